@@ -1,0 +1,76 @@
+"""Pictures listed with their text in a `.jsonl` or `.csv` file."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
+
+from edge_runtime.data.types import Row
+from edge_runtime.errors import Lenet5Error
+
+COLLECTED = "labels.jsonl"  # The table inside a folder that `watch --collect` fills.
+_Record = tuple[str, object, object]  # Where it stands, its file, its lines.
+
+
+def read_table(path: Path) -> list[Row]:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise Lenet5Error(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    records = _csv(path, text) if path.suffix.lower() == ".csv" else _jsonl(path, text)
+    rows = []
+    for where, file, lines in records:
+        if lines is None:  # Collected, and not yet confirmed by a person.
+            continue
+        if not isinstance(file, str) or not file.strip():
+            raise Lenet5Error(f"{where} names no file. Fill it in, or remove the row.")
+        if not isinstance(lines, list) or not all(isinstance(x, str) and x.strip() for x in lines):
+            raise Lenet5Error(
+                f'{where} has no label. Give its text, as "lines": ["123"] in JSONL, '
+                "or remove the row."
+            )
+        picture = path.parent / PureWindowsPath(file.strip()).as_posix()
+        rows.append(Row(picture, tuple(line.strip() for line in lines), where))
+    if not rows:
+        raise Lenet5Error(f"{path} has no labelled row. Add some, or confirm collected ones.")
+    return rows
+
+
+def _jsonl(path: Path, text: str) -> Iterator[_Record]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.strip():
+            continue
+        where = f"{path}, row {number}"
+        try:
+            record = json.loads(line)
+            yield where, record.get("file"), record.get("lines", "")
+        except (ValueError, AttributeError) as error:
+            raise Lenet5Error(
+                f'{where} is not one JSON object. Write {{"file": "1.jpg", "lines": ["123"]}}.'
+            ) from error
+
+
+def _csv(path: Path, text: str) -> Iterator[_Record]:
+    # The header is the first row that names both columns, under any spreadsheet's separator.
+    for separator in ",;\t":
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        header: list[str] = []
+        try:
+            for cells in reader:
+                where = f"{path}, row {reader.line_num}"
+                if not header:
+                    names = [cell.strip().lower() for cell in cells]
+                    header = names if {"file", "text"} <= set(names) else []
+                elif "".join(cells[len(header) :]).strip():
+                    raise Lenet5Error(
+                        f"{where} has more cells than the header. Quote a text that has a comma."
+                    )
+                elif "".join(cells).strip():
+                    record = dict(zip(header, cells, strict=False))
+                    yield where, record.get("file"), record.get("text", "").strip().split("\n")
+        except csv.Error as error:
+            raise Lenet5Error(f"{path}, row {reader.line_num}: {error}. Check its quotes.") from error
+        if header:
+            return
+    raise Lenet5Error(f"{path} has no header with the columns file and text. Add one.")

@@ -1,0 +1,24 @@
+"""The two shapes that labelled data takes once loaded."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+Split = Literal["train", "test"]
+
+
+@dataclass(frozen=True)
+class Glyphs:
+    images: np.ndarray  # uint8 [N, height, width], ink high.
+    labels: np.ndarray  # str [N].
+    writers: np.ndarray | None = None  # str [N].
+
+
+@dataclass(frozen=True)
+class Row:
+    file: Path
+    lines: tuple[str, ...]  # Empty for a picture that holds no number.
+    where: str  # Names the row in a message.
+    writer: str = ""

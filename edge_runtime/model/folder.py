@@ -1,0 +1,68 @@
+"""Finding a model folder and checking that it is whole."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from edge_runtime.errors import Lenet5Error
+from edge_runtime.model.manifest import Manifest, read_manifest
+
+SHIPPED = ("camera", "modern", "paper")
+DEFAULT_MODEL = "camera"
+
+MANIFEST = "manifest.json"
+KERAS = "model.keras"
+TFLITE = "model.tflite"
+PORTABLE = "model.portable.tflite"
+ONNX = "model.onnx"
+PARITY = "parity.npz"
+DEVICE_FILES = (TFLITE, PORTABLE, ONNX, PARITY)
+RUN_SETTINGS = "settings.json"  # Only a run folder has it.
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    path: Path
+    manifest: Manifest
+
+
+def locate(model: str | os.PathLike[str]) -> Path:
+    """Return the folder of a shipped name, or the given folder."""
+    if isinstance(model, str) and model in SHIPPED:
+        package = Path(__file__).parents[1]
+        installed = package / "models"  # In a checkout they lie beside the package instead.
+        return (installed if installed.is_dir() else package.parent / "models") / model
+    if not Path(model).is_dir():
+        raise Lenet5Error(
+            f"There is no model folder {model}. Give a folder made by `lenet5 export`, "
+            f"or a shipped name: {', '.join(SHIPPED)}."
+        )
+    return Path(model)
+
+
+def checksum(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def check_files(path: Path, manifest: Manifest, names: tuple[str, ...]) -> None:
+    remedy = "Copy the folder again, or make it anew."
+    for name in names:
+        if not (path / name).is_file():
+            raise Lenet5Error(f"{path / name} is missing. {remedy}")
+        if checksum(path / name) != manifest.sha256.get(name):
+            raise Lenet5Error(
+                f"{path / name} is cut short or altered: it fails its checksum. {remedy}"
+            )
+
+
+def open_model(model: str | os.PathLike[str]) -> ModelFolder:
+    """Open a model folder, after checking every file in it. `model.keras` may be absent."""
+    path = locate(model)
+    if (path / RUN_SETTINGS).exists():
+        raise Lenet5Error(
+            f"{path} is a training run. Make a model of it: lenet5 export {path} --out FOLDER"
+        )
+    manifest = read_manifest(path / MANIFEST)
+    check_files(path, manifest, DEVICE_FILES + ((KERAS,) if (path / KERAS).exists() else ()))
+    return ModelFolder(path, manifest)

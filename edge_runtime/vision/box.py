@@ -1,0 +1,63 @@
+"""Upright rectangles."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Box(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @classmethod
+    def between(cls, left: float, top: float, right: float, bottom: float) -> "Box":
+        x, y = round(left), round(top)
+        return cls(x, y, max(1, round(right) - x), max(1, round(bottom) - y))
+
+    @classmethod
+    def around(cls, boxes: Iterable["Box"]) -> "Box":
+        lefts, tops, rights, bottoms = zip(*((b.x, b.y, b.right, b.bottom) for b in boxes), strict=True)
+        return cls.between(min(lefts), min(tops), max(rights), max(bottoms))
+
+    @property
+    def right(self) -> int:
+        return self.x + self.width
+
+    @property
+    def bottom(self) -> int:
+        return self.y + self.height
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.width / 2, self.y + self.height / 2
+
+    @property
+    def area(self) -> int:
+        return self.width * self.height
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """Index a picture with it."""
+        return slice(self.y, self.bottom), slice(self.x, self.right)
+
+    def grown(self, across: float, down: float, shape: tuple[int, ...]) -> "Box":
+        """Add margins, without leaving a picture of this shape."""
+        return Box.between(
+            max(0, self.x - across),
+            max(0, self.y - down),
+            min(shape[1], self.right + across),
+            min(shape[0], self.bottom + down),
+        )
+
+    def scaled(self, factor: float, x: float = 0, y: float = 0) -> "Box":
+        """Scale about the origin, then move by `x` and `y`."""
+        return Box.between(
+            x + self.x * factor, y + self.y * factor, x + self.right * factor, y + self.bottom * factor
+        )
+
+    def overlap(self, other: "Box") -> int:
+        """The area that both cover."""
+        across = min(self.right, other.right) - max(self.x, other.x)
+        down = min(self.bottom, other.bottom) - max(self.y, other.y)
+        return max(0, across) * max(0, down)

@@ -1,0 +1,60 @@
+"""Connected pieces of ink."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edge_runtime.vision.ink import stroke_mask
+
+MAX_MARKS = 2000  # A picture with more keeps its heaviest.
+
+
+@dataclass(frozen=True)
+class Marks:
+    """One entry a mark in each array, but for `labels`, which holds each pixel's mark's `number`."""
+
+    labels: np.ndarray
+    number: np.ndarray
+    left: np.ndarray
+    top: np.ndarray
+    width: np.ndarray
+    height: np.ndarray
+    area: np.ndarray
+    strength: np.ndarray  # Mean amount of ink.
+
+    def __len__(self) -> int:
+        return len(self.number)
+
+    @property
+    def right(self) -> np.ndarray:
+        return self.left + self.width
+
+    @property
+    def bottom(self) -> np.ndarray:
+        return self.top + self.height
+
+    def take(self, chosen: np.ndarray) -> "Marks":
+        columns = (self.number, self.left, self.top, self.width, self.height, self.area, self.strength)
+        return Marks(self.labels, *(column[chosen] for column in columns))
+
+
+def find_marks(amount: np.ndarray, floor: float) -> Marks:
+    mask = stroke_mask(amount, floor)
+    count, labels = cv2.connectedComponents(mask)
+    # Ink is sparse, so its pixels alone give the statistics much sooner than OpenCV's full pass.
+    pixels = np.flatnonzero(mask.ravel() != 0)
+    owners = labels.ravel()[pixels]
+    area = np.bincount(owners, minlength=count)[1:]
+    mass = np.bincount(owners, amount.ravel()[pixels], count)[1:]
+    if count == 1:
+        return Marks(labels, *[area] * 7)
+    order = np.argsort(owners.astype(np.uint16 if count < 2**16 else np.int32), kind="stable")
+    rows, columns = np.divmod(pixels[order].astype(np.int32), mask.shape[1])
+    starts = area.cumsum() - area
+    left, top = np.minimum.reduceat(columns, starts), rows[starts]
+    width, height = np.maximum.reduceat(columns, starts) - left + 1, rows[starts + area - 1] - top + 1
+    marks = Marks(labels, np.arange(1, count), left, top, width, height, area, mass / area)
+    heaviest = np.argsort(-mass, kind="stable")[:MAX_MARKS]
+    # A mark that nowhere rises well above the grain is grain.
+    return marks.take(heaviest[(marks.strength[heaviest] > 1.15 * floor) & (area[heaviest] > 1)])

@@ -1,0 +1,152 @@
+"""Files, PIL images and arrays, as one upright grey picture."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from edge_runtime.errors import Lenet5Error, UsageError
+from edge_runtime.vision.box import Box
+
+MAX_MEGAPIXELS = 52  # What phones sell as 50 is up to 8192×6144.
+Source = str | os.PathLike[str] | Image.Image | np.ndarray
+
+_FORMATS = ["JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM"]
+_HEIF_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif", b"ftypmsf")
+_ORIENTATION = 0x0112  # EXIF values from 5 up swap width and height.
+
+
+class Picture:
+    """Decodes its source only as finely as it is asked to. A JPEG at 1/4 size is far cheaper."""
+
+    def __init__(self, source: Source) -> None:
+        self._grey: np.ndarray | None = None
+        if isinstance(source, str | os.PathLike):
+            self._path = Path(source)
+            with open_file(self._path) as image:
+                turned = image.getexif().get(_ORIENTATION, 1) in (5, 6, 7, 8)
+                width, height = _stored_size(image)[::-1] if turned else _stored_size(image)
+        else:
+            self._grey = _from_memory(source)
+            height, width = self._grey.shape
+        self.box = Box(0, 0, width, height)
+
+    def grey(self, region: Box, shrink: float) -> np.ndarray:
+        """Return `region` with `shrink` times fewer pixels each way."""
+        if self._grey is None or (self._grey.shape[1] + 1) * shrink < self.box.width:
+            with open_file(self._path) as image:
+                image.draft("L", (max(1, int(image.width / shrink)), max(1, int(image.height / shrink))))
+                self._grey = _to_grey(image)
+        decoded = region.scaled(self._grey.shape[1] / self.box.width)
+        top, left = min(decoded.y, self._grey.shape[0] - 1), min(decoded.x, self._grey.shape[1] - 1)
+        size = (max(1, round(region.width / shrink)), max(1, round(region.height / shrink)))
+        return resized(self._grey[top : decoded.bottom, left : decoded.right], size)
+
+
+def resized(grey: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Shrink by averaging. Halving, then one bilinear step, is far faster than INTER_AREA alone."""
+    while grey.shape[1] >= 2 * size[0] and grey.shape[0] >= 2 * size[1]:
+        half = (grey.shape[1] // 2, grey.shape[0] // 2)
+        grey = cv2.resize(grey[: 2 * half[1], : 2 * half[0]], half, interpolation=cv2.INTER_AREA)
+    return grey if grey.shape[::-1] == size else cv2.resize(grey, size)
+
+
+def _stored_size(image: Image.Image) -> tuple[int, int]:
+    # Some versions of Pillow report a TIFF's size already turned.
+    tags = getattr(image, "tag_v2", None)
+    return (tags[256], tags[257]) if tags else image.size
+
+
+def check_size(name: object, width: int, height: int) -> None:
+    if width * height > MAX_MEGAPIXELS * 1e6:
+        raise Lenet5Error(
+            f"{name} has {width * height / 1e6:.0f} megapixels, over the limit of "
+            f"{MAX_MEGAPIXELS}. Shrink or crop it."
+        )
+
+
+@contextmanager
+def open_file(path: Path) -> Iterator[Image.Image]:
+    """Open a picture by its content, whatever its name. Errors inside the block name the file."""
+    try:
+        with path.open("rb") as file, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # About odd metadata, and sizes that we check below.
+            start = file.read(12)
+            if not start:
+                raise Lenet5Error(f"{path} is empty. Copy or save the picture again.")
+            formats = _heif(path) if start[4:11] in _HEIF_BRANDS else _FORMATS
+            with Image.open(file, formats=formats) as image:
+                check_size(path, *image.size)
+                yield image
+    except Image.DecompressionBombError as error:
+        raise Lenet5Error(
+            f"{path} is far over the limit of {MAX_MEGAPIXELS} megapixels. Shrink or crop it."
+        ) from error
+    except UnidentifiedImageError as error:
+        raise Lenet5Error(
+            f"{path} is not a picture, or is incomplete. "
+            "Give a whole JPEG, PNG, BMP, GIF, TIFF, WebP or HEIC file."
+        ) from error
+    except (FileNotFoundError, IsADirectoryError, PermissionError, NotADirectoryError) as error:
+        raise Lenet5Error(f"Cannot open {path}: {error.strerror}. Check the path.") from error
+    except (OSError, SyntaxError, ValueError, EOFError) as error:
+        raise Lenet5Error(
+            f"{path} is incomplete or damaged ({error}). Copy or save the picture again."
+        ) from error
+
+
+def _heif(path: Path) -> list[str]:
+    if not find_spec("pillow_heif"):
+        raise Lenet5Error(f"{path} is a HEIC picture. To read those: pip install pillow-heif")
+    import pillow_heif
+
+    pillow_heif.register_heif_opener()
+    return ["HEIF"]
+
+
+def _from_memory(source: object) -> np.ndarray:
+    if isinstance(source, Image.Image):
+        check_size("The picture", *source.size)
+        return _to_grey(source)
+    if not isinstance(source, np.ndarray):
+        raise UsageError(f"Expected a path, a PIL image or an array, not {type(source).__name__}.")
+    channels = source.shape[2] if source.ndim == 3 else 1
+    if source.dtype != np.uint8 or source.ndim not in (2, 3) or channels not in (1, 3) or not source.size:
+        raise UsageError(
+            "Expected a uint8 array, grey [H, W] or BGR [H, W, 3], "
+            f"not {source.dtype} {list(source.shape)}."
+        )
+    check_size("The picture", source.shape[1], source.shape[0])
+    if channels == 3:
+        return cv2.cvtColor(source, cv2.COLOR_BGR2GRAY)
+    return np.ascontiguousarray(source.reshape(source.shape[:2]))
+
+
+def _to_grey(image: Image.Image) -> np.ndarray:
+    image.load()
+    if image.getexif().get(_ORIENTATION, 1) != 1:
+        image = ImageOps.exif_transpose(image) or image
+    if image.mode.startswith(("I", "F")):  # convert("L") would clip these, not scale them.
+        values = np.nan_to_num(np.asarray(image, np.float32))
+        values -= min(0, values.min())
+        return cv2.convertScaleAbs(values, alpha=255 / (float(values.max()) or 1))
+    if image.mode == "LAB":
+        return np.asarray(image.getchannel("L"))
+    if {"A", "a"} & set(image.getbands()) or "transparency" in image.info:
+        return _flattened(image.convert("LA" if image.mode == "La" else "RGBA"))
+    return np.asarray(image if image.mode == "L" else image.convert("L"))
+
+
+def _flattened(image: Image.Image) -> np.ndarray:
+    """Lay a transparent picture on white, or on black if all that it shows is light."""
+    grey, alpha = np.asarray(image.convert("L")), np.asarray(image.getchannel("A"))
+    darkest, lightest = cv2.minMaxLoc(grey, (alpha > alpha.max() // 2).view(np.uint8))[:2]
+    if darkest > 128 and lightest - darkest < 32:
+        return cv2.multiply(grey, alpha, scale=1 / 255)
+    return ~cv2.multiply(~grey, alpha, scale=1 / 255)

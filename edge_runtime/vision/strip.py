@@ -1,0 +1,125 @@
+"""One word as the sweeping network takes it: level, upright, of one height and one contrast."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edge_runtime.model.network import FIELD, STEP
+from edge_runtime.vision.box import Box
+from edge_runtime.vision.pictures import resized
+from edge_runtime.vision.words import Page, Word
+
+DIGIT_HEIGHT = 21  # Pixels of the strip.
+_PAD = 14  # Strip pixels beside the ink, so that a window can centre on the outermost character.
+_MARGIN = 0.4  # Word heights of surroundings that the network sees.
+_THINNEST = 1 / 14  # Thinner strokes, in word heights, would vanish when shrunk.
+_MAX_SLOPE = 0.3
+_MAX_SLANT = 0.7
+
+
+@dataclass(frozen=True)
+class View:
+    """A way to present a word. A doubtful one is read in several, and the readings are averaged."""
+
+    scale: float = 1.0
+    stretch: float = 1.0
+    shift: float = 0.0  # Strip pixels downwards.
+    slant: float = 0.0
+
+
+@dataclass(frozen=True)
+class Strip:
+    pixels: np.ndarray  # uint8 [32, W], ink high.
+    to_page: np.ndarray  # [2, 3]: from the strip's x, y, 1 to the page's x, y.
+
+
+@dataclass(frozen=True)
+class Patch:
+    """A word cut out of its page and measured, from which any view is one warp away."""
+
+    ink: np.ndarray  # At about the strip's resolution.
+    zoom: tuple[float, float]  # Its pixels for each of the page's, across and down.
+    origin: Box  # Where it lay on the page.
+    points: np.ndarray  # float32 [N, 2]: some of the word's own pixels on the page.
+    slope: float
+    middle: float  # Of y - slope * x.
+    height: float
+    slant: float
+
+    def strip(self, view: View = View()) -> Strip:  # noqa: B008
+        down = DIGIT_HEIGHT * view.scale / self.height
+        across, slant = down * view.stretch, self.slant + view.slant
+        # y' follows the line's slope. x' is measured along the slant, so strokes come upright.
+        c, d, f = -self.slope * down, down, FIELD / 2 - 0.5 + view.shift - self.middle * down
+        a, b = across * (1 + slant * self.slope), -across * slant
+        along = self.points[:, 0] * a + self.points[:, 1] * b
+        first, last = float(along.min()), float(along.max())
+        width = max(FIELD + STEP, STEP * -(-round(last - first + 2 * _PAD) // STEP))
+        e = (width - 1 - first - last) / 2
+        to_page = cv2.invertAffineTransform(np.array([[a, b, e], [c, d, f]]))
+        (zx, zy), (x, y) = self.zoom, self.origin[:2]
+        to_patch = to_page * [[zx], [zy]] + [[0, 0, (0.5 - x) * zx - 0.5], [0, 0, (0.5 - y) * zy - 0.5]]
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return Strip(cv2.warpAffine(self.ink, to_patch, (width, FIELD), flags=flags), to_page)
+
+
+def own_pixels(page: Page, numbers: np.ndarray, box: Box) -> np.ndarray:
+    """Return, for each pixel in `box`, whether it belongs to one of these marks."""
+    labels = page.labels[box.slices]
+    if len(numbers) == 1:
+        return labels == numbers[0]
+    wanted = np.zeros(int(numbers.max()) + 2, bool)
+    wanted[numbers] = True
+    return wanted.take(labels, mode="clip")
+
+
+def cut_patch(page: Page, word: Word) -> Patch:
+    area = word.box.grown(_MARGIN * word.height, _MARGIN * word.height, page.ink.shape)
+    body = own_pixels(page, word.body, area)
+    own = body if len(word.body) == len(word.marks) else own_pixels(page, word.marks, area)
+    points = _some_points(own, area)
+    slope, middle, height = _measure(points if own is body else _some_points(body, area), word)
+    ink = (page.unruled if word.height <= page.safe_height else page.ink)[area.slices]
+    # A stroke's width is twice its area over its outline, and the outline is mostly side edges.
+    edges = np.count_nonzero(body[:, 1:] != body[:, :-1]) + np.count_nonzero(body[1:] != body[:-1])
+    lacking = round(_THINNEST * height - 2.5 * np.count_nonzero(body) / max(edges, 1))
+    if lacking > 0:
+        ink = cv2.dilate(ink, np.ones((lacking + 1, lacking + 1), np.uint8))
+    zoom = min(1.0, 1.25 * DIGIT_HEIGHT / height)
+    size = (max(1, round(area.width * zoom)), max(1, round(area.height * zoom)))
+    ink = resized(ink, size)
+    zooms = (size[0] / area.width, size[1] / area.height)
+    at = ((points - area[:2]) * zooms).astype(np.intp)
+    levels = ink[at[:, 1], at[:, 0]]
+    full = max(8, int(np.partition(levels, len(levels) * 4 // 5)[len(levels) * 4 // 5]))
+    ink = cv2.addWeighted(ink, 270 / full, ink, 0, -25)  # The offset clears the paper's grain.
+    return Patch(ink, zooms, area, points, slope, middle, height, _slant(ink))
+
+
+def _some_points(mask: np.ndarray, area: Box) -> np.ndarray:
+    pixels = np.flatnonzero(mask)
+    pixels = pixels[:: 1 + len(pixels) * area.height // (600 * max(area.width, area.height))]
+    points = np.empty((len(pixels), 2), np.float32)
+    points[:, 1], points[:, 0] = np.divmod(pixels, area.width)
+    return points + np.array(area[:2], np.float32)
+
+
+def _measure(points: np.ndarray, word: Word) -> tuple[float, float, float]:
+    """Return the slope, the middle and the height of the writing, from its row profile."""
+    x, y = points.T
+    slope = 0.0
+    if word.box.width > 1.3 * word.height:
+        centred = x - x.sum() / len(x)
+        # The second term holds short words level, where one lopsided digit would tip the fit.
+        slope = float(centred @ y / (centred @ centred + len(x) * 0.12 * word.height**2))
+        slope = min(_MAX_SLOPE, max(-_MAX_SLOPE, slope))
+    rows = np.sort(y - slope * x)
+    top, bottom = float(rows[int(0.025 * len(rows))]), float(rows[int(0.975 * len(rows))])
+    return slope, (top + bottom) / 2, max(1.08 * (bottom - top + 1), 5.0)
+
+
+def _slant(ink: np.ndarray) -> float:
+    """Return the x per y of the shear that makes the strokes most nearly upright."""
+    dx, dy = (gradient.ravel().astype(np.float32) for gradient in cv2.spatialGradient(ink))
+    return min(_MAX_SLANT, max(-_MAX_SLANT, -float(dx @ dy) / (float(dx @ dx) + 1)))

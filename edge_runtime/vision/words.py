@@ -1,0 +1,141 @@
+"""Grouping marks into words: runs of characters with no clear gap, of about one size."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge_runtime.vision.box import Box
+from edge_runtime.vision.ink import SMALL, find_ink
+from edge_runtime.vision.marks import Marks
+from edge_runtime.vision.rules import remove_rules
+
+LEAST_HEIGHT = 7  # Pixels. A lower mark may join a word but cannot make one.
+# Lengths below are in heights of the taller mark of a pair.
+CLEAR_GAP = 0.8
+_MINOR = 0.4  # Points, dashes and the loose top of a 5 are lower than this.
+_FAINT = 0.38  # A mark this much fainter than its neighbour is part of the paper.
+
+
+@dataclass(frozen=True)
+class Word:
+    box: Box
+    marks: np.ndarray  # Their numbers in `Page.labels`.
+    body: np.ndarray  # Those of them that are neither points nor dashes.
+    height: int  # Of the tallest mark.
+    strength: float
+    mass: float  # Total amount of ink.
+
+
+@dataclass(frozen=True)
+class Page:
+    """Everything found in one picture of dark ink, in its own pixels."""
+
+    grey: np.ndarray
+    paper: np.ndarray
+    ink: np.ndarray
+    unruled: np.ndarray
+    safe_height: float  # See `Unruled`.
+    labels: np.ndarray
+    marks: Marks
+    words: list[Word]  # The heaviest first.
+
+
+def find_words(grey: np.ndarray) -> Page:
+    ink = find_ink(grey)
+    unruled = remove_rules(ink)
+    marks = unruled.marks
+    words = _group(marks.take(~_frames(marks)), small=grey.shape[0] <= SMALL) if len(marks) else []
+    words.sort(key=lambda word: -word.mass)
+    return Page(grey, ink.paper, ink.amount, unruled.amount, unruled.safe_height, marks.labels, marks, words)
+
+
+def _frames(marks: Marks) -> np.ndarray:
+    """Find boxes and rings drawn around writing: hollow marks with a sizeable mark well inside."""
+    hollow = np.flatnonzero((marks.area < 0.3 * marks.width * marks.height) & (marks.height > 20))
+    outer = marks.take(hollow)
+    inside = (
+        (marks.left > outer.left[:, None] + 2)
+        & (marks.right < outer.right[:, None] - 2)
+        & (marks.top > outer.top[:, None] + 2)
+        & (marks.bottom < outer.bottom[:, None] - 2)
+        & (marks.height > 0.3 * outer.height[:, None])
+        & (marks.strength > 0.6 * outer.strength[:, None])
+    )
+    frames = np.zeros(len(marks), bool)
+    for index in hollow[inside.any(1)]:
+        box = Box(marks.left[index], marks.top[index], marks.width[index], marks.height[index])
+        own = marks.labels[box.slices] == marks.number[index]
+        frames[index] = min(own.any(0).mean(), own[: box.height // 4].any(0).mean(), own[-box.height // 4 :].any(0).mean()) > 0.85
+    return frames
+
+
+def _group(marks: Marks, small: bool) -> list[Word]:
+    height, width = marks.height, marks.width
+    solid = (marks.area > 0.72 * width * height) & (width > 0.55 * height)
+    can_lead = (height >= LEAST_HEIGHT) & ~solid
+    # Every pair of a mark that can lead and a mark no taller, beside it or just above or below.
+    leaders = np.flatnonzero(can_lead)
+    reach = height[leaders, None]
+    first, b = np.nonzero(
+        (marks.top < marks.bottom[leaders, None] + reach // 3)
+        & (marks.bottom > marks.top[leaders, None] - reach // 3)
+        & (height <= reach)
+    )
+    a = leaders[first]
+    tall = height[a]
+    gap = (np.maximum(marks.left[a], marks.left[b]) - np.minimum(marks.right[a], marks.right[b])) / tall
+    shared = np.minimum(marks.bottom[a], marks.bottom[b]) - np.maximum(marks.top[a], marks.top[b])
+    ratio = marks.strength[b] / marks.strength[a]
+    alike = (ratio > _FAINT) & (ratio < 1 / _FAINT) & (a != b)
+    major = can_lead[b] & (height[b] >= _MINOR * tall)
+    beside = (gap < CLEAR_GAP * (1.5 if small else 1)) & (shared > 0.4 * height[b])
+    # Two halves of one broken character, where a crop cannot hold two lines.
+    stacked = small & (gap < 0.1) & (shared > -0.12 * tall) & (tall + height[b] < 0.7 * len(marks.labels))
+    joined = alike & major & (beside | stacked)
+    root = _components(len(marks), a[joined], b[joined])
+    # A minor mark goes to the nearest word, but may still be a word of its own in smaller writing.
+    near = alike & ~major & (gap < 0.7) & (shared > np.where(gap < 0.1, -0.22, -0.05) * tall)
+    near &= width[b] < 2.5 * tall
+    extras: dict[int, list[int]] = {}
+    claimed = set()
+    for pair in np.flatnonzero(near)[np.argsort((gap - shared / tall)[near], kind="stable")].tolist():
+        host, minor = root[a[pair]], int(b[pair])
+        if minor not in claimed and root[minor] != host:
+            claimed.add(minor)
+            extras.setdefault(host, []).append(minor)
+    bodies: dict[int, list[int]] = {}
+    for index in leaders.tolist():
+        bodies.setdefault(root[index], []).append(index)
+    table = np.column_stack([marks.left, marks.top, marks.right, marks.bottom]).tolist()
+    masses, areas = (marks.area * marks.strength).tolist(), marks.area.tolist()
+    words = []
+    for key, body in bodies.items():
+        members = body + extras.get(key, [])
+        lefts, tops, rights, bottoms = zip(*(table[i] for i in members), strict=True)
+        mass = sum(masses[i] for i in body)
+        words.append(
+            Word(
+                Box.between(min(lefts), min(tops), max(rights), max(bottoms)),
+                marks.number[members],
+                marks.number[body],
+                max(table[i][3] - table[i][1] for i in body),
+                mass / sum(areas[i] for i in body),
+                mass,
+            )
+        )
+    return words
+
+
+def _components(count: int, a: np.ndarray, b: np.ndarray) -> list[int]:
+    """Return, for each of `count` items, one representative of the group that the pairs form."""
+    parent = list(range(count))
+
+    def find(item: int) -> int:
+        while parent[item] != item:
+            parent[item] = parent[parent[item]]
+            item = parent[item]
+        return item
+
+    for one, other in zip(a.tolist(), b.tolist(), strict=True):
+        parent[find(one)] = find(other)
+    return [find(item) for item in range(count)]

@@ -1,0 +1,24 @@
+"""The paper's losses. Each is averaged over F6's 84 components; docs/paper.md says why."""
+
+from typing import Any
+
+import tensorflow as tf
+
+COMPONENTS = 84
+
+
+def mse_loss(distances: Any, targets: Any) -> Any:
+    """Eq. 8: the distance to the right class. `targets` is one-hot, [N, outputs]."""
+    return tf.reduce_mean(tf.reduce_sum(distances * targets, -1)) / COMPONENTS
+
+
+def map_loss(distances: Any, targets: Any, rubbish: float, temperature: float) -> Any:
+    """Eq. 9, with distances counted in units of `temperature`; at 1 it is the paper's.
+
+    What a row of `targets` lacks of summing to 1 belongs to the rubbish class.
+    """
+    distances = tf.pad(distances, [[0, 0], [0, 1]], constant_values=rubbish)
+    targets = tf.concat([targets, 1 - tf.reduce_sum(targets, -1, keepdims=True)], -1)
+    right = tf.reduce_sum(distances * targets, -1)
+    rivals = temperature * tf.reduce_logsumexp(-distances / temperature, -1)
+    return tf.reduce_mean(right + rivals) / COMPONENTS

@@ -1,0 +1,47 @@
+"""The 7×12 bitmaps that the output layer measures distances to."""
+
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from edge_runtime.model.manifest import BLANK
+
+ROWS, COLUMNS = 12, 7
+
+# Fig. 3 of the paper. The bars over 0, 2, 4 and 5 are in the figure.
+_LABELS = "0123456789.,-"
+_FIGURE = """
+.#####. ...##.. .#####. ####### .#####. .#####. ..####. ####### .#####. .#####. ....... ....... .......
+....... ..###.. ....... .....## ....... ....... .##.... .....## ##...## ##..### ....... ....... .......
+..###.. .####.. .#####. ....##. ....... ####### ##..... .....## ##...## ##...## ....... ....... .......
+.##.##. ...##.. ##...## ...##.. .##..## ##..... ##..... ....##. ##...## ##...## ....... ....... .......
+##...## ...##.. #....## ..####. .##..## ##..... ######. ...##.. .#####. ##..### ....... ....... #######
+##...## ...##.. ....##. .....## ###..## .####.. ###..## ...##.. ##...## .###### ....... ....... #######
+##...## ...##.. ..###.. .....## ##...## ..####. ##...## ..##... ##...## .....## ....... ..####. .......
+##...## ...##.. .##.... .....## ##...## .....## ##...## ..##... ##...## .....## ...##.. ...###. .......
+.##.##. ...##.. ##..... ##...## ##..### ##...## ###..## ..##... ##...## ....##. ..####. ...###. .......
+..###.. .###### ####### .#####. .###### .#####. .#####. ..##... .#####. .####.. ...##.. ...##.. .......
+....... ....... ....... ....... .....## ....... ....... ....... ....... ....... ....... ..##... .......
+....... ....... ....... ....... .....## ....... ....... ....... ....... ....... ....... ....... .......
+"""  # noqa: E501
+
+
+def prototype(output: str) -> np.ndarray:
+    """Return 84 values of ±1.
+
+    An output that the figure lacks gets a pseudo-random code made from its name. Such a code
+    differs from any other in about half its places, however alike two characters look.
+    """
+    if output == BLANK:
+        ink = np.zeros(ROWS * COLUMNS, bool)
+    elif output in set(_LABELS):
+        rows = _FIGURE.split()[_LABELS.index(output) :: len(_LABELS)]
+        ink = np.array(list("".join(rows))) == "#"
+    else:
+        ink = np.random.default_rng(zlib.crc32(output.encode())).random(ROWS * COLUMNS) < 0.5
+    return np.where(ink, 1, -1).astype(np.float32)
+
+
+def prototypes(outputs: Sequence[str]) -> np.ndarray:
+    return np.stack([prototype(output) for output in outputs])

@@ -1,0 +1,40 @@
+"""What a run was asked to do, and each recipe's defaults."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from edge_runtime.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Settings:
+    recipe: str
+    epochs: int
+    loss: str  # "mse" (eq. 8), "map" (eq. 9) or "forward" (eq. 17).
+    weight_decay: float
+    rubbish: float = 100.0  # The constant j of eq. 9, as a distance.
+    prototypes: str = "fixed"
+    seed: int = 0
+    data: tuple[str, ...] = ()
+    init: str | None = None
+
+
+_DEFAULTS = {
+    "paper": Settings("paper", epochs=20, loss="mse", weight_decay=0.0),
+    "paper-distorted": Settings("paper-distorted", epochs=20, loss="mse", weight_decay=0.0),
+    "modern": Settings("modern", epochs=120, loss="map", weight_decay=0.05),
+    "camera": Settings("camera", epochs=40, loss="forward", weight_decay=0.02),
+}
+_FINE_TUNING_EPOCHS = 12
+
+
+def settings_for(recipe: str, **options: Any) -> Settings:
+    """Return the recipe's defaults, changed by every option that is not None."""
+    if recipe not in _DEFAULTS:
+        raise UsageError(f"There is no recipe {recipe!r}. Choose from {', '.join(_DEFAULTS)}.")
+    given = {name: value for name, value in options.items() if value is not None}
+    if recipe == "camera" and given.keys() & {"loss", "rubbish"}:
+        raise UsageError("The camera recipe trains on strings. Leave out --loss and --rubbish.")
+    if recipe == "camera" and "init" in given:
+        given.setdefault("epochs", _FINE_TUNING_EPOCHS)
+    return replace(_DEFAULTS[recipe], **given)
