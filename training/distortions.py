@@ -54,18 +54,21 @@ def as_in_the_paper(glyphs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return warp(glyphs, x + _MIDDLE, y + _MIDDLE)
 
 
-def elastic(glyphs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def elastic(glyphs: np.ndarray, rng: np.random.Generator, strength: float) -> np.ndarray:
     """Turn, stretch, shear and bend each glyph, and vary its pen."""
-    count = len(glyphs)
-    turn, bend = uniform(rng, count, 0.2), np.abs(uniform(rng, count, 1.4))
-    x = _X * np.exp(uniform(rng, count, 0.2)) + (uniform(rng, count, 0.2) - turn) * _Y
-    y = _Y * np.exp(uniform(rng, count, 0.14)) + turn * _X
-    x = x + bend * smooth_noise(rng, glyphs.shape, 6) + uniform(rng, count, 1.2)
-    y = y + bend * smooth_noise(rng, glyphs.shape, 6) + uniform(rng, count, 1.2)
+
+    def draw(limit: float) -> np.ndarray:
+        return uniform(rng, len(glyphs), strength * limit)
+
+    turn, bend = draw(0.2), np.abs(draw(1.4))
+    x = _X * np.exp(draw(0.2)) + (draw(0.2) - turn) * _Y
+    y = _Y * np.exp(draw(0.14)) + turn * _X
+    x = x + bend * smooth_noise(rng, glyphs.shape, 6) + draw(1.2)
+    y = y + bend * smooth_noise(rng, glyphs.shape, 6) + draw(1.2)
     warped = warp(glyphs, x + _MIDDLE, y + _MIDDLE).astype(np.float32)
     # Bilinear sampling leaves soft edges, so moving the grey levels thins or thickens a stroke.
-    floor = np.maximum(uniform(rng, count, 90), 0)
-    return np.clip((warped - floor) * (255 / (255 - floor) + np.abs(uniform(rng, count, 0.7))), 0, 255)
+    floor = np.maximum(draw(90), 0)
+    return np.clip((warped - floor) * (255 / (255 - floor) + np.abs(draw(0.7))), 0, 255)
 
 
 def miscut(glyphs: np.ndarray, rng: np.random.Generator, count: int) -> np.ndarray:

@@ -6,6 +6,9 @@ from typing import Literal
 
 import numpy as np
 
+from edge_runtime.errors import Lenet5Error
+from edge_runtime.vision.pictures import Picture
+
 Split = Literal["train", "test"]
 
 
@@ -22,3 +25,12 @@ class Row:
     lines: tuple[str, ...]  # Empty for a picture that holds no number.
     where: str  # Names the row in a message.
     writer: str = ""
+
+    def picture(self) -> Picture:
+        """Open and decode the picture, so that a bad one is named with its row."""
+        try:
+            picture = Picture(self.file)
+            picture.whole()
+        except Lenet5Error as error:
+            raise Lenet5Error(f"{self.where}: {error}") from error
+        return picture

@@ -55,8 +55,16 @@ def find_ink(grey: np.ndarray) -> Ink:
     lifted = cv2.subtract(amount, (float(middle), 0, 0, 0))
     floor = max(_FAINTEST, _GRAINS * grain)
     if min(grey.shape) <= SMALL:  # In a crop, "grain" is mostly the blur around the writing.
-        floor = min(floor, max(_FAINTEST, 0.4 * int(lifted.max())))
+        floor = min(floor, max(_FAINTEST / 2, 0.3 * int(lifted.max())))
     return Ink(lifted, paper, floor)
+
+
+def lone_ink(grey: np.ndarray) -> np.ndarray:
+    """Return the ink of a picture that holds one character, of either polarity."""
+    shrink = max(1.0, max(grey.shape) / SMALL)
+    grey = resized(grey, (max(1, round(grey.shape[1] / shrink)), max(1, round(grey.shape[0] / shrink))))
+    ink = find_ink(grey if darkness(grey) >= 1 else ~grey)
+    return cv2.threshold(ink.amount, ink.floor, 0, cv2.THRESH_TOZERO)[1]
 
 
 def stroke_mask(amount: np.ndarray, floor: float) -> np.ndarray:

@@ -37,6 +37,9 @@ class Picture:
             height, width = self._grey.shape
         self.box = Box(0, 0, width, height)
 
+    def whole(self, most_pixels: int = 300_000) -> np.ndarray:
+        return self.grey(self.box, max(1.0, (self.box.area / most_pixels) ** 0.5))
+
     def grey(self, region: Box, shrink: float) -> np.ndarray:
         """Return `region` with `shrink` times fewer pixels each way."""
         if self._grey is None or (self._grey.shape[1] + 1) * shrink < self.box.width:

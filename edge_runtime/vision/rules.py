@@ -12,36 +12,67 @@ _MAX_TILT = np.radians(17)
 _HOUGH_SIDE = 260  # Rules are looked for at no more than this size.
 _MAX_DIRECTIONS = 4  # Perspective fans rules out. Each direction costs one pass.
 _PROBES = 20  # Points along a run that must all be ink.
+_OVERSTATED = 1.25  # An opening gives a rule's faintest part, so more must go to clear it.
+_UNDERSTATED = 0.75  # The network gets less removed, which spares the strokes that cross a rule.
 
 
 @dataclass(frozen=True)
 class Unruled:
-    amount: np.ndarray  # The ink less its rules.
-    marks: Marks
+    amount: np.ndarray  # The ink with its rules dimmed.
+    marks: Marks  # Of the ink without them.
     # Writing up to this height has no stroke long enough to have been taken for a rule.
     safe_height: float
 
 
 def remove_rules(ink: Ink) -> Unruled:
+    return _from_crop(ink) if len(ink.amount) <= SMALL else _from_page(ink)
+
+
+def _less(amount: np.ndarray, rules: np.ndarray | None, share: float) -> np.ndarray:
+    return amount if rules is None else cv2.addWeighted(amount, 1, rules, -share, 0)
+
+
+def _from_crop(ink: Ink) -> Unruled:
+    """In a crop, rules are level, and what is left of a cell's border lies along the edges."""
+    amount, (height, width) = ink.amount, ink.amount.shape
+    if width < 1.2 * height or height < 16:
+        return Unruled(amount, find_marks(amount, ink.floor), height)
+    wide = cv2.dilate(amount, np.ones((3, 1), np.uint8))
+    rules = _level_runs(wide, min(0.7 * width, 1.8 * height))
+    borders = _level_runs(wide, min(0.3 * width, 0.8 * height))
+    rim = round(0.17 * height)
+    borders[rim:-rim] = rules[rim:-rim]
+    sides = _level_runs(cv2.dilate(cv2.transpose(amount), np.ones((3, 1), np.uint8)), 0.4 * height)
+    rim = round(min(0.15 * width, 0.27 * height))
+    sides[rim:-rim] = 0
+    marks = find_marks(_less(amount, cv2.max(borders, cv2.transpose(sides)), 1.5), ink.floor)
+    return Unruled(_less(amount, rules, _UNDERSTATED), marks, height)
+
+
+def _level_runs(amount: np.ndarray, length: float) -> np.ndarray:
+    run = np.ones((1, round(length) | 1), np.uint8)
+    kept = cv2.erode(amount, run, borderType=cv2.BORDER_CONSTANT, borderValue=0)
+    return cv2.dilate(kept, np.ones((1, run.size + 4), np.uint8))
+
+
+def _from_page(ink: Ink) -> Unruled:
     height, width = ink.amount.shape
-    amount, safe_height = ink.amount, float(height)
-    length = max(0.3 * width, min(1.3 * height, 0.8 * width) if height <= SMALL else 0)
-    if (rules := _rules(amount, ink.floor, length, upright=False)) is not None:
-        amount, safe_height = cv2.subtract(amount, rules), length / 2.5
-    marks = find_marks(amount, ink.floor)
+    length, safe_height = 0.3 * width, float(height)
+    if (rules := _rules(ink.amount, ink.floor, length, upright=False)) is not None:
+        safe_height = length / 2.5
+    marks = find_marks(_less(ink.amount, rules, _OVERSTATED), ink.floor)
     # Many digits have an upright stroke, so an upright rule must be taller than the writing.
     writing = (marks.width > 0.3 * marks.height) & (marks.height > 6)
-    if height > SMALL:
-        writing &= (marks.height < 0.9 * height) & (marks.area > 2 * marks.height)
+    writing &= (marks.height < 0.9 * height) & (marks.area > 2 * marks.height)
+    length = 0.85 * height
     if writing.any():
         typical = _weighted_median(marks.height[writing], (marks.area * marks.strength)[writing])
-        length = max(0.4 * height, 1.45 * typical)
-    else:
-        length = 0.85 * height if height > SMALL else np.inf
-    if length < height and (rules := _rules(amount, ink.floor, length, upright=True)) is not None:
-        amount, safe_height = cv2.subtract(amount, rules), min(safe_height, length / 2.5)
-        marks = find_marks(amount, ink.floor)
-    return Unruled(amount, marks, safe_height)
+        length = max(0.4 * height, 1.6 * typical)
+    if length < height and (more := _rules(ink.amount, ink.floor, length, upright=True)) is not None:
+        rules = more if rules is None else cv2.max(rules, more)
+        safe_height = min(safe_height, length / 2.5)
+        marks = find_marks(_less(ink.amount, rules, _OVERSTATED), ink.floor)
+    return Unruled(_less(ink.amount, rules, _UNDERSTATED), marks, safe_height)
 
 
 def _weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
@@ -62,15 +93,14 @@ def _rules(amount: np.ndarray, floor: float, length: float, upright: bool) -> np
     thin = cv2.morphologyEx(coarse, cv2.MORPH_TOPHAT, across, borderType=cv2.BORDER_CONSTANT, borderValue=0)
     votes = cv2.compare(thin, (0.6 * floor, 0, 0, 0), cv2.CMP_GT)
     votes = np.ascontiguousarray(votes.T) if upright else votes
-    tilt = _MAX_TILT if amount.shape[0] > SMALL else _MAX_TILT / 4
     found = cv2.HoughLines(
-        votes, 1, np.pi / 240, round(0.8 * length / step), min_theta=np.pi / 2 - tilt, max_theta=np.pi / 2 + tilt
+        votes, 1, np.pi / 240, round(0.8 * length / step), min_theta=np.pi / 2 - _MAX_TILT, max_theta=np.pi / 2 + _MAX_TILT
     )
     if found is None:
         return None
     lines = found.reshape(-1, 2)[:400].astype(float)
     amount = cv2.transpose(amount) if upright else amount
-    run = length * (0.9 if min(amount.shape) <= SMALL else 0.6)
+    run = 0.6 * length
     wide = cv2.dilate(amount, np.ones((3, 1), np.uint8))  # Forgives a slight bend.
     rules = np.zeros_like(amount)
     for _ in range(_MAX_DIRECTIONS):
@@ -85,7 +115,6 @@ def _rules(amount: np.ndarray, floor: float, length: float, upright: bool) -> np
         lines = lines[~alike]
     if rules.max() < 0.5 * floor:
         return None
-    rules = cv2.convertScaleAbs(rules, alpha=1.25)  # An opening gives a rule's faintest part.
     return cv2.transpose(rules) if upright else rules
 
 

@@ -11,8 +11,9 @@ from edge_runtime.vision.pictures import resized
 from edge_runtime.vision.words import Page, Word
 
 DIGIT_HEIGHT = 21  # Pixels of the strip.
-_PAD = 14  # Strip pixels beside the ink, so that a window can centre on the outermost character.
+_PAD = 16  # Strip pixels beside the ink, so that a window can centre on the outermost character.
 _MARGIN = 0.4  # Word heights of surroundings that the network sees.
+_CROP_REACH = 1.0  # In a crop, faint ink this far beside the word may still belong to it.
 _THINNEST = 1 / 14  # Thinner strokes, in word heights, would vanish when shrunk.
 _MAX_SLOPE = 0.3
 _MAX_SLANT = 0.7
@@ -75,7 +76,8 @@ def own_pixels(page: Page, numbers: np.ndarray, box: Box) -> np.ndarray:
 
 
 def cut_patch(page: Page, word: Word) -> Patch:
-    area = word.box.grown(_MARGIN * word.height, _MARGIN * word.height, page.ink.shape)
+    reach = _CROP_REACH if page.is_crop else _MARGIN
+    area = word.box.grown(reach * word.height, _MARGIN * word.height, page.ink.shape)
     body = own_pixels(page, word.body, area)
     own = body if len(word.body) == len(word.marks) else own_pixels(page, word.marks, area)
     points = _some_points(own, area)
@@ -94,6 +96,9 @@ def cut_patch(page: Page, word: Word) -> Patch:
     levels = ink[at[:, 1], at[:, 0]]
     full = max(8, int(np.partition(levels, len(levels) * 4 // 5)[len(levels) * 4 // 5]))
     ink = cv2.addWeighted(ink, 270 / full, ink, 0, -25)  # The offset clears the paper's grain.
+    if page.is_crop and len(seen := np.argwhere(ink > 80)):
+        ends = seen[[seen[:, 1].argmin(), seen[:, 1].argmax()], 1] / zooms[0] + area.x
+        points = np.vstack([points, np.column_stack([ends, middle + slope * ends])])
     return Patch(ink, zooms, area, points, slope, middle, height, _slant(ink))
 
 

@@ -39,6 +39,10 @@ class Page:
     marks: Marks
     words: list[Word]  # The heaviest first.
 
+    @property
+    def is_crop(self) -> bool:
+        return len(self.grey) <= SMALL
+
 
 def find_words(grey: np.ndarray) -> Page:
     ink = find_ink(grey)
@@ -88,7 +92,7 @@ def _group(marks: Marks, small: bool) -> list[Word]:
     ratio = marks.strength[b] / marks.strength[a]
     alike = (ratio > _FAINT) & (ratio < 1 / _FAINT) & (a != b)
     major = can_lead[b] & (height[b] >= _MINOR * tall)
-    beside = (gap < CLEAR_GAP * (1.5 if small else 1)) & (shared > 0.4 * height[b])
+    beside = (gap < (3 if small else CLEAR_GAP)) & (shared > 0.4 * height[b])
     # Two halves of one broken character, where a crop cannot hold two lines.
     stacked = small & (gap < 0.1) & (shared > -0.12 * tall) & (tall + height[b] < 0.7 * len(marks.labels))
     joined = alike & major & (beside | stacked)

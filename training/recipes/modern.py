@@ -13,8 +13,9 @@ from training.settings import Settings
 from training.soap import Soap, scheduled
 
 BATCH = 256
-RATE = 6e-3
+RATE = 1e-2
 MISCUTS = 16  # Wrongly cut glyphs in a batch. They teach the rubbish class, which reading needs.
+_FADE = ((0.8, 1.0), (1.0, 0.6))  # Progress, strength: training ends nearer to real digits.
 _LEAST_STEPS = 8  # In an epoch, so that a few hundred pictures still get enough updates.
 
 
@@ -42,7 +43,8 @@ class Modern(GlyphRecipe):
         miscuts = MISCUTS if self.settings.loss == "map" else 0
         for step, chosen in enumerate(order):
             rubbish = self._miscuts[rng.integers(len(self._miscuts), size=miscuts)]
-            images = elastic(np.concatenate([self.training.images[chosen], rubbish]), rng)
-            rate = scheduled(RATE, (index + step / self.steps) / self.settings.epochs)
+            progress = (index + step / self.steps) / self.settings.epochs
+            strength = float(np.interp(progress, *_FADE))
+            images = elastic(np.concatenate([self.training.images[chosen], rubbish]), rng, strength)
             wanted = np.pad(targets[chosen], ((0, miscuts), (0, 0)))
-            yield self._optimiser.step(rate, normalise(images), wanted)
+            yield self._optimiser.step(scheduled(RATE, progress), normalise(images), wanted)

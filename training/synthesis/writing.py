@@ -1,0 +1,185 @@
+"""One word in ink: by a hand with its own pen, slant and spacing, or in print."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edge_runtime.vision.box import Box
+from edge_runtime.vision.pictures import resized
+from training.synthesis.bank import Bank
+from training.synthesis.fonts import Font
+from training.synthesis.shapes import DENSITY, along
+from training.synthesis.styles import spline
+
+NO_NUMBER = "#"  # The label of a letter or a doodle.
+_PRINTS_AS = {",": ".", "=": "-"}
+
+
+@dataclass(frozen=True)
+class Character:
+    label: str
+    box: Box
+
+
+@dataclass(frozen=True)
+class Writing:
+    ink: np.ndarray  # uint8, ink high. Digits are about DENSITY pixels high until it is scaled.
+    characters: list[Character]
+
+    def scaled(self, height: float) -> "Writing":
+        zoom = height / DENSITY
+        size = (max(1, round(self.ink.shape[1] * zoom)), max(1, round(self.ink.shape[0] * zoom)))
+        ink = cv2.GaussianBlur(self.ink, (0, 0), max(0.6, 0.3 / zoom))
+        characters = [Character(c.label, c.box.scaled(zoom)) for c in self.characters]
+        return Writing(resized(ink, size), characters)
+
+
+@dataclass(frozen=True)
+class Hand:
+    """Lengths are in digit heights. The defaults write neatly."""
+
+    pen: float = 0.09
+    width: float = 1.0
+    slant: float = 0.0
+    slope: float = 0.0
+    gap: float = 0.25
+    untidiness: float = 0.3
+    pressure: float = 0.0  # How far the ink fades where the pen is light.
+    joins: float = 0.0  # Chance that the pen stays down between two characters.
+    zeros: float = 1.0  # Their size.
+
+    @classmethod
+    def random(cls, rng: np.random.Generator) -> "Hand":
+        u = rng.random(12).tolist()
+        gap = -0.1 + 0.2 * u[1] if u[0] < 0.36 else 0.08 + 0.25 * u[1] if u[0] < 0.86 else 0.3 + 0.5 * u[1]
+        return cls(
+            pen=0.04 + 0.06 * u[2] + 0.09 * u[3] ** 3,
+            width=float(np.exp(rng.normal(0, 0.18))),
+            slant=float(rng.normal(0.03, 0.19)),
+            slope=float(rng.normal(-0.01, 0.045)),
+            gap=gap,
+            untidiness=0.35 + 0.9 * u[4],
+            pressure=0.75 * u[5] ** 1.5,
+            joins=u[6] if u[7] < 0.22 and gap < 0.3 else 0.0,
+            zeros=0.5 + 0.35 * u[8] if u[9] < 0.3 else 1.0,
+        )
+
+
+def _mark(character: str, rng: np.random.Generator) -> np.ndarray:
+    """A point, a comma or a dash, at its place between the top, 0, and the baseline, 1."""
+    u = rng.random(5)
+    if character == ".":
+        y = 1.03 - 0.2 * u[0] - 0.35 * (u[1] < 0.15)
+        return along(np.array([[0, y], [0.13 * u[2] ** 2, y + 0.12 * (u[3] - 0.5)]]))
+    if character == ",":
+        y, length = 0.68 + 0.27 * u[0], 0.22 + 0.35 * u[1]
+        knots = [[0, y], [0.08 * (u[2] - 0.6), y + length / 2], [-0.6 * length * u[3], y + length]]
+        return along(spline(np.array(knots), 3))
+    y, length = 0.4 + 0.3 * u[0], 0.28 + 0.55 * u[1] ** 2
+    dash = along(np.array([[0, y], [length, y + 0.3 * length * (u[2] - 0.6)]]))
+    return dash if character == "-" else np.vstack([dash, dash + np.array([0, 0.25])])
+
+
+def _digit(text: str, at: int, bank: Bank, hand: Hand, rng: np.random.Generator) -> np.ndarray:
+    noise = rng.standard_normal(6) * hand.untidiness
+    size = np.exp(0.09 * noise[0])
+    middle = 0.5 + 0.055 * noise[1]
+    wide = hand.width * np.exp(0.12 * noise[2])
+    if text[at] == "0" and at and hand.zeros < 1:
+        size, wide = size * hand.zeros, wide * 1.2
+        middle += (1 - hand.zeros) * 0.5 * np.sin(1000 * hand.zeros)  # High or low, for all alike.
+    elif text[at] in "34579" and rng.random() < 0.12 * hand.untidiness:  # A tail below the line.
+        size, middle = size * 1.25, middle + 0.13
+    matrix = np.array([[wide, 0.07 * noise[3]], [0.08 * noise[4], 1]]) * size
+    return (bank.digit(text[at], rng) - 0.5) @ matrix + (0, middle)
+
+
+def write_number(text: str, bank: Bank, hand: Hand, rng: np.random.Generator) -> Writing:
+    shapes = [
+        _digit(text, at, bank, hand, rng) if character.isdigit() else _mark(character, rng)
+        for at, character in enumerate(text)
+    ]
+    return _draw(shapes, [_PRINTS_AS.get(c, c) for c in text], hand, rng)
+
+
+def write_word(text: str, bank: Bank, hand: Hand, rng: np.random.Generator) -> Writing:
+    alphabet = bank.letters[rng.integers(len(bank.letters))]
+    shapes = []
+    for character in text:
+        matrix = np.diag([hand.width, 1]) + rng.normal(0, 0.09 * hand.untidiness, (2, 2))
+        shapes.append(alphabet.get(character, alphabet["x"]) @ matrix)
+    return _draw(shapes, [NO_NUMBER] * len(text), hand, rng)
+
+
+def doodle(hand: Hand, rng: np.random.Generator) -> Writing:
+    kind = rng.random()
+    if kind < 0.35:  # Like joined-up writing: loops and humps that travel to the right.
+        count = rng.integers(7, 26)
+        tops = np.where(rng.random(count) < 0.25, 0, 0.5) + rng.normal(0, 0.06, count)
+        y = np.where(np.arange(count) % 2, tops, 1 + 0.4 * (rng.random(count) < 0.08))
+        strokes = [spline(np.column_stack([np.arange(count) * 0.17 + rng.normal(0, 0.13, count), y]))]
+    elif kind < 0.6:  # A scribble.
+        strokes = [spline(rng.random((rng.integers(8, 16), 2)) * (rng.uniform(0.7, 2.5), 1))]
+    elif kind < 0.8:  # Crossing strokes.
+        strokes = list(rng.random((rng.integers(3, 7), 2, 2)) * (rng.uniform(0.9, 2), 1))
+    else:  # A triangle, a box or a star.
+        corners, skip = ((3, 1), (4, 1), (5, 2))[rng.integers(3)]
+        angles = np.arange(corners + 1) * 2 * np.pi * skip / corners + rng.uniform(0, 7)
+        strokes = [0.55 * np.column_stack([rng.uniform(1, 1.7) * np.cos(angles), np.sin(angles)])]
+    return _draw([np.vstack([along(stroke) for stroke in strokes])], [NO_NUMBER], hand, rng)
+
+
+def _join(before: np.ndarray, after: np.ndarray, high: bool, rng: np.random.Generator) -> np.ndarray:
+    start = before[(before @ (0.6, -1 if high else 1)).argmax()]
+    end = after[(after @ (0.6, 1)).argmin()]
+    bow = (start + end) / 2 + (0, rng.uniform(-0.04, 0.12))
+    return along(spline(np.array([start, bow, end]), 3))
+
+
+def _draw(shapes: list[np.ndarray], labels: list[str], hand: Hand, rng: np.random.Generator) -> Writing:
+    placed: list[np.ndarray] = []
+    joins, cursor = [], 0.0
+    for at, (shape, label) in enumerate(zip(shapes, labels, strict=True)):
+        pair = labels[max(0, at - 1)] + label
+        gap = hand.gap + 0.05 * hand.untidiness * rng.standard_normal()
+        left, right = shape[:, 0].min(), shape[:, 0].max()
+        if "." in pair or "-" in pair:
+            gap = max(0.6 * gap, 0.03) + 0.1 * rng.random()
+        elif at and min(right - left, np.ptp(placed[-1][:, 0])) < 0.3:  # A bare 1 hides easily.
+            gap = max(gap, 0.1 + 0.1 * rng.random())
+        start = cursor + gap + 0.7 * hand.pen
+        placed.append(shape + np.array([start - left, 0]))
+        cursor = start + right - left
+        chance = hand.joins * (2 if pair in ("00", "50") else 0.6)
+        if at and not set(pair) & set(".-") and rng.random() < chance:
+            joins.append(_join(placed[-2], placed[-1], pair[0] in "0589", rng))
+    points = np.vstack(placed + joins)
+    waves = np.sin(points @ rng.normal(0, 3.2, (2, 6)) + rng.uniform(0, 7, 6))
+    points = points + 0.028 * hand.untidiness * (waves[:, :2] + waves[:, 2:4])
+    points = points @ (DENSITY * np.array([[1, hand.slope], [-hand.slant, 1]]))
+    pen = max(2, round(hand.pen * DENSITY))
+    x, y = np.rint(points - points.min(0) + pen // 2 + 2).astype(int).T
+    ink = np.zeros((y.max() + pen // 2 + 3, x.max() + pen // 2 + 3), np.uint8)
+    ink[y, x] = 255 * (1 - hand.pressure * np.clip(0.3 + 0.4 * waves[:, 4:].sum(1), 0, 1))
+    nib = cv2.getStructuringElement(cv2.MORPH_ELLIPSE if pen > 3 else cv2.MORPH_RECT, (pen, pen))
+    characters, first = [], 0
+    for shape, label in zip(placed, labels, strict=True):
+        xs, ys = x[first : first + len(shape)], y[first : first + len(shape)]
+        first += len(shape)
+        box = Box.between(xs.min(), ys.min(), xs.max() + 1, ys.max() + 1)
+        characters.append(Character(label, box.grown(pen / 2, pen / 2, ink.shape)))
+    return Writing(cv2.dilate(ink, nib), characters)
+
+
+def print_text(text: str, font: Font, is_number: bool) -> Writing:
+    ink = font.render(text)
+    x, y, width, height = cv2.boundingRect(ink)
+    whole = Box(x, y, max(1, width), max(1, height)).grown(2, 2, ink.shape)
+    characters = []
+    for at, character in enumerate(text):
+        left, top, right, bottom = font.face.getbbox(character, anchor="ls")
+        origin = DENSITY // 2 + font.face.getlength(text[:at]) - whole.x, 1.5 * DENSITY - whole.y
+        label = _PRINTS_AS.get(character, character) if is_number else NO_NUMBER
+        characters.append(Character(label, Box.between(left, top, right, bottom).scaled(1, *origin)))
+    return Writing(ink[whole.slices], characters)
