@@ -12,7 +12,7 @@ from training.layers import Convolution, Subsampling
 from training.layers.rbf_distance import squared_distances
 from training.layers.scaled_tanh import squash
 from training.layers.subsampling import block_sums
-from training.losses import COMPONENTS
+from training.losses import DIVISOR
 from training.network import weighted_layers
 
 MU = 0.02  # Keeps a rate finite where the second derivative vanishes.
@@ -28,7 +28,7 @@ def second_derivatives(model: keras.Model, inputs: np.ndarray) -> list[Any]:
     states = [tf.constant(inputs)]
     for layer in layers:
         states.append(squash(layer(states[-1])))
-    h_state = tf.fill(states[-1].shape, 2 / COMPONENTS / len(inputs))
+    h_state = tf.fill(states[-1].shape, 2 / DIVISOR / len(inputs))
     found: list[Any] = []
     for layer, below, above in reversed(list(zip(layers, states, states[1:], strict=False))):
         h_sum = h_state * tf.square(SLOPE * (AMPLITUDE - tf.square(above) / AMPLITUDE))
@@ -44,7 +44,7 @@ def second_derivatives(model: keras.Model, inputs: np.ndarray) -> list[Any]:
             h_kernel = tf.reduce_sum(h_sum * tf.square(block_sums(below)), (0, 1, 2))
         found = [h_kernel, tf.reduce_sum(h_sum, (0, 1, 2)), *found]
     prototypes = model.get_layer("RBF").trainable_weights
-    return found + [tf.fill(weight.shape, 2 / COMPONENTS) for weight in prototypes]
+    return found + [tf.fill(weight.shape, 2 / DIVISOR) for weight in prototypes]
 
 
 def one_sample_distances(model: keras.Model, weights: list[Any], pixels: Any) -> Any:

@@ -1,15 +1,16 @@
-"""The paper's losses. Each is averaged over F6's 84 components; docs/paper.md says why."""
+"""The paper's losses."""
 
 from typing import Any
 
 import tensorflow as tf
 
-COMPONENTS = 84
+# As plain sums the losses diverge at the paper's rates. docs/paper.md has the measurements.
+DIVISOR = 21
 
 
 def mse_loss(distances: Any, targets: Any) -> Any:
     """Eq. 8: the distance to the right class. `targets` is one-hot, [N, outputs]."""
-    return tf.reduce_mean(tf.reduce_sum(distances * targets, -1)) / COMPONENTS
+    return tf.reduce_mean(tf.reduce_sum(distances * targets, -1)) / DIVISOR
 
 
 def map_loss(distances: Any, targets: Any, rubbish: float, temperature: float) -> Any:
@@ -21,4 +22,4 @@ def map_loss(distances: Any, targets: Any, rubbish: float, temperature: float) -
     targets = tf.concat([targets, 1 - tf.reduce_sum(targets, -1, keepdims=True)], -1)
     right = tf.reduce_sum(distances * targets, -1)
     rivals = temperature * tf.reduce_logsumexp(-distances / temperature, -1)
-    return tf.reduce_mean(right + rivals) / COMPONENTS
+    return tf.reduce_mean(right + rivals) / DIVISOR

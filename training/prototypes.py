@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edge_runtime.model.manifest import BLANK
+from edge_runtime.model.manifest import BLANK, RUBBISH
 
 ROWS, COLUMNS = 12, 7
 
@@ -33,14 +33,15 @@ def prototype(output: str) -> np.ndarray:
     An output that the figure lacks gets a pseudo-random code made from its name. Such a code
     differs from any other in about half its places, however alike two characters look.
     """
-    if output == BLANK:
-        ink = np.zeros(ROWS * COLUMNS, bool)
+    if output in (BLANK, RUBBISH):
+        ink = np.zeros((ROWS, COLUMNS), bool)
+        ink[-2:, :5] = output == RUBBISH  # A bar where no digit, point or minus has ink.
     elif output in set(_LABELS):
         rows = _FIGURE.split()[_LABELS.index(output) :: len(_LABELS)]
         ink = np.array(list("".join(rows))) == "#"
     else:
         ink = np.random.default_rng(zlib.crc32(output.encode())).random(ROWS * COLUMNS) < 0.5
-    return np.where(ink, 1, -1).astype(np.float32)
+    return np.where(ink.ravel(), 1, -1).astype(np.float32)
 
 
 def prototypes(outputs: Sequence[str]) -> np.ndarray:

@@ -19,6 +19,10 @@ class Review:
     answers: list[str]
     confidences: list[float]
 
+    @property
+    def right(self) -> np.ndarray:
+        return np.array(self.truths) == np.array(self.answers)
+
 
 @dataclass(frozen=True)
 class Outcome:

@@ -31,11 +31,11 @@ class Scene:
 
 def random_scene(bank: Bank, rng: np.random.Generator) -> Scene:
     kind = rng.random()
-    if kind < 0.06:
+    if kind < 0.05:
         return _page(bank, rng)
-    if kind < 0.085:
+    if kind < 0.075:
         return Scene(photograph(surfaces.clutter((150, 200), rng), rng, rng.uniform(0.4, 1.5), 0.4), [])
-    if kind < 0.2 and bank.scans:
+    if kind < 0.17 and bank.scans:
         label, ink = bank.scans[rng.integers(len(bank.scans))]
         return Scene(255 - ink, [Character(label, Box(*cv2.boundingRect(ink)))])
     return _crop(bank, rng, in_cell=kind < 0.6)
@@ -81,7 +81,7 @@ def _over(dark: np.ndarray, layer: np.ndarray, strength: float) -> np.ndarray:
 
 def _crop(bank: Bank, rng: np.random.Generator, in_cell: bool) -> Scene:
     """One word, in a form's small cell or cut tightly out of a larger picture."""
-    height = rng.uniform(10, 25) if in_cell else rng.uniform(20, 52)
+    height = rng.uniform(11, 25) if in_cell else rng.uniform(20, 52)
     writing = _writing(bank, rng, rubbish=0.1).scaled(height)
     tall, wide = writing.ink.shape
     if in_cell:

@@ -1,0 +1,55 @@
+"""A graph from a network that slid along a strip, with one output every four pixels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from edge_runtime.decode.graph import Arc, Graph
+from edge_runtime.model.network import FIELD, STEP
+
+_UNLIKELY = 8.0  # An output with a penalty above this, 1 in 3,000, gets no arc.
+
+
+def ink_weights(pixels: np.ndarray) -> np.ndarray:
+    """Return, for each output along uint8 [32, W], the ink in the middle of what it sees."""
+    columns = pixels.sum(0, dtype=np.int32).reshape(-1, STEP).sum(1)
+    edge = FIELD // STEP // 2
+    return (columns[edge - 1 : -edge] + columns[edge : 1 - edge] + 1).astype(np.float32)
+
+
+def rubbish_scores(distances: np.ndarray, temperature: float) -> np.ndarray:
+    """Return the log odds that each position shows no number.
+
+    The rubbish prototype is the blank's plus a bar that no label has, so this difference
+    does not depend on which label is nearest.
+    """
+    return (distances[..., -2] - distances[..., -1]) / temperature
+
+
+def sweep_graph(distances: np.ndarray, labels: Sequence[str], temperature: float) -> Graph:
+    """Turn [T, outputs] into a graph whose paths sum to 1. An arc's `place` is its position.
+
+    A node is an output at a position. A label prints once however many positions repeat it.
+    """
+    scaled = distances[:, :-1] / temperature
+    scaled -= scaled.min(1, keepdims=True)
+    penalties = scaled + np.log(np.exp(-scaled).sum(1, keepdims=True))
+    likely = penalties < _UNLIKELY
+    columns: list[list[tuple[int, float]]] = [[] for _ in distances]
+    for position, output, penalty in zip(
+        *(axis.tolist() for axis in np.nonzero(likely)), penalties[likely].tolist(), strict=True
+    ):
+        columns[position].append((output, penalty))
+    names = [*labels, ""]
+    arcs: Graph = []
+    before, nodes = [(0, len(labels))], 1
+    for position, column in enumerate(columns):
+        if len(column) == len(before) == 1 and column[0][0] == before[0][1]:
+            continue  # Nothing happens here.
+        for source, previous in before:
+            for target, (output, penalty) in enumerate(column, nodes):
+                label = "" if output == previous else names[output]
+                arcs.append(Arc(source, target, label, penalty, position))
+        before = [(node, output) for node, (output, _) in enumerate(column, nodes)]
+        nodes += len(column)
+    return arcs + [Arc(source, nodes, "", 0.0) for source, _ in before]

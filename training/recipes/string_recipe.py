@@ -1,0 +1,90 @@
+"""What the recipes that train on whole strings have in common."""
+
+import hashlib
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from edge_runtime.decode.graph import search
+from edge_runtime.decode.sweep import ink_weights, rubbish_scores, sweep_graph
+from edge_runtime.model.manifest import BLANK, RUBBISH, Confidence, Manifest
+from edge_runtime.model.network import FIELD, STEP, positions
+from training.calibration import sure_threshold
+from training.network import build_lenet5, distances
+from training.recipes.recipe import Outcome, Review
+from training.settings import Settings
+from training.soap import Soap, scheduled
+from training.strings import Batch, make_batch, string_loss
+from training.synthesis.strips import Sample
+
+LABELS = tuple("0123456789.-")
+TEMPERATURE = 6.0
+OFFERED = 150  # Strips offered to a batch, which is more than it holds.
+_FADE = ((0.8, 1.0), (1.0, 0.7))  # Progress, strength of the distortions.
+_CALIBRATION = (256, 128)  # Pieces of line, and their width.
+
+
+class StringRecipe:
+    rate: float
+    steps: int
+
+    def __init__(self, settings: Settings, training: list[Sample], validation: list[Sample]) -> None:
+        self.settings = settings
+        self.training, self.validation = training, validation
+        digest = hashlib.sha256()
+        for sample in training:
+            digest.update(sample.pixels.tobytes() + str(sample.text).encode())
+        self.fingerprint = digest.hexdigest()
+        self.model = build_lenet5((*LABELS, BLANK, RUBBISH), settings.prototypes == "trainable")
+        self._optimiser = Soap(self.model, self._loss, settings.weight_decay)
+        self.state = self._optimiser.variables
+
+    def _loss(self, *parts: Any) -> Any:
+        batch = Batch(*parts)
+        return string_loss(self.model(batch.line), batch, TEMPERATURE)
+
+    def draw(self, rng: np.random.Generator) -> list[Sample]:
+        return [self.training[i] for i in rng.integers(len(self.training), size=OFFERED)]
+
+    def epoch(self, index: int, rng: np.random.Generator) -> Iterator[float]:
+        for step in range(self.steps):
+            progress = (index + step / self.steps) / self.settings.epochs
+            batch = make_batch(self.draw(rng), LABELS, rng, float(np.interp(progress, *_FADE)))
+            yield self._optimiser.step(scheduled(self.rate, progress), *batch)
+
+    def review(self, samples: list[Sample]) -> Review:
+        """Read each strip in one view. Ink that is no number reads as the empty text."""
+        answers, confidences = [], []
+        for start in range(0, len(samples), 200):
+            strips = [sample.pixels for sample in samples[start : start + 200]]
+            line, at = distances(self.model, np.hstack(strips)[None])[0], 0
+            for strip in strips:
+                found = line[at : at + positions(strip.shape[1])]
+                at += strip.shape[1] // STEP
+                odds = np.average(rubbish_scores(found, TEMPERATURE), weights=ink_weights(strip))
+                best = search(sweep_graph(found, LABELS, TEMPERATURE))[0]
+                answers.append("" if odds > 0 else best.text.rstrip("."))
+                confidences.append(0 if odds > 0 else math.exp(-best.forward) / (1 + math.exp(odds)))
+        truths = [(sample.text or "").rstrip(".") for sample in samples]
+        return Review([sample.pixels for sample in samples], truths, answers, confidences)
+
+    def measure(self) -> dict[str, float]:
+        review = self.review(self.validation[:1500])
+        return {"validation_error": 100 * float(np.mean(~review.right))}
+
+    def outcome(self, calibration: list[Sample], summary: str = "") -> Outcome:
+        review = self.review(self.validation)
+        error = 100 * float(np.mean(~review.right))
+        confidence = Confidence(TEMPERATURE, None, sure_threshold(np.array(review.confidences), review.right))
+        figures = {"validation_error": round(error, 2), "validation_strips": len(self.validation)}
+        line = np.hstack([sample.pixels for sample in calibration])
+        pieces = min(_CALIBRATION[0], line.shape[1] // _CALIBRATION[1])
+        line = line[:, : pieces * _CALIBRATION[1]].reshape(FIELD, pieces, -1)
+        return Outcome(
+            Manifest(LABELS, (BLANK, RUBBISH), "line", confidence, figures=figures),
+            np.ascontiguousarray(line.transpose(1, 0, 2)),
+            review,
+            summary or f"Validation error {error:.1f}% on {len(self.validation)} strips by other writers.",
+        )

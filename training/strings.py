@@ -1,0 +1,102 @@
+"""Training on whole strings: batches of strips, and the loss that needs only their text."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+import tensorflow as tf
+
+from edge_runtime.decode.sweep import ink_weights, rubbish_scores
+from edge_runtime.model.network import FIELD, STEP, positions
+from training.distortions import smooth_noise, warp
+from training.network import normalise
+from training.synthesis.strips import Sample, steps_needed
+
+BATCH_WIDTH = 6144  # Pixels: about 80 strips.
+_FRAME_WEIGHT = 0.5  # Of rejection at each position, beside rejection of the whole strip.
+_REJECTION_WEIGHT = 1.5
+
+
+class Batch(NamedTuple):
+    """Strips side by side in one line, so that any mix of widths costs no padding."""
+
+    line: np.ndarray  # float32 [1, 32, W, 1].
+    places: np.ndarray  # int32 [N, T]: each strip's own positions along the line.
+    weights: np.ndarray  # float32 [N, T]: the share of its ink at each.
+    lengths: np.ndarray  # int32 [N]: how many it has.
+    texts: np.ndarray  # int32 [N, L], padded with -1.
+    rubbish: np.ndarray  # float32 [N].
+
+
+def _varied(sample: Sample, noise: np.ndarray) -> np.ndarray:
+    """Stretch, scale, shear, tilt and move a strip, and vary its contrast."""
+    stretch, scale, shear, tilt, across, down, gain, floor = noise.tolist()
+    old = sample.pixels.shape[1]
+    zoom_y = 1 + 0.11 * scale
+    zoom_x = zoom_y * (1 + 0.15 * stretch)
+    least = FIELD + STEP * steps_needed(sample.text or "")
+    width = max(least, STEP * round(((old - FIELD) * zoom_x + FIELD + 2) / STEP))
+    shear, tilt = 0.2 * shear, tilt * min(0.07, 3 / old)
+    x = width / 2 + 2 * across - zoom_x * old / 2 - shear * FIELD / 2
+    y = FIELD / 2 + 1.6 * down - zoom_y * FIELD / 2 - tilt * old / 2
+    matrix = np.array([[zoom_x, shear, x], [tilt, zoom_y, y]])
+    pixels = cv2.warpAffine(sample.pixels, matrix, (width, FIELD))
+    floor = 45 * max(floor, 0)
+    return cv2.addWeighted(pixels, 1.08 + 0.25 * gain + floor / 255, pixels, 0, -floor)
+
+
+def make_batch(
+    samples: Sequence[Sample], labels: Sequence[str], rng: np.random.Generator, strength: float
+) -> Batch:
+    """Distort as many of `samples` as fit in a line."""
+    strips, used = [], 0
+    for sample, noise in zip(samples, rng.uniform(-strength, strength, (len(samples), 8)), strict=True):
+        strip = _varied(sample, noise)
+        if strips and used + strip.shape[1] > BATCH_WIDTH:
+            break
+        strips.append(strip)
+        used += strip.shape[1]
+    line = np.hstack([*strips, np.zeros((FIELD, max(0, BATCH_WIDTH - used)), np.uint8)])[None]
+    y, x = np.ogrid[:FIELD, : line.shape[2]]
+    bends = smooth_noise(rng, (2 * line.shape[2] // 128 + 2, FIELD, 128), 7) * (0.75 * strength)
+    bends = bends.transpose(1, 0, 2).reshape(FIELD, -1)
+    line = warp(line, (x + bends[:, : x.size])[None], (y + bends[:, -x.size :])[None])
+    widths = np.array([strip.shape[1] for strip in strips])
+    lengths = np.array([positions(width) for width in widths], np.int32)
+    steps = np.arange(lengths.max())
+    places = ((widths.cumsum() - widths) // STEP)[:, None] + np.minimum(steps, lengths[:, None] - 1)
+    weights = ink_weights(line[0])[places] * (steps < lengths[:, None])
+    samples = samples[: len(strips)]
+    texts = np.full((len(strips), max(len(s.text or " ") for s in samples)), -1, np.int32)
+    for row, sample in zip(texts, samples, strict=True):
+        row[: len(sample.text or "")] = [labels.index(c) for c in sample.text or ""]
+    rubbish = np.array([sample.text is None for sample in samples], np.float32)
+    weights /= weights.sum(1, keepdims=True)
+    return Batch(normalise(line), places.astype(np.int32), weights, lengths, texts, rubbish)
+
+
+def forward_loss(distances: Any, lengths: Any, texts: Any, temperature: float) -> Any:
+    """Eq. 17 for each strip: the forward penalty of the paths that spell its text, less that of all.
+
+    `distances` is [N, T, labels and blank]. On a sweep's graph this is what CTC computes.
+    """
+    indices = tf.where(texts >= 0)
+    return tf.raw_ops.CTCLoss(
+        inputs=tf.transpose(-distances / temperature, (1, 0, 2)),
+        labels_indices=indices,
+        labels_values=tf.gather_nd(texts, indices),
+        sequence_length=lengths,
+    ).loss
+
+
+def string_loss(distances: Any, batch: Batch, temperature: float) -> Any:
+    """Numbers learn their text. Every strip learns whether it is a number."""
+    distances = tf.gather(distances[0, 0], batch.places)
+    spelling = forward_loss(distances[..., :-1], batch.lengths, batch.texts, temperature)
+    scores = rubbish_scores(distances, temperature)
+    surprise = tf.nn.sigmoid_cross_entropy_with_logits
+    whole = surprise(batch.rubbish, tf.reduce_sum(scores * batch.weights, 1))
+    each = surprise(batch.rubbish[:, None] + tf.zeros_like(scores), scores) * batch.weights
+    rejection = whole + _FRAME_WEIGHT * tf.reduce_sum(each, 1)
+    return tf.reduce_mean(spelling * (1 - batch.rubbish) + _REJECTION_WEIGHT * rejection)
