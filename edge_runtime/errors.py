@@ -7,3 +7,7 @@ class Lenet5Error(Exception):
 
 class UsageError(Lenet5Error, ValueError):
     """An argument or option is wrong. The command exits with status 2."""
+
+
+class MissingError(Lenet5Error):
+    """An optional part is not installed."""

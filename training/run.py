@@ -8,7 +8,6 @@ import shutil
 import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,13 @@ from edge_runtime.data.arrays import read_arrays
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model import folder
 from edge_runtime.model.manifest import FORMAT
+from edge_runtime.model.network import AMPLITUDE
 from edge_runtime.quiet import native_logs_hidden
+from training import plots
+from training.recipes.camera import Camera
+from training.recipes.fine_tuning import FineTuning
+from training.recipes.modern import Modern
+from training.recipes.paper import Paper
 from training.recipes.recipe import Outcome, Recipe
 from training.settings import Settings
 from training.stored import CALIBRATION
@@ -33,8 +38,9 @@ log = logging.getLogger("lenet5")
 
 
 def make_recipe(settings: Settings) -> Recipe:
-    name = {"paper": "Paper", "paper-distorted": "Paper", "modern": "Modern", "camera": "Camera"}[settings.recipe]
-    return getattr(import_module("training.recipes." + name.lower()), name)(settings)
+    if settings.recipe == "camera":
+        return FineTuning(settings) if settings.init else Camera(settings)
+    return Modern(settings) if settings.recipe == "modern" else Paper(settings)
 
 
 def train(
@@ -112,6 +118,8 @@ def _run_epoch(recipe: Recipe, settings: Settings, index: int, draft: Path) -> d
             f"The loss stopped being finite in epoch {index + 1}. {draft / CHECKPOINT} holds the "
             "last good state. Start anew with less --weight-decay, or with the other --loss."
         )
+    prototypes = recipe.model.get_layer("RBF").prototypes
+    prototypes.assign(prototypes.numpy().clip(-AMPLITUDE, AMPLITUDE))  # Where F6 can reach them.
     errors = recipe.measure()
     shown = "".join(f", {name.replace('_', ' ')} {value:.2f}%" for name, value in errors.items())
     log.info("%s: loss %.4f%s", title, np.mean(losses), shown)
@@ -140,7 +148,6 @@ def _write_results(
 ) -> None:
     recipe.model.save(draft / folder.KERAS)
     np.savez_compressed(draft / CALIBRATION, inputs=outcome.calibration)
-    from training import plots
     shutil.rmtree(draft / "plots", ignore_errors=True)
     plots.draw_all(draft / "plots", recipe.model, outcome, history)
     # A model folder travels, so it names its data without saying where that lay.

@@ -70,7 +70,8 @@ def make_batch(
     samples = samples[: len(strips)]
     texts = np.full((len(strips), max(len(s.text or " ") for s in samples)), -1, np.int32)
     for row, sample in zip(texts, samples, strict=True):
-        row[: len(sample.text or "")] = [labels.index(c) for c in sample.text or ""]
+        text = sample.text or labels[0]  # The op wants some text for rubbish too. It is ignored.
+        row[: len(text)] = [labels.index(character) for character in text]
     rubbish = np.array([sample.text is None for sample in samples], np.float32)
     weights /= weights.sum(1, keepdims=True)
     return Batch(normalise(line), places.astype(np.int32), weights, lengths, texts, rubbish)

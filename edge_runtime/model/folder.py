@@ -7,6 +7,8 @@ from pathlib import Path
 
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.manifest import Manifest, read_manifest
+from edge_runtime.model.network import IntegerNetwork
+from edge_runtime.model.tflite_reader import read_network
 
 SHIPPED = ("camera", "modern", "paper")
 DEFAULT_MODEL = "camera"
@@ -25,6 +27,7 @@ RUN_SETTINGS = "settings.json"  # Only a run folder has it.
 class ModelFolder:
     path: Path
     manifest: Manifest
+    network: IntegerNetwork
 
 
 def locate(model: str | os.PathLike[str]) -> Path:
@@ -65,4 +68,7 @@ def open_model(model: str | os.PathLike[str]) -> ModelFolder:
         )
     manifest = read_manifest(path / MANIFEST)
     check_files(path, manifest, DEVICE_FILES + ((KERAS,) if (path / KERAS).exists() else ()))
-    return ModelFolder(path, manifest)
+    network = read_network(path / TFLITE)
+    if len(network.prototypes) != len(manifest.outputs):
+        raise Lenet5Error(f"The labels in {path / MANIFEST} are not those of {TFLITE}. Export it again.")
+    return ModelFolder(path, manifest, network)

@@ -21,9 +21,11 @@ class Confidence:
     temperature: float  # Distance that makes an output e times less likely.
     rubbish: float | None  # Distance of eq. 9's rubbish class, for a model with no such output.
     sure: float  # Least confidence of a sure reading.
+    leave_out: float = 0.6  # Ink this likely to be no number is left out. Below, it is a `?`.
 
     def __post_init__(self) -> None:
-        if not (self.temperature > 0 and 0 <= self.sure <= 1 and math.isfinite(self.rubbish or 0)):
+        shares = 0 <= self.sure <= 1 and 0 <= self.leave_out <= 1
+        if not (self.temperature > 0 and shares and math.isfinite(self.rubbish or 0)):
             raise ValueError(f"impossible constants: {self}")
 
 

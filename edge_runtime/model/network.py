@@ -16,7 +16,15 @@ TANH_SCALE = 1 / 128  # Fixed by TFLite's int8 TANH; its zero point is 0.
 PROTOTYPE_STEPS = 16  # Prototypes are this many times finer than F6's states.
 DISTANCE_SCALE = np.float32((AMPLITUDE * TANH_SCALE / PROTOTYPE_STEPS) ** 2)
 
-LAYER_NAMES = ("C1", "S2", "C3", "S4", "C5", "F6")
+WEIGHT_SHAPES = {
+    "C1": (6, 5, 5, 1),
+    "S2": (1, 2, 2, 6),
+    "C3": (16, 5, 5, 6),
+    "S4": (1, 2, 2, 16),
+    "C5": (120, 5, 5, 16),
+    "F6": (84, 1, 1, 120),
+}
+LAYER_NAMES = tuple(WEIGHT_SHAPES)
 
 
 def positions(width: int) -> int:
@@ -37,9 +45,31 @@ class Layer:
     scale: float  # Of the int8 sums that enter the tanh.
     zero_point: int
 
+    def __post_init__(self) -> None:
+        """The C code relies on all of this."""
+        if self.weights.shape != WEIGHT_SHAPES[self.name] or not (
+            self.biases.shape == self.weight_scales.shape == (len(self.matrix),)
+        ):
+            raise ValueError(f"{self.name} has the wrong shape")
+        scales = np.append(self.weight_scales, [self.input_scale, self.scale])
+        zero_points = (self.zero_point, self.input_zero_point)
+        if not (np.isfinite(scales) & (scales > 0)).all() or not all(-128 <= z < 128 for z in zero_points):
+            raise ValueError(f"{self.name} has an impossible scale or zero point")
+        largest = 255 * np.abs(self.matrix.astype(float)).sum(1) + np.abs(self.biases.astype(float))
+        shifted = (largest + 1) * 2.0 ** np.maximum(self.multipliers()[1], 0)
+        if self.weights.min() < -127 or shifted.max() >= 2**30:
+            raise ValueError(f"{self.name} could overflow")
+
     @property
     def subsamples(self) -> bool:
         return self.name.startswith("S")
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """The weights, one row a map."""
+        if self.subsamples:
+            return self.weights.reshape(4, -1).T
+        return self.weights.reshape(len(self.weights), -1)
 
     def multipliers(self) -> tuple[np.ndarray, np.ndarray]:
         """Return each map's rescaling as TFLite holds it: multiplier * 2**(exponent - 31)."""
@@ -62,3 +92,8 @@ class Layer:
 class IntegerNetwork:
     layers: tuple[Layer, ...]
     prototypes: np.ndarray  # int16 [outputs, 84], within ±128 * PROTOTYPE_STEPS.
+
+    def __post_init__(self) -> None:
+        largest = np.abs(self.prototypes.astype(int)).max()
+        if self.prototypes.shape[1:] != WEIGHT_SHAPES["F6"][:1] or largest > 128 * PROTOTYPE_STEPS:
+            raise ValueError("the prototypes have the wrong shape or range")

@@ -99,7 +99,7 @@ def cut_patch(page: Page, word: Word) -> Patch:
     if page.is_crop and len(seen := np.argwhere(ink > 80)):
         ends = seen[[seen[:, 1].argmin(), seen[:, 1].argmax()], 1] / zooms[0] + area.x
         points = np.vstack([points, np.column_stack([ends, middle + slope * ends])])
-    return Patch(ink, zooms, area, points, slope, middle, height, _slant(ink))
+    return Patch(ink, zooms, area, points, slope, middle, height, slant_of(ink))
 
 
 def _some_points(mask: np.ndarray, area: Box) -> np.ndarray:
@@ -124,7 +124,7 @@ def _measure(points: np.ndarray, word: Word) -> tuple[float, float, float]:
     return slope, (top + bottom) / 2, max(1.08 * (bottom - top + 1), 5.0)
 
 
-def _slant(ink: np.ndarray) -> float:
+def slant_of(ink: np.ndarray) -> float:
     """Return the x per y of the shear that makes the strokes most nearly upright."""
     dx, dy = (gradient.ravel().astype(np.float32) for gradient in cv2.spatialGradient(ink))
     return min(_MAX_SLANT, max(-_MAX_SLANT, -float(dx @ dy) / (float(dx @ dx) + 1)))

@@ -1,0 +1,83 @@
+"""The fused C network in `edge_runtime/c`, through ctypes, which releases the GIL."""
+
+import ctypes
+import functools
+import os
+import weakref
+from ctypes import CFUNCTYPE, POINTER, c_char, c_char_p, c_int, c_int32, c_size_t, c_void_p
+from itertools import count, takewhile
+
+import numpy as np
+
+from edge_runtime.compiled import library_path
+from edge_runtime.errors import MissingError, UsageError
+from edge_runtime.model.network import IntegerNetwork, positions
+
+FORCE_PATH = "LENET5_NATIVE_PATH"  # The environment variable that names a path.
+
+
+class _Layer(ctypes.Structure):
+    _fields_ = (
+        *((name, c_void_p) for name in ("weights", "biases", "multipliers", "exponents", "table")),
+        ("input_zero_point", c_int32),
+        ("zero_point", c_int32),
+    )
+
+
+class _Path(ctypes.Structure):
+    _fields_ = (
+        ("name", c_char_p),
+        ("load", CFUNCTYPE(c_void_p, POINTER(_Layer), c_void_p, c_int)),
+        ("run", CFUNCTYPE(None, c_void_p, c_void_p, c_size_t, c_size_t, c_void_p)),
+    )
+
+
+@functools.cache
+def _library() -> ctypes.CDLL:
+    try:
+        library = ctypes.CDLL(library_path("_lenet5"))
+    except OSError as error:
+        raise MissingError(f"The C code does not load ({error}). Install lenet5-edge again.") from error
+    library.lenet5_path.restype = POINTER(_Path)
+    library.lenet5_free.argtypes = (c_void_p,)
+    return library
+
+
+def native_paths() -> dict[str, _Path]:
+    """Return the paths that this CPU can run, the fastest first."""
+    found = takewhile(bool, map(_library().lenet5_path, count()))
+    return {path.contents.name.decode(): path.contents for path in found}
+
+
+def _address(array: np.ndarray) -> int:
+    # `array.ctypes` takes as long as the network needs for half a digit.
+    return ctypes.addressof(c_char.from_buffer(array.data)) if array.flags.writeable else array.ctypes.data
+
+
+class NativeEngine:
+    name = "native"
+
+    def __init__(self, network: IntegerNetwork, path: str | None = None) -> None:
+        paths = native_paths()
+        path = path or os.environ.get(FORCE_PATH) or next(iter(paths))
+        if path not in paths:
+            raise UsageError(f"This CPU has no path {path!r}. Set {FORCE_PATH} to one of: {', '.join(paths)}.")
+        self.description = f"C, {path} path"
+        layers, alive = (_Layer * len(network.layers))(), []
+        for index, layer in enumerate(network.layers):
+            whole = [np.ascontiguousarray(x, np.int32) for x in (layer.biases, *layer.multipliers())]
+            alive.append([np.ascontiguousarray(layer.weights, np.int8), *whole, layer.tanh_table()])
+            layers[index] = _Layer(*map(_address, alive[-1]), layer.input_zero_point, layer.zero_point)
+        prototypes = np.ascontiguousarray(network.prototypes, np.int16)
+        self._outputs = len(prototypes)
+        self._network = paths[path].load(layers, _address(prototypes), self._outputs)
+        if not self._network:
+            raise MemoryError
+        weakref.finalize(self, _library().lenet5_free, self._network).atexit = False
+        self._run = paths[path].run
+
+    def run(self, pixels: np.ndarray) -> np.ndarray:
+        lines, _, width = pixels.shape
+        distances = np.empty((lines, positions(width), self._outputs), np.float32)
+        self._run(self._network, _address(pixels), lines, width, _address(distances))
+        return distances

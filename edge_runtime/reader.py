@@ -1,0 +1,114 @@
+"""A picture in, its numbers out."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+
+from edge_runtime.decode.grammar import Grammar
+from edge_runtime.engines import Engine, open_engine
+from edge_runtime.errors import Lenet5Error, UsageError
+from edge_runtime.model.folder import DEFAULT_MODEL, open_model
+from edge_runtime.model.manifest import Manifest
+from edge_runtime.reading import Reading
+from edge_runtime.recognise.cutter import Cutter
+from edge_runtime.recognise.lines import chain
+from edge_runtime.recognise.looks import Look, look_at
+from edge_runtime.recognise.selection import select_words
+from edge_runtime.recognise.sweeper import Sweeper
+from edge_runtime.recognise.verdict import judge_line
+from edge_runtime.vision.box import Box
+from edge_runtime.vision.pictures import Picture, Source
+from edge_runtime.vision.words import find_words
+
+_MOST_DIGITS = 100
+
+
+class Reader:
+    """Reads handwritten numbers. Use one reader in one thread at a time.
+
+    `pattern` or `digits` says what each line must look like. `min_confidence` replaces the
+    model's own threshold for a sure reading.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = DEFAULT_MODEL,
+        engine: str = "auto",
+        *,
+        pattern: str | None = None,
+        digits: int | None = None,
+        min_confidence: float | None = None,
+    ) -> None:
+        folder = open_model(model)
+        self._pipeline = Pipeline(open_engine(engine, folder), folder.manifest, pattern, digits, min_confidence)
+
+    def read(self, picture: Source, roi: Sequence[int] | None = None) -> Reading:
+        """Read a path, a PIL image, or a grey or BGR array; with `roi`, only that x, y, width, height."""
+        return self._pipeline.read(Picture(picture), roi)
+
+
+class Pipeline:
+    """The reader's stages around any engine, the float model included."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        manifest: Manifest,
+        pattern: str | None = None,
+        digits: int | None = None,
+        min_confidence: float | None = None,
+    ) -> None:
+        if min_confidence is not None and not 0 <= min_confidence <= 1:
+            raise UsageError(f"The least confidence must be from 0 to 1, not {min_confidence}.")
+        self.engine, self.manifest = engine, manifest
+        self.sure = manifest.confidence.sure if min_confidence is None else min_confidence
+        self.recogniser = (Sweeper if manifest.input == "line" else Cutter)(engine, manifest)
+        self._grammar = _grammar(manifest.labels, pattern, digits)
+
+    def read(self, picture: Picture, roi: Sequence[int] | None = None) -> Reading:
+        return reading_of(self.looks(picture, roi))
+
+    def looks(self, picture: Picture, roi: Sequence[int] | None = None) -> list[Look]:
+        return look_at(picture, picture.box if roi is None else checked_roi(roi, picture.box), self._examine)
+
+    def _examine(self, grey: np.ndarray, region: Box) -> Look:
+        page = find_words(grey)
+        words, tried = select_words(page, self.recogniser, self.manifest.confidence.leave_out)
+
+        def place(box: Box) -> Box:
+            return box.within(grey.shape).scaled(region.width / grey.shape[1]).within(
+                (region.height, region.width)
+            ).scaled(1, region.x, region.y)
+
+        lines = (judge_line(line, self._grammar, self.sure, place) for line in chain(words))
+        return Look(page, tried, [line for line in lines if line])
+
+
+def reading_of(looks: list[Look]) -> Reading:
+    lines = [line for look in looks for line in look.lines]
+    several = sum(bool(look.lines) for look in looks) > 1
+    return Reading(sorted(lines, key=lambda line: line.box.centre[1]) if several else lines)
+
+
+def checked_roi(roi: Sequence[int], whole: Box) -> Box:
+    if len(roi) != 4 or min(roi[:2]) < 0 or min(roi[2:]) < 1:
+        raise UsageError(f"A region is x, y, width, height, in pixels from the top left, not {list(roi)}.")
+    region = Box(*map(int, roi))
+    if region.overlap(whole) < region.area:
+        raise Lenet5Error(
+            f"The region {','.join(map(str, region))} is not inside the {whole.width}x{whole.height} "
+            "picture. Move or shrink it."
+        )
+    return region
+
+
+def _grammar(labels: tuple[str, ...], pattern: str | None, digits: int | None) -> Grammar | None:
+    if digits is None:
+        return None if pattern is None else Grammar(pattern, labels)
+    if pattern is not None:
+        raise UsageError("Give a pattern or a number of digits, not both.")
+    if not 1 <= digits <= _MOST_DIGITS:
+        raise UsageError(f"The number of digits must be from 1 to {_MOST_DIGITS}, not {digits}.")
+    sign, point = "-?" * ("-" in labels), r"\.?" * ("." in labels)
+    return Grammar(f"{sign}({point}[^.-]){{{digits}}}", labels)

@@ -1,0 +1,52 @@
+"""What a reader returns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from edge_runtime.model.manifest import UNSURE
+from edge_runtime.vision.box import Box
+
+
+@dataclass(frozen=True)
+class Digit:
+    label: str
+    sure: bool
+    confidence: float
+    box: Box
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str  # With ? wherever the reader is unsure.
+    best: str  # With its best guess there.
+    confidence: float
+    box: Box
+    digits: tuple[Digit, ...]
+
+    @property
+    def sure(self) -> bool:
+        return UNSURE not in self.text
+
+    def to_dict(self) -> dict[str, Any]:
+        digits = [
+            {"label": d.label, "sure": d.sure, "confidence": round(d.confidence, 4), "box": list(d.box)}
+            for d in self.digits
+        ]
+        head = {"text": self.text, "best": self.best, "confidence": round(self.confidence, 4)}
+        return {**head, "box": list(self.box), "digits": digits}
+
+
+@dataclass(frozen=True)
+class Reading:
+    lines: list[Line]  # From top to bottom.
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)
+
+    @property
+    def sure(self) -> bool:
+        return bool(self.lines) and all(line.sure for line in self.lines)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"lines": [line.to_dict() for line in self.lines]}

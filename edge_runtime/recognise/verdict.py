@@ -1,0 +1,130 @@
+"""From the interpretations of one line's words to its text, with doubt where it belongs."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from os.path import commonprefix
+
+from edge_runtime.decode.grammar import Grammar
+from edge_runtime.decode.graph import Hypothesis, forward, joined, search
+from edge_runtime.model.manifest import UNSURE
+from edge_runtime.reading import Digit, Line
+from edge_runtime.recognise.interpretation import Interpretation
+from edge_runtime.vision.box import Box
+from edge_runtime.vision.words import CLEAR_GAP
+
+# Texts that do not fit a pattern still count this much against one that does. So a reading can
+# be sure only if the picture, too, makes it about as likely as all of those together.
+_MISFIT_WEIGHT = 0.25
+_LEAST_FIT = 1e-3
+
+
+@dataclass(frozen=True)
+class _Character:
+    label: str
+    box: Box
+    doubt: float  # The share of paths that spell something else here.
+    is_number: float  # Of its word.
+
+
+def judge_line(
+    words: Sequence[Interpretation], grammar: Grammar | None, sure: float, place: Callable[[Box], Box]
+) -> Line | None:
+    """`place` takes a box from the page to the picture."""
+    fitted = _fitted(words, grammar) if grammar else None
+    characters, share = fitted or _free(words)
+    if not characters:
+        return None
+    if grammar and not fitted:
+        characters, share = [replace(character, doubt=1.0) for character in characters], 0.0
+    confidence = share * math.prod(word.is_number for word in words)
+    each = [(1 - character.doubt) * character.is_number for character in characters]
+    # The least confident characters become ? until the rest are sure together.
+    unsure, rest = set(), confidence
+    for index in sorted(range(len(each)), key=each.__getitem__):
+        if rest < sure or each[index] < sure or not each[index]:
+            unsure.add(index)
+            rest /= max(each[index], 1e-9)
+    digits = tuple(
+        Digit(c.label, i not in unsure, each[i], place(c.box)) for i, c in enumerate(characters)
+    )
+    height = max(digit.box.height for digit in digits)
+    text = best = ""
+    for before, digit in zip((digits[0], *digits), digits, strict=False):
+        space = " " * (digit.box.x - before.box.right > CLEAR_GAP * height)
+        text += space + (digit.label if digit.sure else UNSURE)
+        best += space + digit.label
+    return Line(text, best, confidence, Box.around(digit.box for digit in digits), digits)
+
+
+def _free(words: Sequence[Interpretation]) -> tuple[list[_Character], float]:
+    """With no pattern, words do not depend on each other."""
+    characters, share = [], 1.0
+    for word in words:
+        views = [lattice.hypotheses for lattice in word.lattices]
+        shares, (view, best) = _averaged(views, ends_line=word is words[-1])
+        boxes = word.lattices[view].locate([arc.place for arc in best.path])
+        text = next(iter(shares))
+        characters += [
+            _Character(*parts, word.is_number) for parts in zip(text, boxes, _doubts(shares), strict=False)
+        ]
+        share *= shares[text]
+    return characters, share
+
+
+def _fitted(words: Sequence[Interpretation], grammar: Grammar) -> tuple[list[_Character], float] | None:
+    count = max(len(word.lattices) for word in words)
+    views = [[word.lattices[view % len(word.lattices)] for word in words] for view in range(count)]
+    graphs = [joined(lattice.graph for lattice in lattices) for lattices in views]
+    fit = sum(math.exp(-forward(graph, grammar)) for graph in graphs) / count
+    if fit < _LEAST_FIT:
+        return None
+    shares, (view, best) = _averaged([search(graph, grammar) for graph in graphs], ends_line=True)
+    total = fit + _MISFIT_WEIGHT * max(0, 1 - fit)
+    shares = {text: min(1, share / total) for text, share in shares.items()}
+    placed = [
+        (box, words[index].is_number)
+        for index, arcs in groupby(best.path, lambda arc: arc.place[0])
+        for box in views[view][index].locate([arc.place[1] for arc in arcs])
+    ]
+    text = next(iter(shares))
+    parts = zip(text, placed, _doubts(shares), strict=False)
+    characters = [_Character(label, box, doubt, is_number) for label, (box, is_number), doubt in parts]
+    return (characters, shares[text]) if text else None
+
+
+def _averaged(
+    views: list[list[Hypothesis]], ends_line: bool
+) -> tuple[dict[str, float], tuple[int, Hypothesis]]:
+    """Return each text's mean share, largest first, and where the best was seen most clearly."""
+    shares: dict[str, float] = {}
+    clearest: dict[str, tuple[int, Hypothesis]] = {}
+    for view, hypotheses in enumerate(views):
+        for hypothesis in hypotheses:
+            text = hypothesis.text.rstrip(".") if ends_line else hypothesis.text
+            shares[text] = shares.get(text, 0) + math.exp(-hypothesis.forward) / len(views)
+            if text not in clearest or hypothesis.forward < clearest[text][1].forward:
+                clearest[text] = view, hypothesis
+    ranked = sorted(shares, key=lambda text: (not text, -shares[text]))
+    return {text: min(1, shares[text]) for text in ranked}, clearest[ranked[0]]
+
+
+def _doubts(shares: dict[str, float]) -> list[float]:
+    """Lay each rival's share on the characters of the best text where the two differ."""
+    best, *rivals = shares
+    blame = [1e-9] * len(best)
+    for rival in rivals:
+        for index in _differences(best, rival):
+            blame[index] += shares[rival]
+    # The beam lists only the likeliest rivals. The others are taken to differ where those do.
+    listed = sum(shares[rival] for rival in rivals) + 1e-9 * len(best)
+    return [min(1, share / listed) * (1 - shares[best]) for share in blame]
+
+
+def _differences(best: str, rival: str) -> Iterable[int]:
+    if len(best) == len(rival):
+        return [i for i, (a, b) in enumerate(zip(best, rival, strict=True)) if a != b]
+    start = len(commonprefix([best, rival]))
+    end = len(best) - len(commonprefix([best[start:][::-1], rival[start:][::-1]]))
+    return range(start, end) or [min(start, len(best) - 1)][: len(best)]

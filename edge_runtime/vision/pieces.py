@@ -1,0 +1,115 @@
+"""Heuristic over-segmentation: a word cut into more pieces than it has characters."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from edge_runtime.vision.box import Box
+from edge_runtime.vision.glyph import centre_glyph
+from edge_runtime.vision.pictures import resized
+from edge_runtime.vision.strip import own_pixels, slant_of
+from edge_runtime.vision.words import Page, Word
+
+_HEIGHT = 40  # Pixels that the word is scaled to. Other lengths are in heights of the word.
+_UNCUT = 0.62  # A narrower mark stays whole.
+_NARROWEST = 0.17  # Of a piece.
+_WIDEST = 1.6  # Of a segment of several pieces.
+_MOST_PIECES = 5
+
+
+@dataclass(frozen=True)
+class Segment:
+    """Neighbouring pieces, `first` to `last`, that may be one character."""
+
+    first: int
+    last: int
+    glyph: np.ndarray  # uint8 [32, 32].
+    box: Box  # On the page.
+    width: float
+    height: float
+    is_cut: bool  # Its mark goes on in the next piece.
+    has_cuts: bool  # It could be read as narrower parts.
+    joins: int  # Marks in it, less one.
+    gap: float  # Empty columns inside it.
+
+
+@dataclass(frozen=True)
+class _Piece:
+    mark: int
+    x: np.ndarray
+    y: np.ndarray
+    along: np.ndarray  # x, with the slant taken out.
+
+
+def cut_word(page: Page, word: Word) -> list[Segment]:
+    area = word.box.grown(2, 2, page.ink.shape)
+    own = cv2.dilate(own_pixels(page, word.marks, area).view(np.uint8), np.ones((2, 2), np.uint8))
+    ink = (page.unruled if word.height <= page.safe_height else page.ink)[area.slices] * own
+    zoom = _HEIGHT / word.height
+    if zoom < 0.5:  # A fine pen must survive the shrinking.
+        ink = cv2.dilate(ink, np.ones((round(1 / zoom),) * 2, np.uint8))
+    ink = resized(ink, (max(2, round(area.width * zoom)), max(2, round(area.height * zoom))))
+    ink = cv2.addWeighted(ink, 200 / max(1.0, float(np.quantile(ink[ink >= ink.max() // 4], 0.7))), ink, 0, 0)
+    pieces = _pieces(ink)
+    segments = []
+    for first in range(len(pieces)):
+        for last in range(first, min(len(pieces), first + _MOST_PIECES)):
+            group = pieces[first : last + 1]
+            x, y, along = (np.concatenate(part) for part in zip(*((p.x, p.y, p.along) for p in group), strict=True))
+            width = float(np.ptp(along) + 1) / _HEIGHT
+            if last > first and width > _WIDEST:
+                break
+            box = Box.between(x.min(), y.min(), x.max() + 1, y.max() + 1)
+            alone = np.zeros((box.height, box.width), np.uint8)
+            alone[y - box.y, x - box.x] = 255
+            segments.append(
+                Segment(
+                    first,
+                    last,
+                    centre_glyph(alone),
+                    box.scaled(1 / zoom, area.x, area.y),
+                    width,
+                    box.height / _HEIGHT,
+                    any(piece.mark == group[-1].mark for piece in pieces[last + 1 : last + 3]),
+                    last > first,
+                    len({piece.mark for piece in group}) - 1,
+                    np.count_nonzero(np.bincount(along - along.min()) == 0) / _HEIGHT,
+                )
+            )
+    return segments
+
+
+def _pieces(ink: np.ndarray) -> list[_Piece]:
+    """Cut each wide mark along the writing's slant, wherever it is locally thinnest."""
+    slant = slant_of(ink)
+    mask = (ink >= min(85, ink.max())).view(np.uint8)
+    _, labels, statistics, _ = cv2.connectedComponentsWithStats(mask)
+    pieces = []
+    for mark, (*corners, size) in enumerate(statistics[1:].tolist(), 1):
+        if size < min(12, statistics[1:, cv2.CC_STAT_AREA].max()):
+            continue
+        y, x = np.nonzero(labels[Box(*corners).slices] == mark)
+        x, y = x + corners[0], y + corners[1]
+        along = np.rint(x - slant * y).astype(int)
+        offsets = along - along.min()
+        for left, right in pairwise([0, *_cuts(np.bincount(offsets)), offsets.max() + 1]):
+            if (inside := (offsets >= left) & (offsets < right)).any():
+                pieces.append(_Piece(mark, x[inside], y[inside], along[inside]))
+    return sorted(pieces, key=lambda piece: piece.along.mean())
+
+
+def _cuts(profile: np.ndarray) -> list[int]:
+    least = round(_NARROWEST * _HEIGHT)
+    if len(profile) < _UNCUT * _HEIGHT:
+        return []
+    smooth = np.convolve(profile, [1, 2, 3, 2, 1], "same")
+    free = np.zeros(len(profile), bool)
+    free[least:-least] = True
+    cuts = []
+    for column in smooth.argsort(kind="stable").tolist():
+        if free[column] and smooth[column] <= smooth[column - 2 : column + 3].min():
+            cuts.append(column)
+            free[column - least + 1 : column + least] = False
+    return sorted(cuts)

@@ -1,0 +1,28 @@
+"""The C code. It is optional: without a compiler the install still works."""
+
+from pathlib import Path
+
+from setuptools import Extension, setup
+
+SOURCES = Path("edge_runtime/c")
+
+
+def library(name: str, files: list[str]) -> Extension:
+    """A plain shared library, opened by ctypes or by TFLite. It needs no Python headers."""
+    return Extension(
+        f"edge_runtime.c.{name}",
+        [f"{SOURCES}/{file}.c" for file in files],
+        depends=sorted(map(str, SOURCES.glob("*.h"))),
+        extra_compile_args=["-std=gnu11", "-O3", "-g0"],
+        py_limited_api=True,
+        optional=True,
+    )
+
+
+setup(
+    ext_modules=[
+        library("_delegate", ["delegate"]),
+        library("_lenet5", ["paths", "portable", "avx2", "vnni", "neon", "neon_dot"]),
+    ],
+    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+)
