@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -40,8 +41,7 @@ class Reader:
         digits: int | None = None,
         min_confidence: float | None = None,
     ) -> None:
-        folder = open_model(model)
-        self._pipeline = Pipeline(open_engine(engine, folder), folder.manifest, pattern, digits, min_confidence)
+        self._pipeline = open_pipeline(model, engine, pattern=pattern, digits=digits, min_confidence=min_confidence)
 
     def read(self, picture: Source, roi: Sequence[int] | None = None) -> Reading:
         """Read a path, a PIL image, or a grey or BGR array; with `roi`, only that x, y, width, height."""
@@ -77,12 +77,16 @@ class Pipeline:
         words, tried = select_words(page, self.recogniser, self.manifest.confidence.leave_out)
 
         def place(box: Box) -> Box:
-            return box.within(grey.shape).scaled(region.width / grey.shape[1]).within(
-                (region.height, region.width)
-            ).scaled(1, region.x, region.y)
+            return box.scaled(region.width / grey.shape[1], region.x, region.y).within(region)
 
-        lines = (judge_line(line, self._grammar, self.sure, place) for line in chain(words))
-        return Look(page, tried, [line for line in lines if line])
+        chained = chain(words)
+        lines = (judge_line(line, self._grammar, self.sure, place) for line in chained)
+        return Look(page, tried, [one for line in chained for one in line], list(filter(None, lines)))
+
+
+def open_pipeline(model: str | os.PathLike[str], engine: str = "auto", **options: Any) -> Pipeline:
+    folder = open_model(model)
+    return Pipeline(open_engine(engine, folder), folder.manifest, **options)
 
 
 def reading_of(looks: list[Look]) -> Reading:

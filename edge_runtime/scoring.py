@@ -7,7 +7,7 @@ from typing import Any
 from edge_runtime.data import Glyphs, Row
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.reader import Pipeline
-from edge_runtime.reading import Reading
+from edge_runtime.reading import Line, Reading
 from edge_runtime.vision.pictures import Picture
 
 
@@ -19,12 +19,16 @@ class Result:
     text: str
     confidence: float  # Of the least confident line.
     sure: bool
-    any_sure: bool
+    lines: list[Line]
     error: str | None = None
 
     @property
     def right(self) -> bool:
         return self.best == self.label and not self.error
+
+    @property
+    def any_sure(self) -> bool:
+        return any(line.sure for line in self.lines)
 
     @property
     def failed(self) -> bool:
@@ -56,7 +60,7 @@ def compare(source: str, label: Sequence[str], reading: Reading, ignore: str = "
         text,
         min((line.confidence for line in lines), default=0),
         reading.sure and bool(text),
-        any(line.sure for line in lines),
+        lines,
     )
 
 
@@ -73,7 +77,7 @@ def read_all(
             yield compare(str(row.file), row.lines, pipeline.read(Picture(row.file), roi), ignore)
         except Lenet5Error as error:
             label = comparable(row.lines, ignore)
-            yield Result(str(row.file), label, "", "", 0, False, False, f"{row.where}: {error}")
+            yield Result(str(row.file), label, "", "", 0, False, [], f"{row.where}: {error}")
 
 
 def summarise(results: Sequence[Result]) -> dict[str, Any]:

@@ -15,7 +15,8 @@ from training.synthesis.strips import Sample, steps_needed
 
 BATCH_WIDTH = 6144  # Pixels: about 80 strips.
 _FRAME_WEIGHT = 0.5  # Of rejection at each position, beside rejection of the whole strip.
-_REJECTION_WEIGHT = 1.5
+_REJECTION_WEIGHT = 1.2
+LENIENCE = 0.25
 
 
 class Batch(NamedTuple):
@@ -95,6 +96,10 @@ def string_loss(distances: Any, batch: Batch, temperature: float) -> Any:
     """Numbers learn their text. Every strip learns whether it is a number."""
     distances = tf.gather(distances[0, 0], batch.places)
     spelling = forward_loss(distances[..., :-1], batch.lengths, batch.texts, temperature)
+    # Some strips are illegible. Weighing each by a low power of its own probability keeps them
+    # from using up a small network.
+    characters = tf.reduce_sum(tf.cast(batch.texts >= 0, tf.float32), 1)
+    spelling *= tf.stop_gradient(tf.exp(-LENIENCE * tf.minimum(spelling / tf.sqrt(characters), 6)))
     scores = rubbish_scores(distances, temperature)
     surprise = tf.nn.sigmoid_cross_entropy_with_logits
     whole = surprise(batch.rubbish, tf.reduce_sum(scores * batch.weights, 1))

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from edge_runtime.decode.grammar import Grammar, State
 
-BEAM = 8  # Texts kept at each node.
+BEAM = 4  # Texts kept at each node.
 
 
 class Arc(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 from edge_runtime.decode.graph import Arc, Graph
 from edge_runtime.model.network import FIELD, STEP
 
-_UNLIKELY = 8.0  # An output with a penalty above this, 1 in 3,000, gets no arc.
+_UNLIKELY = 0.006  # An output less probable than this beside a position's best gets no arc.
 
 
 def ink_weights(pixels: np.ndarray) -> np.ndarray:
@@ -31,13 +31,13 @@ def sweep_graph(distances: np.ndarray, labels: Sequence[str], temperature: float
 
     A node is an output at a position. A label prints once however many positions repeat it.
     """
-    scaled = distances[:, :-1] / temperature
-    scaled -= scaled.min(1, keepdims=True)
-    penalties = scaled + np.log(np.exp(-scaled).sum(1, keepdims=True))
-    likely = penalties < _UNLIKELY
+    spelling = distances[:, :-1]
+    shares = np.exp((spelling.min(1, keepdims=True) - spelling) / temperature)
+    likely = shares > _UNLIKELY
+    penalties = -np.log((shares / (shares * likely).sum(1, keepdims=True))[likely])
     columns: list[list[tuple[int, float]]] = [[] for _ in distances]
     for position, output, penalty in zip(
-        *(axis.tolist() for axis in np.nonzero(likely)), penalties[likely].tolist(), strict=True
+        *(axis.tolist() for axis in np.nonzero(likely)), penalties.tolist(), strict=True
     ):
         columns[position].append((output, penalty))
     names = [*labels, ""]

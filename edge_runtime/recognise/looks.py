@@ -1,7 +1,7 @@
 """Where, how closely and in which polarity to look at a picture."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -15,7 +15,7 @@ from edge_runtime.vision.words import Page
 
 WORKING_PIXELS = 640 * 480
 _CLEAR_POLARITY = 2.5  # Of `darkness`, or its inverse.
-_CROP_BIAS = 1.6  # Dark ink is the more common by far.
+_CROP_BIAS = 2.2  # Dark ink is the more common by far.
 _FILLS = 0.4  # Share of the picture's height from which writing may have very broad strokes.
 _TINY = 13  # Pixels. Lower writing is read again from closer up, if the picture has the detail.
 _MOST_SPOTS = 3
@@ -26,13 +26,14 @@ _ZOOM_PIXELS = 6 * WORKING_PIXELS
 class Look:
     page: Page
     tried: list[Interpretation]
+    kept: list[Interpretation]  # In reading order.
     lines: list[Line]  # In the picture's own pixels.
 
     @property
     def merit(self) -> float:
-        return sum(digit.confidence**2 for line in self.lines for digit in line.digits if digit.label != "1") + (
-            0.4 * sum(digit.confidence**2 for line in self.lines for digit in line.digits if digit.label == "1")
-        )
+        """About the number of digits that are right. Any edge can pass for a 1, so those count less."""
+        digits = [digit for line in self.lines for digit in line.digits]
+        return sum(digit.confidence**2 * (0.4 if digit.label == "1" else 1) for digit in digits)
 
     @property
     def sure(self) -> bool:
@@ -97,4 +98,4 @@ def _merged(wide: Look, near: list[Look]) -> list[Look]:
         if all(line.box.overlap(other.box) < 0.5 * min(line.box.area, other.box.area) for other in kept):
             kept.append(line)
     chosen = set(map(id, kept))
-    return [Look(look.page, look.tried, [line for line in look.lines if id(line) in chosen]) for look in looks]
+    return [replace(look, lines=[line for line in look.lines if id(line) in chosen]) for look in looks]

@@ -18,7 +18,8 @@ from edge_runtime.vision.strip import Patch, Strip, View, cut_patch
 from edge_runtime.vision.words import Page, Word
 
 MORE_VIEWS = (View(0.9, 1.1, slant=0.1), View(1.08, 0.9, slant=-0.1), View(1.0, 1.25))
-_SETTLED = 0.985  # A word this confident in the first view gets no more.
+_DOUBTFUL = (0.01, 0.9)  # Confidences in the first view between which a word gets the others.
+_MOST_DOUBTFUL = 4  # Words of one call, which bounds the time that a hard page takes.
 _HOPELESS = 3.5  # Log odds of rubbish above which a word is not even spelt.
 _EMPTY = 150  # Ink at a position up to which it counts as a gap.
 _LEAST_TEXT = 7  # Positions. A shorter run of rubbish may be a badly written digit.
@@ -33,7 +34,8 @@ class Sweeper:
     def interpret(self, page: Page, words: Sequence[Word]) -> list[Interpretation]:
         patches = [cut_patch(page, word) for word in words]
         found = self._views([(patch, View()) for patch in patches], words)
-        doubtful = [i for i, one in enumerate(found) if one.lattices and one.confidence < _SETTLED]
+        doubtful = [i for i, one in enumerate(found) if _DOUBTFUL[0] < one.confidence < _DOUBTFUL[1]]
+        doubtful = [i for i in doubtful if found[i].odds < 1][:_MOST_DOUBTFUL]
         views = [(patches[i], view) for i in doubtful for view in MORE_VIEWS]
         others = iter(self._views(views, [words[i] for i in doubtful for _ in MORE_VIEWS]))
         for i in doubtful:

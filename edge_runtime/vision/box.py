@@ -50,10 +50,10 @@ class Box(NamedTuple):
             min(shape[0], self.bottom + down),
         )
 
-    def within(self, shape: tuple[int, ...]) -> "Box":
-        """Clip to a picture of this shape, keeping at least a pixel."""
-        x, y = min(max(0, self.x), shape[1] - 1), min(max(0, self.y), shape[0] - 1)
-        return Box(x, y, max(1, min(self.right, shape[1]) - x), max(1, min(self.bottom, shape[0]) - y))
+    def within(self, outer: "Box") -> "Box":
+        """Clip to `outer`, keeping at least a pixel."""
+        x, y = min(max(outer.x, self.x), outer.right - 1), min(max(outer.y, self.y), outer.bottom - 1)
+        return Box.between(x, y, min(self.right, outer.right), min(self.bottom, outer.bottom))
 
     def scaled(self, factor: float, x: float = 0, y: float = 0) -> "Box":
         """Scale about the origin, then move by `x` and `y`."""

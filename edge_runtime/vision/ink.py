@@ -11,7 +11,7 @@ SMALL = 96  # A picture no higher than this many pixels is taken for a crop of a
 _DARK = 24  # Grey levels added before dividing, so that noise in black areas is not ink.
 _FAINTEST = 10  # Least ink, of 255, above the paper's own grain.
 _GRAINS = 4.5  # ... or this many standard deviations of that grain, if more.
-_STROKE_EDGE = 0.4  # A stroke ends where ink falls to this share of the darkest nearby.
+_STROKE_EDGE, _CROP_STROKE_EDGE = 0.27, 0.4  # A stroke ends where ink falls to this share of the darkest nearby.
 
 
 @dataclass(frozen=True)
@@ -72,5 +72,6 @@ def stroke_mask(amount: np.ndarray, floor: float) -> np.ndarray:
     cell = max(2, widest_stroke(amount.shape) // 2)
     peaks = cv2.dilate(amount, np.ones((cell, 1), np.uint8))[min(cell // 2, len(amount) - 1) :: cell]
     peaks = cv2.dilate(peaks, np.ones((3, 3 * cell), np.uint8))[:, ::cell]
-    limits = np.maximum(peaks * np.float32(_STROKE_EDGE), min(floor, 255)).astype(np.uint8)
+    edge = _STROKE_EDGE if len(amount) > SMALL else _CROP_STROKE_EDGE
+    limits = np.maximum(peaks * np.float32(edge), min(floor, 255)).astype(np.uint8)
     return cv2.compare(amount, cv2.resize(limits, amount.shape[::-1]), cv2.CMP_GT)

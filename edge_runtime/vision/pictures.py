@@ -57,7 +57,7 @@ def resized(grey: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     while grey.shape[1] >= 2 * size[0] and grey.shape[0] >= 2 * size[1]:
         half = (grey.shape[1] // 2, grey.shape[0] // 2)
         grey = cv2.resize(grey[: 2 * half[1], : 2 * half[0]], half, interpolation=cv2.INTER_AREA)
-    return grey if grey.shape[::-1] == size else cv2.resize(grey, size)
+    return grey if grey.shape[1::-1] == size else cv2.resize(grey, size)
 
 
 def _stored_size(image: Image.Image) -> tuple[int, int]:
@@ -153,3 +153,16 @@ def _flattened(image: Image.Image) -> np.ndarray:
     if darkest > 128 and lightest - darkest < 32:
         return cv2.multiply(grey, alpha, scale=1 / 255)
     return ~cv2.multiply(~grey, alpha, scale=1 / 255)
+
+
+def colour_of(source: Path | np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """Return the upright picture at this size as BGR, to draw on."""
+    if isinstance(source, Path):
+        with open_file(source) as image:
+            if image.mode in ("RGB", "P", "CMYK") and "transparency" not in image.info:
+                upright = ImageOps.exif_transpose(image) or image
+                source = np.asarray(upright.convert("RGB"))[..., ::-1]
+            else:
+                source = _to_grey(image)
+    fitted = resized(source, size)
+    return fitted.copy() if fitted.ndim == 3 else cv2.cvtColor(fitted, cv2.COLOR_GRAY2BGR)

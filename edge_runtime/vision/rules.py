@@ -42,10 +42,14 @@ def _from_crop(ink: Ink) -> Unruled:
     borders = _level_runs(wide, min(0.3 * width, 0.8 * height))
     rim = round(0.17 * height)
     borders[rim:-rim] = rules[rim:-rim]
-    sides = _level_runs(cv2.dilate(cv2.transpose(amount), np.ones((3, 1), np.uint8)), 0.4 * height)
+    turned = cv2.dilate(cv2.transpose(amount), np.ones((3, 1), np.uint8))
+    sides = _level_runs(turned, 0.4 * height)
     rim = round(min(0.15 * width, 0.27 * height))
     sides[rim:-rim] = 0
     marks = find_marks(_less(amount, cv2.max(borders, cv2.transpose(sides)), 1.5), ink.floor)
+    if len(marks) and (length := max(0.6 * height, 1.3 * marks.height.max())) < height:
+        # A side that is clearly taller than the writing is no 1.
+        amount = _less(amount, cv2.transpose(cv2.min(sides, _level_runs(turned, length))), _OVERSTATED)
     return Unruled(_less(amount, rules, _UNDERSTATED), marks, height)
 
 

@@ -99,7 +99,9 @@ def cut_patch(page: Page, word: Word) -> Patch:
     if page.is_crop and len(seen := np.argwhere(ink > 80)):
         ends = seen[[seen[:, 1].argmin(), seen[:, 1].argmax()], 1] / zooms[0] + area.x
         points = np.vstack([points, np.column_stack([ends, middle + slope * ends])])
-    return Patch(ink, zooms, area, points, slope, middle, height, slant_of(ink))
+    # The slant of a lone digit is mostly its shape: a 7 set upright is a 1.
+    trust = min(1.0, 0.3 + 0.3 * word.box.width / word.height)
+    return Patch(ink, zooms, area, points, slope, middle, height, trust * slant_of(ink))
 
 
 def _some_points(mask: np.ndarray, area: Box) -> np.ndarray:

@@ -1,1 +1,92 @@
-class FineTuning: pass
+"""A line model adapted to a user's own pictures."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from edge_runtime import data
+from edge_runtime.errors import Lenet5Error, UsageError
+from edge_runtime.reader import Pipeline
+from edge_runtime.scoring import Result, compare, summarise
+from edge_runtime.vision.strip import View
+from training.calibration import sure_threshold
+from training.float_engine import FloatEngine
+from training.real_strips import Example, examples_of, picture_of, strips_of
+from training.recipes.recipe import Outcome
+from training.recipes.string_recipe import LABELS, OFFERED, StringRecipe
+from training.settings import Settings
+from training.stored import open_float_model
+from training.synthesis.bank import built_in_bank
+from training.synthesis.strips import Sample, compose
+
+_HELD_BACK = 10  # One picture in this many.
+_VIEWS = (View(), View(1.08, 0.95, slant=0.08), View(0.93, 1.08, slant=-0.08))
+_STEPS = (20, 400)  # In an epoch, at least and at most. The upper limit bounds the time.
+# With fewer pictures than this to check on, the threshold for a sure reading may only rise.
+_ENOUGH_TO_LOWER = 100
+
+log = logging.getLogger("lenet5")
+
+
+class FineTuning(StringRecipe):
+    rate = 2e-3
+
+    def __init__(self, settings: Settings) -> None:
+        start = open_float_model(str(settings.init))
+        if start.manifest.input != "line" or not settings.data:
+            raise UsageError("Fine-tuning needs a line model and your pictures: --init camera --data PATH.")
+        examples = [one for path in settings.data for one in examples_of(data.load(path, "train"), LABELS)]
+        examples = [examples[i] for i in np.random.default_rng(0).permutation(len(examples))]
+        examples.sort(key=lambda example: not example[1])  # The first one held back has digits.
+        self._held = examples[::_HELD_BACK]
+        self._start = Pipeline(FloatEngine(start.model), start.manifest)
+        own = [list(strips_of(self._start, one, _VIEWS)) for i, one in enumerate(examples) if i % _HELD_BACK]
+        validation = [sample for one in self._held for sample in strips_of(self._start, one)]
+        if not validation or not any(sample.text for strips in own for sample in strips):
+            raise Lenet5Error(
+                f"The data has too few pictures with legible writing ({len(examples)} in all). Add more."
+            )
+        if lost := sum(not strips for strips in own):
+            log.warning("Left out %d pictures, whose ink does not match their text.", lost)
+        super().__init__(settings, [sample for strips in own for sample in strips], validation)
+        start.copy_into(self.model, start.manifest.outputs)
+        self.steps = int(np.clip(len(own) // 2, *_STEPS))
+        # Composed strips keep the model from forgetting other hands, and what is no number.
+        self._composed = compose(built_in_bank(), min(5000, 4 * self.steps * settings.epochs), settings.seed)
+        self._own_share = min(0.85, 0.2 + len(own) / 800)
+        self.rate *= min(1.0, 0.15 + len(own) / 500)
+
+    def draw(self, rng: np.random.Generator) -> list[Sample]:
+        pools = (self.training if u < self._own_share else self._composed for u in rng.random(OFFERED))
+        return [pool[rng.integers(len(pool))] for pool in pools]
+
+    def finish(self) -> Outcome:
+        rng, old = np.random.default_rng(0), self._start.manifest
+        outcome = self.outcome([sample for _ in range(4) for sample in self.draw(rng)])
+        engine = FloatEngine(self.model)
+        first = _results(Pipeline(engine, old), self._held)
+        sure = sure_threshold(np.array([r.confidence for r in first]), np.array([r.right for r in first]))
+        if len(first) < _ENOUGH_TO_LOWER:
+            sure = max(sure, old.confidence.sure)
+        manifest = replace(outcome.manifest, confidence=replace(old.confidence, sure=sure))
+        scores = {
+            name: summarise(_results(pipeline, self._held))
+            for name, pipeline in (("before", self._start), ("after", Pipeline(engine, manifest)))
+        }
+        keys = ("exact", "sure_right", "sure_wrong")
+        figures = {f"{name}_{key}": score[key] for name, score in scores.items() for key in keys}
+        lines = [
+            f"{name.capitalize():6} {s['exact']:5.1f}% exact, {s['sure_right']:5.1f}% sure and right, "
+            f"{s['sure_wrong']:4.1f}% sure and wrong"
+            for name, s in scores.items()
+        ]
+        return replace(
+            outcome,
+            manifest=replace(manifest, figures={**figures, "held_back": len(self._held)}),
+            summary="\n".join([f"On {len(self._held)} pictures held back:", *lines]),
+        )
+
+
+def _results(pipeline: Pipeline, examples: list[Example]) -> list[Result]:
+    return [compare("", [text], pipeline.read(picture_of(source))) for source, text in examples]

@@ -13,7 +13,7 @@ from edge_runtime.vision.glyph import MNIST_SIZE
 from edge_runtime.vision.ink import lone_ink
 from training.synthesis import pen_data
 from training.synthesis.fonts import SIGNS, Font, built_in_fonts, font_files, load_fonts
-from training.synthesis.shapes import Shapes, collect, from_image, from_strokes
+from training.synthesis.shapes import Shapes, collect, from_image, from_strokes, without_misfits
 from training.synthesis.styles import STYLES, styled
 
 _HELD_BACK = 8  # One writer, or one font, in this many.
@@ -109,7 +109,7 @@ def _add(bank: Bank, glyphs: list[_Glyph]) -> None:
         (label, from_strokes(ink) if isinstance(ink, list) else from_image(ink))
         for label, ink in digits[:_MOST_SHAPES]
     )
-    bank.add(collect(shapes), 1.0)
+    bank.add(without_misfits(collect(shapes)), 1.0)
     bank.scans += [
         (label, ink)
         for label, ink in digits

@@ -35,10 +35,10 @@ def random_scene(bank: Bank, rng: np.random.Generator) -> Scene:
         return _page(bank, rng)
     if kind < 0.075:
         return Scene(photograph(surfaces.clutter((150, 200), rng), rng, rng.uniform(0.4, 1.5), 0.4), [])
-    if kind < 0.17 and bank.scans:
+    if kind < 0.15 and bank.scans:
         label, ink = bank.scans[rng.integers(len(bank.scans))]
         return Scene(255 - ink, [Character(label, Box(*cv2.boundingRect(ink)))])
-    return _crop(bank, rng, in_cell=kind < 0.6)
+    return _crop(bank, rng, in_cell=kind < 0.58)
 
 
 def clear_page(
@@ -82,7 +82,7 @@ def _over(dark: np.ndarray, layer: np.ndarray, strength: float) -> np.ndarray:
 def _crop(bank: Bank, rng: np.random.Generator, in_cell: bool) -> Scene:
     """One word, in a form's small cell or cut tightly out of a larger picture."""
     height = rng.uniform(11, 25) if in_cell else rng.uniform(20, 52)
-    writing = _writing(bank, rng, rubbish=0.1).scaled(height)
+    writing = _writing(bank, rng, rubbish=0.08 if in_cell else 0.2).scaled(height)
     tall, wide = writing.ink.shape
     if in_cell:
         rows = max(tall + rng.integers(0, 7), rng.integers(28, 40))
@@ -102,7 +102,7 @@ def _crop(bank: Bank, rng: np.random.Generator, in_cell: bool) -> Scene:
         dark = _over(dark, surfaces.guilloche(shape, rng), contrast * rng.uniform(0.05, 0.4))
     elif rng.random() < 0.12:
         dark = _over(dark, surfaces.ruling(shape, rng, height), contrast * rng.uniform(0.1, 0.4))
-    blur = min(rng.uniform(0.45, 1.15), 0.065 * height) if in_cell else rng.uniform(0.3, 1.1)
+    blur = min(rng.uniform(0.45, 1.15), 0.06 * height) if in_cell else rng.uniform(0.3, 1.1)
     return Scene(photograph(dark, rng, blur, contrast * (0.4 if in_cell else 1)), characters)
 
 

@@ -13,6 +13,7 @@ from edge_runtime.vision.pictures import resized
 Shapes = dict[str, list[np.ndarray]]
 DENSITY = 44
 _FATTEST = 0.19  # Of the height. Under a broader pen, loops close and leave no centre line.
+_PRINT, _NEIGHBOURS, _LEAST_TO_COMPARE = 12, 8, 1000  # For finding misfits.
 
 
 def along(stroke: np.ndarray, spacing: float = 1 / DENSITY) -> np.ndarray:
@@ -66,3 +67,23 @@ def collect(labelled: Iterable[tuple[str, np.ndarray | None]]) -> Shapes:
         for shape, slant in zip(group, slants - np.median(slants), strict=True):
             shape[:, 0] -= 0.65 * slant * shape[:, 1]
     return shapes
+
+
+def without_misfits(shapes: Shapes) -> Shapes:
+    """Drop a shape when most of those nearest to it are other digits: tracing has broken it."""
+    flat = [shape for group in shapes.values() for shape in group]
+    if len(flat) < _LEAST_TO_COMPARE:
+        return shapes
+    labels = np.repeat(list(shapes), [len(group) for group in shapes.values()])
+    prints = np.zeros((len(flat), _PRINT, _PRINT), np.float32)
+    for picture, shape in zip(prints, flat, strict=True):
+        spread = (shape - shape.mean(0)) / (max(shape[:, 0].std(), 0.12) * 4.6, 1.3)
+        x, y = (_PRINT * (spread + 0.5)).astype(int).clip(0, _PRINT - 1).T
+        np.add.at(picture, (y, x), 1)
+        picture[:] = np.sqrt(cv2.GaussianBlur(picture, (0, 0), 0.7) / len(shape))
+    vectors, agreeing = prints.reshape(len(flat), -1), []
+    for rows in np.array_split(np.arange(len(flat)), len(flat) // 500):
+        nearest = np.argpartition(vectors[rows] @ vectors.T, -_NEIGHBOURS)[:, -_NEIGHBOURS:]
+        agreeing += (labels[nearest] == labels[rows, None]).mean(1).tolist()
+    fits = iter(agreeing)
+    return {label: [s for s in group if next(fits) > 0.3] or group for label, group in shapes.items()}

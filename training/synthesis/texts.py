@@ -8,7 +8,7 @@ from training.synthesis.fonts import SIGNS
 
 _LENGTHS = np.repeat([1, 2, 3, 4, 5, 6, 7], [4, 5, 4, 4, 3, 1, 1])
 # Alone, these are fair digits in many hands, so they are never taught as rubbish.
-LIKE_DIGITS = "OoIlZzSsgqbDGJj/\\()[]"
+LIKE_DIGITS = "OoIlZzSsgqbDGJjQ$/\\()[]"
 _LONE = [c for c in string.ascii_letters + SIGNS if c not in LIKE_DIGITS]
 _LETTERS = "eeeettaaaooiinnssrrhhlldcumwfgypbvkxjqz"
 
@@ -16,20 +16,22 @@ _LETTERS = "eeeettaaaooiinnssrrhhlldcumwfgypbvkxjqz"
 def number(rng: np.random.Generator, length: int | None = None) -> str:
     length = length or int(rng.choice(_LENGTHS))
     text = "".join(map(str, rng.integers(10, size=length)))
+    if length > 1 and rng.random() < 0.15:  # Real numbers begin with 1 more often than with any other digit.
+        text = "1" + text[1:]
     if length > 2 and rng.random() < 0.17:  # Round amounts, whose zeros are often small and joined.
         text = text[: rng.integers(1, length - 1)].ljust(length, "0")
     if length > 1 and rng.random() < 0.36:
         at = length - rng.integers(1, min(length, 4))
-        text = text[:at] + str(rng.choice(list("....,,,,-"))) + text[at:]
-    if rng.random() < 0.05:
+        text = text[:at] + str(rng.choice(list("......,,,,,,-"))) + text[at:]
+    if rng.random() < 0.035:
         text = "-" + text
-    if length > 1 and rng.random() < 0.09:
+    if length > 1 and rng.random() < 0.07:
         text += str(rng.choice([".", ".", "-", ".-", "="]))
     return text
 
 
 def word(rng: np.random.Generator) -> str:
-    if rng.random() < 0.45:
+    if rng.random() < 0.4:
         return str(rng.choice(_LONE))
     while True:
         text = "".join(_LETTERS[i] for i in rng.integers(len(_LETTERS), size=rng.integers(2, 8)))

@@ -52,14 +52,15 @@ class Hand:
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Hand":
         u = rng.random(12).tolist()
-        gap = -0.1 + 0.2 * u[1] if u[0] < 0.36 else 0.08 + 0.25 * u[1] if u[0] < 0.86 else 0.3 + 0.5 * u[1]
+        low, high = (-0.08, 0.1) if u[0] < 0.3 else (0.06, 0.3) if u[0] < 0.88 else (0.3, 0.8)
+        gap = low + (high - low) * u[1]
         return cls(
-            pen=0.04 + 0.06 * u[2] + 0.09 * u[3] ** 3,
+            pen=0.04 + 0.06 * u[2] + 0.07 * u[3] ** 3,
             width=float(np.exp(rng.normal(0, 0.18))),
             slant=float(rng.normal(0.03, 0.19)),
             slope=float(rng.normal(-0.01, 0.045)),
             gap=gap,
-            untidiness=0.35 + 0.9 * u[4],
+            untidiness=0.3 + 0.75 * u[4],
             pressure=0.75 * u[5] ** 1.5,
             joins=u[6] if u[7] < 0.22 and gap < 0.3 else 0.0,
             zeros=0.5 + 0.35 * u[8] if u[9] < 0.3 else 1.0,
@@ -71,7 +72,7 @@ def _mark(character: str, rng: np.random.Generator) -> np.ndarray:
     u = rng.random(5)
     if character == ".":
         y = 1.03 - 0.2 * u[0] - 0.35 * (u[1] < 0.15)
-        return along(np.array([[0, y], [0.13 * u[2] ** 2, y + 0.12 * (u[3] - 0.5)]]))
+        return along(np.array([[0, y], [0.03 + 0.1 * u[2] ** 2, y + 0.2 * (u[3] - 0.5)]]))
     if character == ",":
         y, length = 0.68 + 0.27 * u[0], 0.22 + 0.35 * u[1]
         knots = [[0, y], [0.08 * (u[2] - 0.6), y + length / 2], [-0.6 * length * u[3], y + length]]
@@ -145,7 +146,7 @@ def _draw(shapes: list[np.ndarray], labels: list[str], hand: Hand, rng: np.rando
         gap = hand.gap + 0.05 * hand.untidiness * rng.standard_normal()
         left, right = shape[:, 0].min(), shape[:, 0].max()
         if "." in pair or "-" in pair:
-            gap = max(0.6 * gap, 0.03) + 0.1 * rng.random()
+            gap = max(0.6 * gap, 0.03) + 0.13 * rng.random()
         elif at and min(right - left, np.ptp(placed[-1][:, 0])) < 0.3:  # A bare 1 hides easily.
             gap = max(gap, 0.1 + 0.1 * rng.random())
         start = cursor + gap + 0.7 * hand.pen

@@ -1,0 +1,3 @@
+from edge_runtime.commands import main
+
+main(prog_name="lenet5")

@@ -1,0 +1,42 @@
+"""The `lenet5` command. Each subcommand parses options and prints; the work is done elsewhere."""
+
+import errno
+import logging
+from importlib import import_module
+from typing import Any
+
+import click
+
+from edge_runtime.errors import Lenet5Error, UsageError
+
+_COMMANDS = ("train", "export", "verify", "evaluate", "read", "watch", "bench", "doctor")
+
+
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Import only the command that is called, which a Pi Zero notices."""
+        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UsageError as error:
+            raise click.UsageError(str(error)) from error
+        except Lenet5Error as error:
+            raise click.ClickException(str(error)) from error
+        except OSError as error:
+            if error.errno == errno.EPIPE:
+                raise
+            raise click.ClickException(f"{error}. Check the path, its permissions and the free space.") from error
+
+
+@click.group(cls=_Group)
+@click.version_option(package_name="lenet5-edge")
+def main() -> None:
+    """Read handwritten numbers with LeNet-5: train, export, verify, then read or watch."""
+    log = logging.getLogger("lenet5")
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.setLevel(logging.INFO)

@@ -1,0 +1,71 @@
+"""What several commands share: options, tables, and the way to the desktop's code."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from edge_runtime.engines import ENGINES
+from edge_runtime.errors import MissingError
+from edge_runtime.model.folder import DEFAULT_MODEL
+from edge_runtime.vision.box import Box
+
+_DESKTOP_GROUP = "lenet5.desktop"  # Of entry points, in pyproject.toml.
+
+
+def _roi(_context: click.Context, _option: click.Parameter, text: str | None) -> Box | None:
+    try:
+        box = None if text is None else Box(*map(int, text.split(",")))
+        if box is None or (min(box) >= 0 and box.area):
+            return box
+    except (ValueError, TypeError):
+        pass
+    raise click.BadParameter("Give X,Y,W,H in pixels from the top left, such as 40,60,320,80.")
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def apply(function: Any) -> Any:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return apply
+
+
+model_option = click.option("--model", default=DEFAULT_MODEL, show_default=True, help="A shipped name or a model folder.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+reading_options = _together(
+    model_option,
+    click.option("--engine", type=click.Choice(["auto", *ENGINES]), default="auto", show_default=True),
+    click.option("--roi", callback=_roi, metavar="X,Y,W,H", help="Read only this region."),
+    click.option("--pattern", metavar="REGEX", help=r"What each line looks like, such as '\d{1,4}\.\d\d'."),
+    click.option("--digits", type=int, metavar="N", help="How many digits each line has."),
+    click.option(
+        "--min-confidence",
+        type=float,
+        metavar="0..1",
+        help="From where a reading is sure. Higher gives fewer wrong readings and more ?.",
+    ),
+    json_option,
+    click.option("--annotate", type=click.Path(file_okay=False), metavar="DIR", help="Save pictures with the reading drawn on."),
+)
+
+
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    for row in rows:
+        click.echo("  ".join(str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def desktop(name: str) -> Any:
+    """Load a function of `training` or `export`, which a device neither has nor needs."""
+    from importlib.metadata import entry_points
+
+    try:
+        (point, *_) = entry_points(group=_DESKTOP_GROUP, name=name)
+        return point.load()
+    except (ImportError, ValueError) as error:
+        raise MissingError(
+            f"This needs the desktop packages ({error}). In the lenet5-edge folder, run: "
+            "pip install '.[desktop]'"
+        ) from error

@@ -1,0 +1,59 @@
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+from tqdm import tqdm
+
+from edge_runtime import data, drawing
+from edge_runtime.commands.common import print_table, reading_options
+from edge_runtime.commands.read import Album
+from edge_runtime.reader import open_pipeline
+from edge_runtime.scoring import read_all, summarise
+from edge_runtime.vision.box import Box
+
+_SHARES = {
+    "exact": "Exact",
+    "sure_right": "Sure and right",
+    "sure_wrong": "Sure and wrong",
+    "character_error": "Character error",
+}
+
+
+@click.command()
+@click.argument("path")
+@reading_options
+@click.option("--ignore", default="", metavar="CHARS", help="Leave these out of labels and readings.")
+def evaluate(path: str, ignore: str, roi: Box | None, as_json: bool, annotate: str | None, **options: Any) -> None:
+    """Score the reader on labelled pictures, and list its failures."""
+    pipeline, samples = open_pipeline(**options), data.load(path, "test")
+    count = len(samples.labels if isinstance(samples, data.Glyphs) else samples)
+    results = list(tqdm(read_all(pipeline, samples, ignore, roi), total=count, leave=False, disable=None))
+    if annotate:
+        album = Album(annotate)
+        for index, result in enumerate(results):
+            source = samples.images[index] if isinstance(samples, data.Glyphs) else Path(result.source)
+            if not result.error:
+                album.save(result.source, "annotated", drawing.annotated(source, result.lines))
+    summary = summarise(results)
+    if as_json:
+        click.echo(json.dumps(summary))
+    else:
+        _print(summary)
+    errors = [result.error for result in results if result.error]
+    for error in errors:
+        click.echo(f"Error: {error}", err=True)
+    sys.exit(int(bool(errors)))
+
+
+def _print(summary: dict[str, Any]) -> None:
+    if failures := summary["failures"]:
+        rows = [[f["source"], f["label"], f["best"], f["text"]] for f in failures]
+        print_table([["Failed", "Label", "Best", "Text"], *rows])
+        click.echo()
+    rows = [["Pictures with digits", summary["pictures"]]]
+    rows += [[title, f"{summary[key]}%"] for key, title in _SHARES.items() if summary[key] is not None]
+    if summary["empty_pictures"]:
+        rows.append(["False readings", f"{summary['false_readings']} on {summary['empty_pictures']} empty pictures"])
+    print_table(rows)

@@ -1,0 +1,1 @@
+"""Whether the engines on this machine agree with the float model."""

@@ -1,0 +1,76 @@
+"""The check that needs no TensorFlow and no data: replaying what the desktop recorded."""
+
+import platform
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import cv2
+import numpy as np
+
+from edge_runtime.engines import open_engine
+from edge_runtime.errors import Lenet5Error
+from edge_runtime.model.folder import PARITY, ModelFolder
+from edge_runtime.parity.comparison import Comparison, candidates, compare
+from edge_runtime.parity.record import Record, read_record
+from edge_runtime.reader import Pipeline
+from edge_runtime.vision.pictures import Picture
+
+# OpenCV's versions and CPUs round differently, which may tip a reading that was close.
+CLEAR_CONFIDENCE = 0.8
+
+
+@dataclass
+class Report:
+    model: str
+    inputs: str  # What was compared on.
+    engines: list[Comparison]
+    absent: list[str]
+    pictures: int
+    pictures_agreeing: int
+    failures: list[str]
+    versions: dict[str, str]
+    float_errors: int | None = None
+    layers: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return not self.failures
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"ok": self.ok, **asdict(self)}
+
+
+def failures_of(comparisons: list[Comparison]) -> list[str]:
+    return [f"{c.engine} ({c.kernels}) on {c.file}: {why}." for c in comparisons for why in c.failures]
+
+
+def best_reading(pipeline: Pipeline, picture: np.ndarray) -> tuple[str, float]:
+    lines = pipeline.read(Picture(picture)).lines
+    text = "".join(line.best.replace(" ", "") for line in lines)
+    return text, min((line.confidence for line in lines), default=0)
+
+
+def verify_recorded(model: ModelFolder) -> Report:
+    record, absent = read_record(model.path / PARITY), list[str]()
+    inputs, comparisons = np.ascontiguousarray(record.inputs[: len(record.float_distances)]), []
+    for candidate in candidates(model, absent):
+        found = candidate.engine.run(inputs)
+        if found.shape != record.float_distances.shape:
+            raise Lenet5Error(f"{candidate.file} and {PARITY} in {model.path} are of different models. Export again.")
+        comparisons.append(compare(candidate, found, record.float_distances, record.integer_distances))
+    agreeing, failures = _reread(model, record)
+    versions = {"machine": platform.machine(), "python": platform.python_version()}
+    versions |= {"numpy": np.__version__, "opencv": cv2.__version__}
+    failures = failures_of(comparisons) + failures
+    return Report(str(model.path), PARITY, comparisons, absent, len(record.pictures), agreeing, failures, versions)
+
+
+def _reread(model: ModelFolder, record: Record) -> tuple[int, list[str]]:
+    pipeline = Pipeline(open_engine("auto", model), model.manifest)
+    agreeing, failures = 0, []
+    for picture, expected, confidence in zip(record.pictures, record.texts, record.confidences, strict=True):
+        text, _ = best_reading(pipeline, picture)
+        agreeing += text == str(expected)
+        if text != expected and confidence > CLEAR_CONFIDENCE:
+            failures.append(f"The reader gives '{text}' for a picture that was '{expected}' on the desktop.")
+    return agreeing, failures

@@ -1,0 +1,76 @@
+"""Writing a whole model folder."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from edge_runtime import atomic
+from edge_runtime.engines.numpy_engine import NumpyEngine
+from edge_runtime.errors import Lenet5Error
+from edge_runtime.model import folder
+from edge_runtime.model.manifest import Manifest
+from edge_runtime.model.network import FIELD, IntegerNetwork
+from edge_runtime.parity.record import Record
+from edge_runtime.parity.verify import best_reading
+from edge_runtime.reader import Pipeline
+from export import tflite_writer
+from export.folding import fold
+from export.onnx_writer import to_onnx
+from export.quantise import quantise
+from export.samples import load_samples
+from training.network import distances
+from training.stored import FloatModel, open_float_model
+
+_RECORDED_COLUMNS = 8192  # Few enough for a Pi Zero to replay.
+_PICTURES, _PICTURES_TRIED = 4, 24
+
+
+def export_model(source: str, out: Path, data: Sequence[str] = (), overwrite: bool = False) -> None:
+    """Quantise a run or a model. With `data`, calibrate on its training split."""
+    if (out / folder.RUN_SETTINGS).exists():
+        raise Lenet5Error(f"{out} is a training run. Choose another --out.")
+    atomic.check_replaceable(out, folder.MANIFEST, overwrite)
+    stored = open_float_model(source)
+    if data:
+        stored = replace(stored, calibration=load_samples(stored, data, "train", most=2000).calibration())
+    network = quantise(fold(stored.model), stored.model.get_weights()[-1], stored.calibration)
+    with atomic.new_folder(out) as draft:
+        write_folder(draft, stored, network)
+
+
+def write_folder(path: Path, stored: FloatModel, network: IntegerNetwork) -> None:
+    floats = distances(stored.model, stored.calibration)
+    shutil.copyfile(stored.path / folder.KERAS, path / folder.KERAS)
+    (path / folder.TFLITE).write_bytes(tflite_writer.with_custom_op(network))
+    (path / folder.PORTABLE).write_bytes(tflite_writer.portable(network, farthest(floats, stored.manifest)))
+    (path / folder.ONNX).write_bytes(to_onnx(network))
+    engine, recorded = NumpyEngine(network), max(1, _RECORDED_COLUMNS // stored.calibration.shape[2])
+    integers = engine.run(stored.calibration[:recorded])
+    pictures = _pictures(Pipeline(engine, stored.manifest), stored.calibration)
+    Record(stored.calibration, floats[:recorded], integers, *pictures).save(path / folder.PARITY)
+    sums = {name: folder.checksum(path / name) for name in (folder.KERAS, *folder.DEVICE_FILES)}
+    (path / folder.MANIFEST).write_text(replace(stored.manifest, sha256=sums).to_json())
+
+
+def farthest(floats: np.ndarray, manifest: Manifest) -> float:
+    """The largest distance that a decision can turn on. The portable file has 255 steps up to it."""
+    deciding = floats[..., -2:].min(-1) if manifest.input == "line" else floats.min(-1)
+    reach = max(float(np.quantile(deciding, 0.999)), manifest.confidence.rubbish or 0)
+    return reach + 4 * manifest.confidence.temperature
+
+
+def _pictures(pipeline: Pipeline, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Put some inputs on unevenly lit paper, and keep those that read most clearly."""
+    pieces = np.resize(np.hstack(list(inputs[: 4 * _PICTURES_TRIED])).T, (_PICTURES_TRIED, 4 * FIELD, FIELD))
+    light = np.linspace(150, 230, 320)
+    pictures = []
+    for piece in pieces:
+        ink = cv2.warpAffine(piece.T, np.array([[2, -0.1, 30], [0.1, 2, 50]]), (320, 180))
+        pictures.append((light * (1 - ink / 340)).astype(np.uint8))
+    texts, confidences = map(np.array, zip(*(best_reading(pipeline, p) for p in pictures), strict=True))
+    chosen = np.argsort(-confidences, kind="stable")[:_PICTURES]
+    return np.stack(pictures)[chosen], texts[chosen], confidences[chosen].astype(np.float32)
