@@ -23,7 +23,7 @@ _DEFAULTS = {
     "paper": Settings("paper", epochs=20, loss="mse", weight_decay=0.0),
     "paper-distorted": Settings("paper-distorted", epochs=20, loss="mse", weight_decay=0.0),
     "modern": Settings("modern", epochs=160, loss="map", weight_decay=0.03),
-    "camera": Settings("camera", epochs=40, loss="forward", weight_decay=0.02),
+    "camera": Settings("camera", epochs=120, loss="forward", weight_decay=0.02),
 }
 _FINE_TUNING_EPOCHS = 12
 

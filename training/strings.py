@@ -13,10 +13,11 @@ from training.distortions import smooth_noise, warp
 from training.network import normalise
 from training.synthesis.strips import Sample, steps_needed
 
-BATCH_WIDTH = 6144  # Pixels: about 80 strips.
+BATCH_WIDTH = 6144  # Pixels: about 95 strips.
 _FRAME_WEIGHT = 0.5  # Of rejection at each position, beside rejection of the whole strip.
 _REJECTION_WEIGHT = 1.2
-LENIENCE = 0.25
+_LENIENCE = 0.25
+_OVERLAP = 12  # Pixels of blank margin that neighbours share.
 
 
 class Batch(NamedTuple):
@@ -51,22 +52,24 @@ def make_batch(
     samples: Sequence[Sample], labels: Sequence[str], rng: np.random.Generator, strength: float
 ) -> Batch:
     """Distort as many of `samples` as fit in a line."""
-    strips, used = [], 0
+    strips, starts = [], [0]
     for sample, noise in zip(samples, rng.uniform(-strength, strength, (len(samples), 8)), strict=True):
         strip = _varied(sample, noise)
-        if strips and used + strip.shape[1] > BATCH_WIDTH:
+        if strips and starts[-1] + strip.shape[1] > BATCH_WIDTH:
             break
         strips.append(strip)
-        used += strip.shape[1]
-    line = np.hstack([*strips, np.zeros((FIELD, max(0, BATCH_WIDTH - used)), np.uint8)])[None]
+        starts.append(starts[-1] + strip.shape[1] - _OVERLAP)
+    line = np.zeros((1, FIELD, max(BATCH_WIDTH, strips[0].shape[1])), np.uint8)
+    for strip, start in zip(strips, starts, strict=False):
+        place = line[0, :, start : start + strip.shape[1]]
+        np.maximum(place, strip, out=place)
     y, x = np.ogrid[:FIELD, : line.shape[2]]
     bends = smooth_noise(rng, (2 * line.shape[2] // 128 + 2, FIELD, 128), 7) * (0.75 * strength)
     bends = bends.transpose(1, 0, 2).reshape(FIELD, -1)
     line = warp(line, (x + bends[:, : x.size])[None], (y + bends[:, -x.size :])[None])
-    widths = np.array([strip.shape[1] for strip in strips])
-    lengths = np.array([positions(width) for width in widths], np.int32)
+    lengths = np.array([positions(strip.shape[1]) for strip in strips], np.int32)
     steps = np.arange(lengths.max())
-    places = ((widths.cumsum() - widths) // STEP)[:, None] + np.minimum(steps, lengths[:, None] - 1)
+    places = np.array(starts[:-1])[:, None] // STEP + np.minimum(steps, lengths[:, None] - 1)
     weights = ink_weights(line[0])[places] * (steps < lengths[:, None])
     samples = samples[: len(strips)]
     texts = np.full((len(strips), max(len(s.text or " ") for s in samples)), -1, np.int32)
@@ -99,7 +102,7 @@ def string_loss(distances: Any, batch: Batch, temperature: float) -> Any:
     # Some strips are illegible. Weighing each by a low power of its own probability keeps them
     # from using up a small network.
     characters = tf.reduce_sum(tf.cast(batch.texts >= 0, tf.float32), 1)
-    spelling *= tf.stop_gradient(tf.exp(-LENIENCE * tf.minimum(spelling / tf.sqrt(characters), 6)))
+    spelling *= tf.stop_gradient(tf.exp(-_LENIENCE * tf.minimum(spelling / tf.sqrt(characters), 6)))
     scores = rubbish_scores(distances, temperature)
     surprise = tf.nn.sigmoid_cross_entropy_with_logits
     whole = surprise(batch.rubbish, tf.reduce_sum(scores * batch.weights, 1))

@@ -13,16 +13,16 @@ from training.settings import Settings
 from training.synthesis.bank import built_in_bank, load_banks
 from training.synthesis.strips import Sample, compose
 
-STRIPS_AN_EPOCH = 6000  # A longer run composes more strips, so that each is seen about as often.
+STRIPS_AN_EPOCH = 3500  # A longer run composes more strips, so that each is seen about as often.
 _VALIDATION_STRIPS = 4000
 
 
 class Camera(StringRecipe):
-    rate = 6e-3
+    rate = 5e-3
     steps = 1000
 
-    def __init__(self, settings: Settings, strips: tuple[list[Sample], list[Sample]] | None = None) -> None:
-        super().__init__(settings, *(strips or _composed(settings)))
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings, *_composed(settings))
         initialise(self.model, np.random.default_rng(settings.seed))
 
     def finish(self) -> Outcome:

@@ -22,7 +22,7 @@ from training.synthesis.strips import Sample
 LABELS = tuple("0123456789.-")
 TEMPERATURE = 6.0
 OFFERED = 150  # Strips offered to a batch, which is more than it holds.
-_FADE = ((0.8, 1.0), (1.0, 0.7))  # Progress, strength of the distortions.
+_FADE = ((0.8, 1.0), (0.85, 0.55))  # Progress, strength of the distortions.
 _CALIBRATION = (256, 128)  # Pieces of line, and their width.
 
 

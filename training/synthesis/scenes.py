@@ -35,7 +35,7 @@ def random_scene(bank: Bank, rng: np.random.Generator) -> Scene:
         return _page(bank, rng)
     if kind < 0.075:
         return Scene(photograph(surfaces.clutter((150, 200), rng), rng, rng.uniform(0.4, 1.5), 0.4), [])
-    if kind < 0.15 and bank.scans:
+    if kind < 0.135 and bank.scans:
         label, ink = bank.scans[rng.integers(len(bank.scans))]
         return Scene(255 - ink, [Character(label, Box(*cv2.boundingRect(ink)))])
     return _crop(bank, rng, in_cell=kind < 0.58)
@@ -110,7 +110,7 @@ def _page(bank: Bank, rng: np.random.Generator) -> Scene:
     """Rows of words on a tilted sheet."""
     height, shape = float(np.exp(rng.uniform(np.log(12), np.log(50)))), (200, 340)
     ink, characters = np.zeros(shape, np.uint8), []
-    length = 1 if rng.random() < 0.45 else None  # Many pages hold digits that stand alone.
+    length = 1 if rng.random() < 0.3 else None  # Many pages hold digits that stand alone.
     y = rng.integers(8, 40)
     while len(characters) < 36:
         x, bottom = rng.integers(8, 50), y

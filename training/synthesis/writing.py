@@ -48,10 +48,11 @@ class Hand:
     pressure: float = 0.0  # How far the ink fades where the pen is light.
     joins: float = 0.0  # Chance that the pen stays down between two characters.
     zeros: float = 1.0  # Their size.
+    zero_width: float = 1.0
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Hand":
-        u = rng.random(12).tolist()
+        u = rng.random(11).tolist()
         low, high = (-0.08, 0.1) if u[0] < 0.3 else (0.06, 0.3) if u[0] < 0.88 else (0.3, 0.8)
         gap = low + (high - low) * u[1]
         return cls(
@@ -64,6 +65,7 @@ class Hand:
             pressure=0.75 * u[5] ** 1.5,
             joins=u[6] if u[7] < 0.22 and gap < 0.3 else 0.0,
             zeros=0.5 + 0.35 * u[8] if u[9] < 0.3 else 1.0,
+            zero_width=1 + 0.5 * u[10] ** 3,
         )
 
 
@@ -90,8 +92,12 @@ def _digit(text: str, at: int, bank: Bank, hand: Hand, rng: np.random.Generator)
     if text[at] == "0" and at and hand.zeros < 1:
         size, wide = size * hand.zeros, wide * 1.2
         middle += (1 - hand.zeros) * 0.5 * np.sin(1000 * hand.zeros)  # High or low, for all alike.
+    elif not at and len(text) > 2 and rng.random() < 0.15 * hand.untidiness:  # A flourish to start.
+        size *= 1.25
     elif text[at] in "34579" and rng.random() < 0.12 * hand.untidiness:  # A tail below the line.
         size, middle = size * 1.25, middle + 0.13
+    if text[at] == "0":
+        wide *= hand.zero_width
     matrix = np.array([[wide, 0.07 * noise[3]], [0.08 * noise[4], 1]]) * size
     return (bank.digit(text[at], rng) - 0.5) @ matrix + (0, middle)
 
@@ -145,7 +151,9 @@ def _draw(shapes: list[np.ndarray], labels: list[str], hand: Hand, rng: np.rando
         pair = labels[max(0, at - 1)] + label
         gap = hand.gap + 0.05 * hand.untidiness * rng.standard_normal()
         left, right = shape[:, 0].min(), shape[:, 0].max()
-        if "." in pair or "-" in pair:
+        if "." in pair and hand.gap < 0.2 and rng.random() < 0.3:  # Tucked under its neighbour.
+            gap = rng.uniform(-0.1, 0.03)
+        elif "." in pair or "-" in pair:
             gap = max(0.6 * gap, 0.03) + 0.13 * rng.random()
         elif at and min(right - left, np.ptp(placed[-1][:, 0])) < 0.3:  # A bare 1 hides easily.
             gap = max(gap, 0.1 + 0.1 * rng.random())
@@ -162,14 +170,17 @@ def _draw(shapes: list[np.ndarray], labels: list[str], hand: Hand, rng: np.rando
     pen = max(2, round(hand.pen * DENSITY))
     x, y = np.rint(points - points.min(0) + pen // 2 + 2).astype(int).T
     ink = np.zeros((y.max() + pen // 2 + 3, x.max() + pen // 2 + 3), np.uint8)
-    ink[y, x] = 255 * (1 - hand.pressure * np.clip(0.3 + 0.4 * waves[:, 4:].sum(1), 0, 1))
+    levels = 255 * (1 - hand.pressure * np.clip(0.3 + 0.4 * waves[:, 4:].sum(1), 0, 1))
     nib = cv2.getStructuringElement(cv2.MORPH_ELLIPSE if pen > 3 else cv2.MORPH_RECT, (pen, pen))
     characters, first = [], 0
     for shape, label in zip(placed, labels, strict=True):
         xs, ys = x[first : first + len(shape)], y[first : first + len(shape)]
+        if label == ".":  # The pen often barely touches.
+            levels[first : first + len(shape)] *= 1 - hand.pressure * rng.random()
         first += len(shape)
         box = Box.between(xs.min(), ys.min(), xs.max() + 1, ys.max() + 1)
         characters.append(Character(label, box.grown(pen / 2, pen / 2, ink.shape)))
+    ink[y, x] = levels
     return Writing(cv2.dilate(ink, nib), characters)
 
 
