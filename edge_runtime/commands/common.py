@@ -1,6 +1,7 @@
 """What several commands share: options, tables, and the way to the desktop's code."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -13,14 +14,12 @@ from edge_runtime.vision.box import Box
 _DESKTOP_GROUP = "lenet5.desktop"  # Of entry points, in pyproject.toml.
 
 
-def _roi(_context: click.Context, _option: click.Parameter, text: str | None) -> Box | None:
-    try:
-        box = None if text is None else Box(*map(int, text.split(",")))
-        if box is None or (min(box) >= 0 and box.area):
+def roi(text: str) -> Box:
+    with suppress(ValueError, TypeError):
+        box = text if isinstance(text, Box) else Box(*map(int, text.split(",")))
+        if min(box) >= 0 and box.area:
             return box
-    except (ValueError, TypeError):
-        pass
-    raise click.BadParameter("Give X,Y,W,H in pixels from the top left, such as 40,60,320,80.")
+    raise ValueError("Give X,Y,W,H in pixels from the top left, such as 40,60,320,80.")
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -37,7 +36,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 reading_options = _together(
     model_option,
     click.option("--engine", type=click.Choice(["auto", *ENGINES]), default="auto", show_default=True),
-    click.option("--roi", callback=_roi, metavar="X,Y,W,H", help="Read only this region."),
+    click.option("--roi", type=roi, metavar="X,Y,W,H", help="Read only this region."),
     click.option("--pattern", metavar="REGEX", help=r"What each line looks like, such as '\d{1,4}\.\d\d'."),
     click.option("--digits", type=int, metavar="N", help="How many digits each line has."),
     click.option(

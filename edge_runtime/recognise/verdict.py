@@ -39,16 +39,18 @@ def judge_line(
     if grammar and not fitted:
         characters, share = [replace(character, doubt=1.0) for character in characters], 0.0
     confidence = share * math.prod(word.is_number for word in words)
-    each = [(1 - character.doubt) * character.is_number for character in characters]
-    # The least confident characters become ? until the rest are sure together.
+    digits = [Digit(c.label, True, (1 - c.doubt) * c.is_number, place(c.box)) for c in characters]
+    return marked_line(digits, confidence, sure)
+
+
+def marked_line(guesses: Sequence[Digit], confidence: float, sure: float) -> Line:
+    """Turn the least confident characters into ? until the rest are sure together."""
     unsure, rest = set(), confidence
-    for index in sorted(range(len(each)), key=each.__getitem__):
-        if rest < sure or each[index] < sure or not each[index]:
+    for index, guess in sorted(enumerate(guesses), key=lambda item: item[1].confidence):
+        if rest < sure or guess.confidence < sure or not guess.confidence:
             unsure.add(index)
-            rest /= max(each[index], 1e-9)
-    digits = tuple(
-        Digit(c.label, i not in unsure, each[i], place(c.box)) for i, c in enumerate(characters)
-    )
+            rest /= max(guess.confidence, 1e-9)
+    digits = tuple(Digit(g.label, i not in unsure, g.confidence, g.box) for i, g in enumerate(guesses))
     height = max(digit.box.height for digit in digits)
     text = best = ""
     for before, digit in zip((digits[0], *digits), digits, strict=False):

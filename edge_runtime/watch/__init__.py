@@ -1,0 +1,1 @@
+"""The camera service: frames in, steady readings out."""

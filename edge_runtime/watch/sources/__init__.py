@@ -1,0 +1,50 @@
+"""Where frames come from."""
+
+import os
+import stat
+import sys
+from functools import partial
+from pathlib import Path
+
+from edge_runtime.errors import Lenet5Error
+from edge_runtime.watch.address import parse_address
+from edge_runtime.watch.health import Health, log
+from edge_runtime.watch.settings import Settings
+from edge_runtime.watch.sources import capture, files, mjpeg, picamera
+from edge_runtime.watch.sources.frame import Source
+from edge_runtime.watch.sources.live import Live
+
+_SCHEMES = ("rtsp", "rtsps", "http", "https")
+
+
+def is_path(source: str) -> bool:
+    return not (source in ("-", "picamera") or source.isdecimal() or ":/" in source or "@" in source) or Path(source).is_absolute()
+
+
+def open_source(settings: Settings, health: Health) -> Source:
+    source, size, focus = settings.source, settings.size, settings.focus
+    if source == "picamera":
+        return Live(source, partial(picamera.frames, size, focus), health, must_open=True)
+    if source.isdecimal() or (source.startswith("/dev/") and not Path(source).is_file()):
+        return Live(source, partial(capture.usb_frames, source, size, focus), health, must_open=True)
+    if focus:
+        log.warning("Only a camera on this device can be focused, so --focus is ignored.")
+    if source == "-":
+        read = partial(os.read, sys.stdin.fileno())
+        if stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode):
+            return files.Recording(source, mjpeg.recorded(read, health), health)
+        return Live(source, lambda _: mjpeg.decoders(read, health), health, reopens=False)
+    if not is_path(source) and not os.path.exists(source):
+        address = parse_address(source, _SCHEMES, "camera")
+        if address.scheme.startswith("http"):
+            return Live(address.shown, lambda _: mjpeg.over_http(address, health), health)
+        return Live(address.shown, partial(capture.rtsp_frames, address), health)
+    path = Path(source)
+    if not path.exists():
+        raise Lenet5Error(
+            f"There is no file or folder {source}. Give a video, a folder of pictures, "
+            "a camera's index or URL, picamera, or - for MJPEG on standard input."
+        )
+    if path.is_dir() or files.is_picture(path):
+        return files.Stills(path, health)
+    return files.Recording(source, capture.recorded(path, health), health)

@@ -1,0 +1,47 @@
+"""URLs of cameras and brokers, which may hold secrets."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from urllib.parse import unquote, urlsplit
+
+from edge_runtime.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Address:
+    scheme: str
+    host: str
+    port: int | None
+    user: str
+    password: str = field(repr=False)
+    url: str = field(repr=False)  # Whole.
+    bare: str = field(repr=False)  # Without user and password.
+    shown: str  # The only form that may be printed.
+
+
+def parse_address(url: str, schemes: Collection[str], what: str) -> Address:
+    """No message repeats the URL, since a malformed one gives no hint of where its secret is."""
+    try:
+        parts = urlsplit(url)
+        place = parts.netloc.rpartition("@")[2]
+        misplaced = "@" in parts.path + parts.query + parts.fragment or re.search(r"\s", url)
+        if parts.scheme in schemes and parts.hostname and not misplaced:
+            # Some cameras take their password in the query, or as key=value in the path.
+            path = re.sub(r"[^/]*[=;].*", "", parts.path)
+            return Address(
+                parts.scheme,
+                parts.hostname,
+                parts.port,
+                unquote(parts.username or ""),
+                unquote(parts.password or ""),
+                url,
+                parts._replace(netloc=place).geturl(),
+                f"{parts.scheme}://{place}{path}",
+            )
+    except ValueError:
+        pass
+    raise UsageError(
+        f"The {what}'s URL must be SCHEME://[USER:PASSWORD@]HOST[:PORT], with one of "
+        f"{', '.join(schemes)}. In a password, write / as %2F, # as %23, ? as %3F and a space as %20."
+    )

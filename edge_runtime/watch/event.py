@@ -1,0 +1,32 @@
+"""One change of a region's steady reading."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from edge_runtime.reading import Reading
+
+
+@dataclass(frozen=True)
+class Event:
+    source: str
+    region: str | None
+    frame: int
+    time: datetime
+    reading: Reading
+
+    @property
+    def stamp(self) -> str:
+        return self.time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+    @property
+    def text(self) -> str:
+        return " ".join(line.text for line in self.reading.lines)
+
+    @property
+    def confidence(self) -> float:
+        return round(min((line.confidence for line in self.reading.lines), default=0), 4)
+
+    def to_dict(self) -> dict[str, Any]:
+        named = {"region": self.region} if self.region else {}
+        return {"source": self.source, **named, **self.reading.to_dict(), "frame": self.frame, "time": self.stamp}

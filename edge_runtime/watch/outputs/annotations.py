@@ -1,0 +1,27 @@
+"""`--annotate`: the frame of each event, with its reading drawn on."""
+
+from collections import deque
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from edge_runtime import atomic, drawing
+from edge_runtime.watch.event import Event
+
+_KEPT = 1000  # Of this run's pictures, the newest.
+
+
+class Annotations:
+    def __init__(self, folder: str) -> None:
+        self._folder, self._saved = Path(folder), deque[Path]()
+        self._folder.mkdir(parents=True, exist_ok=True)
+
+    def write(self, item: tuple[Event, np.ndarray]) -> None:
+        event, frame = item
+        name = "-".join(filter(None, (f"{event.time:%Y%m%dT%H%M%S}", f"{event.frame:06}", event.region)))
+        path = self._folder / f"{name}.jpg"
+        atomic.write_file(path, cv2.imencode(".jpg", drawing.annotated(frame, event.reading.lines))[1].tobytes())
+        self._saved.append(path)
+        if len(self._saved) > _KEPT:
+            self._saved.popleft().unlink(missing_ok=True)

@@ -1,0 +1,56 @@
+"""Events as lines of text: on standard output, and in a JSONL or CSV log."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import click
+
+from edge_runtime import atomic
+from edge_runtime.errors import UsageError
+from edge_runtime.watch.event import Event
+
+_COLUMNS = ("time", "frame", "source", "region", "text", "best", "confidence", "sure")
+_FORMULA = re.compile(r"(?!-[\d.]+$)[=+\-@\t\r]")  # What a spreadsheet would compute.
+
+
+def printer(as_json: bool) -> Callable[[Event], None]:
+    def write(event: Event) -> None:
+        words = (event.stamp, event.region and f"{event.region}:", event.text or "(nothing)")
+        click.echo(json.dumps(event.to_dict()) if as_json else " ".join(filter(None, words)))
+
+    return write
+
+
+class Log:
+    """The file is opened for each row, so that it can be rotated or moved at any time."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._is_csv = path, path.suffix.lower() == ".csv"
+        if self._is_csv and path.is_file():
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                header = file.readline().strip().replace('"', "")
+            if header not in ("", ",".join(_COLUMNS)):
+                raise UsageError(f"{path} has other columns than a log. Choose another --log.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_file() or not path.exists():
+            atomic.end_last_line(path)
+
+    def write(self, event: Event) -> None:
+        text = json.dumps(event.to_dict()) + "\n"
+        if self._is_csv:
+            best = " ".join(line.best for line in event.reading.lines)
+            words = (event.source, event.region or "", event.text, best)
+            cells = ["'" * bool(_FORMULA.match(word)) + word for word in words]
+            text = _row([event.stamp, event.frame, *cells, event.confidence, str(event.reading.sure).lower()])
+            if not self._path.exists() or not self._path.stat().st_size:
+                text = _row(_COLUMNS) + text
+        atomic.append(self._path, text.encode(errors="replace"))
+
+
+def _row(cells: Sequence[object]) -> str:
+    csv.writer(text := io.StringIO()).writerow(cells)
+    return text.getvalue()

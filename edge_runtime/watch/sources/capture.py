@@ -1,0 +1,97 @@
+"""What OpenCV opens: USB cameras, RTSP streams and video files."""
+
+import os
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from edge_runtime.errors import Lenet5Error
+from edge_runtime.vision.pictures import check_size
+from edge_runtime.watch.address import Address
+from edge_runtime.watch.health import Health, log
+from edge_runtime.watch.sources.frame import TIMEOUT, CorruptFrameError, Decode
+from edge_runtime.watch.sources.live import Wanted
+
+USUAL_RATE = 25.0  # Frames a second, for a recording that states none.
+_MOST_MISSES = 100  # Frames in a row that fail before a file counts as ended.
+
+
+@contextmanager
+def _opened(refusal: str, *arguments: Any) -> Iterator[cv2.VideoCapture]:
+    # Both libraries would print a URL with its password.
+    os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"
+    logs: Any = getattr(cv2.utils, "logging", cv2)  # OpenCV 4.6 has this function at the top.
+    logs.setLogLevel(0)
+    capture = cv2.VideoCapture(*arguments)
+    try:
+        if not capture.isOpened():
+            raise Lenet5Error(refusal)
+        yield capture
+    finally:
+        capture.release()
+
+
+def _grey(found: bool, picture: np.ndarray) -> np.ndarray:
+    if not found:
+        raise CorruptFrameError("a frame is damaged.")
+    return cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) if picture.ndim == 3 else picture
+
+
+def _streamed(capture: cv2.VideoCapture, wanted: Wanted) -> Iterator[Decode | None]:
+    """Take every frame, so that none queues up, but unpack only those that are wanted."""
+    while capture.grab():
+        yield partial(_grey, *capture.retrieve()) if wanted() else None
+
+
+def usb_frames(
+    device: str, size: tuple[int, int] | None, focus: float | None, wanted: Wanted
+) -> Generator[Decode | None, None, None]:
+    refusal = "This camera does not open. Check its cable, and that you are in the group video."
+    with _opened(refusal, int(device) if device.isdecimal() else os.path.realpath(device)) as capture:
+        if size:
+            capture.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
+            capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
+        capture.set(cv2.CAP_PROP_AUTOFOCUS, focus is None)
+        if focus:
+            log.warning(
+                "A USB camera's focus has no unit, so it was only locked. "
+                "Set it with: v4l2-ctl -c focus_absolute=N"
+            )
+        yield from _streamed(capture, wanted)
+    raise Lenet5Error("This camera gives no frames. If it is on the ribbon cable, watch picamera.")
+
+
+def rtsp_frames(address: Address, wanted: Wanted) -> Generator[Decode | None, None, None]:
+    refusal = "The stream does not open. Check the camera, the path and the password."
+    limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 1000 * TIMEOUT, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 1000 * TIMEOUT]
+    with _opened(refusal, address.url, cv2.CAP_FFMPEG, limits) as capture:
+        yield from _streamed(capture, wanted)
+
+
+def recorded(path: Path, health: Health) -> Iterator[tuple[int, float, Decode]]:
+    """Yield each frame's number and time. It can be decoded until the next is asked for."""
+    refusal = f"{path} is not a video, or is incomplete. Give a whole MP4, AVI, MKV or MJPEG file."
+    with _opened(refusal, str(path.resolve()), cv2.CAP_FFMPEG) as capture:
+        check_size(path, *(int(capture.get(side)) for side in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)))
+        rate = capture.get(cv2.CAP_PROP_FPS)
+        period = 1 / (rate if rate > 0 else USUAL_RATE)
+        length, clock, misses = capture.get(cv2.CAP_PROP_FRAME_COUNT) * period, -period, 0
+        for index in count():
+            if capture.grab():
+                health.count("corrupt_frames", misses)
+                stated, misses = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, 0
+                clock = stated if stated > clock else clock + period
+                yield index, clock, lambda: _grey(*capture.retrieve())
+            elif (misses := misses + 1) > _MOST_MISSES:
+                break
+        if clock + 3 * period < 0.9 * length:  # Some formats only estimate their length.
+            raise Lenet5Error(
+                f"{path} is cut short or damaged: it ends after {clock + period:.1f} of its "
+                f"{length:.1f} seconds. Copy it again."
+            )

@@ -1,0 +1,105 @@
+"""JPEG pictures one after the other, from a pipe or over HTTP."""
+
+import io
+import re
+import time
+from collections.abc import Callable, Generator, Iterator
+from functools import partial
+
+import numpy as np
+from PIL import Image
+
+from edge_runtime.errors import Lenet5Error
+from edge_runtime.vision.pictures import check_size
+from edge_runtime.watch.address import Address
+from edge_runtime.watch.health import Health
+from edge_runtime.watch.sources.capture import USUAL_RATE
+from edge_runtime.watch.sources.frame import TIMEOUT, CorruptFrameError, Decode
+
+Read = Callable[[int], bytes]  # Returns what has arrived, and nothing only at the end.
+
+_LARGEST = 16 << 20  # Bytes of one frame.
+_START, _END = b"\xff\xd8", b"\xff\xd9"
+_MARKER = re.compile(rb"\xff[\xc0-\xcf\xd8-\xfe]")
+_SNAPSHOT_PAUSE = 0.2  # Seconds.
+
+
+def split(read: Read) -> Iterator[bytes | None]:
+    """Yield each JPEG as soon as it is whole, and None for one that breaks off.
+
+    Segments are skipped by their length, since an EXIF thumbnail has an end marker of its own.
+    """
+    buffer, at = bytearray(), 0  # At 0, no picture has begun.
+    while chunk := read(1 << 16):
+        buffer += chunk
+        while True:
+            if not at:
+                start = buffer.find(_START + b"\xff")
+                del buffer[: start if start >= 0 else -2]
+                if start < 0:
+                    break
+                at = 2
+            if not (marker := _MARKER.search(buffer, at)):
+                at = max(at, len(buffer) - 1)
+                break
+            end = marker.end()
+            if marker[0] in (_START, _END):
+                whole = marker[0] == _END
+                yield bytes(buffer[:end]) if whole else None
+                del buffer[: end if whole else end - 2]
+                at = 0
+            elif end + 2 <= len(buffer):
+                at = end + int.from_bytes(buffer[end : end + 2])
+            else:
+                break
+        if len(buffer) > _LARGEST:
+            yield None
+            buffer, at = bytearray(), 0
+    if at:
+        yield None
+
+
+def _decode(content: bytes) -> np.ndarray:
+    try:
+        with Image.open(io.BytesIO(content), formats=["JPEG"]) as image:
+            check_size("A frame", *image.size)
+            image.draft("L", image.size)
+            return np.asarray(image if image.mode == "L" else image.convert("L"))
+    except (OSError, ValueError, Lenet5Error, Image.DecompressionBombError) as error:
+        raise CorruptFrameError("a frame is damaged or too large.") from error
+
+
+def decoders(read: Read, health: Health) -> Generator[Decode | None, None, None]:
+    for content in split(read):
+        health.count("corrupt_frames", content is None)
+        yield partial(_decode, content) if content else None
+
+
+def recorded(read: Read, health: Health) -> Iterator[tuple[int, float, Decode]]:
+    return ((i, i / USUAL_RATE, decode) for i, decode in enumerate(decoders(read, health)) if decode)
+
+
+def over_http(address: Address, health: Health) -> Generator[Decode | None, None, None]:
+    """Read a stream, or ask again and again at an address that gives single pictures."""
+    import urllib.error  # These take a noticeable part of a Pi's start-up.
+    import urllib.request as http
+
+    passwords = http.HTTPPasswordMgrWithDefaultRealm()
+    passwords.add_password(None, address.bare.partition("?")[0], address.user, address.password)
+    logins = (http.HTTPDigestAuthHandler(passwords), http.HTTPBasicAuthHandler(passwords))
+    opener = http.build_opener(http.ProxyHandler({}), *(logins if address.user else ()))
+    try:
+        while True:
+            with opener.open(address.bare, timeout=TIMEOUT) as response:
+                kind = response.headers.get_content_type()
+                if kind == "text/html":
+                    raise Lenet5Error("This is a web page. Give the URL of the stream in it.")
+                yield from decoders(response.read1, health)
+            if kind != "image/jpeg":
+                return
+            time.sleep(_SNAPSHOT_PAUSE)
+    except urllib.error.HTTPError as error:
+        error.close()
+        raise Lenet5Error(f"It answers with status {error.code}. Check the path and the password.") from error
+    except OSError as error:
+        raise Lenet5Error(f"No connection ({getattr(error, 'reason', error)}).") from error

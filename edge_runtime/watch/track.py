@@ -1,0 +1,109 @@
+"""One line of writing, followed from frame to frame."""
+
+from collections import deque
+from collections.abc import Iterable
+
+from edge_runtime.reading import Line
+from edge_runtime.watch.votes import combine, spelling
+
+PATIENCE = 1.6  # In holds: the wait before a line is given up, or reported as unsure.
+_GLIMPSED = 3  # A line of which parts stay in sight gets this many times as long.
+_PRESENT = 0.6  # Share of the frames in which a line must be found.
+_EVIDENCE = 25  # Frames that must together be sure before a doubt is withdrawn.
+SLACK = 1e-3  # Seconds, for clocks that round.
+
+
+class Track:
+    def __init__(self, line: Line, hold: float, sure: float) -> None:
+        self.last = line  # As last seen.
+        self.steady: Line | None = None
+        self._hold, self._sure = hold, sure
+        self._window: deque[tuple[float, Line | None]] = deque()
+        self._evidence: deque[Line] = deque(maxlen=_EVIDENCE)
+        self._doubted: float | None = None  # Since when frames have not shown `steady`.
+        self._glimpsed = 0.0  # When they last showed a part of it.
+        self._clearing_up = False
+
+    @property
+    def restless(self) -> bool:
+        """Whether the next frames may change `steady`."""
+        return self._doubted is not None or self._clearing_up
+
+    @property
+    def arriving(self) -> bool:
+        return self._doubted is not None and self._window[-1][1] is not None
+
+    @property
+    def gone(self) -> bool:
+        return self.steady is None and not any(line for _, line in self._window)
+
+    def see(self, now: float, line: Line | None) -> None:
+        self._window.append((now, line))
+        while len(self._window) > 1 and now - self._window[1][0] >= self._hold - SLACK:
+            self._window.popleft()
+        self.last = line or self.last
+        if line and self.steady and _shows(line, self.steady):
+            self._doubted = None
+            self._evidence.append(line)
+        elif self._doubted is None:
+            self._doubted = self._glimpsed = now
+        elif line and self.steady and _is_part(_sure_labels(line), spelling(self.steady)):
+            self._glimpsed = now  # Something is passing in front of it.
+        if line and self.steady and self.steady.sure and spelling(line) == spelling(self.steady):
+            self._clearing_up = False
+            return
+        self._decide(now)
+
+    def hurry(self, now: float) -> None:
+        """Give up at once what has been missing for a whole hold, since the page has changed."""
+        if self.steady and self._doubted is not None and now - self._glimpsed >= self._hold - SLACK:
+            self._give_up(self._candidate(now))
+
+    def _decide(self, now: float) -> None:
+        candidate = self._candidate(now)
+        self._clearing_up = False
+        if candidate and candidate.sure:
+            if self.steady and not self.steady.sure and _shows(candidate, self.steady):
+                # Given months of tries, some short run of frames would be sure by luck.
+                self._clearing_up = True
+                candidate = combine(self._evidence, self._sure)
+            ends = (self._window[0][1], self._window[-1][1])
+            if candidate.sure and all(end and spelling(end) == spelling(candidate) for end in ends):
+                self._settle(candidate)
+                return
+        if self._doubted is not None:
+            waited = max(now - self._glimpsed, (now - self._doubted) / _GLIMPSED)
+            if waited >= PATIENCE * self._hold - SLACK:
+                self._give_up(candidate)
+
+    def _candidate(self, now: float) -> Line | None:
+        lines = [line for _, line in self._window if line]
+        (start, first), (_, last) = self._window[0], self._window[-1]
+        held = first and last and now - start >= self._hold - SLACK
+        return combine(lines, self._sure) if held and len(lines) >= _PRESENT * len(self._window) else None
+
+    def _give_up(self, candidate: Line | None) -> None:
+        if candidate is None:
+            self.steady = None
+        elif not candidate.sure:  # A sure one needs only a frame or two more to have held.
+            self._settle(candidate)
+
+    def _settle(self, line: Line) -> None:
+        self.steady, self._doubted, self._clearing_up = line, None, False
+        self._evidence = deque((seen for _, seen in self._window if seen), _EVIDENCE)
+
+
+def _sure_labels(line: Line) -> list[str]:
+    return [digit.label for digit in line.digits if digit.sure]
+
+
+def _is_part(part: Iterable[str], whole: str) -> bool:
+    rest = iter(whole)
+    return all(label in rest for label in part)
+
+
+def _shows(line: Line, steady: Line) -> bool:
+    """Whether a frame agrees with every sure digit of the steady reading."""
+    return len(line.digits) == len(steady.digits) and all(
+        seen.label == known.label for seen, known in zip(line.digits, steady.digits, strict=True) if known.sure
+    )

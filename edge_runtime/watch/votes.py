@@ -1,0 +1,35 @@
+"""Several frames' readings of one line, as one reading."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from edge_runtime.reading import Digit, Line
+from edge_runtime.recognise.verdict import marked_line
+
+
+def spelling(line: Line) -> str:
+    return line.best.replace(" ", "")
+
+
+def combine(lines: Sequence[Line], sure: float) -> Line:
+    """Return the likeliest text, in the place where it was last seen.
+
+    Frames of one scene share their mistakes, so confidences are averaged and not multiplied.
+    A frame weighs the square of its confidence: a blurred one hardly counts, while a clear one
+    that disagrees counts in full.
+    """
+    weights = [line.confidence**2 + 1e-9 for line in lines]
+    total, votes = sum(weights), Counter[str]()
+    for line, weight in zip(lines, weights, strict=True):
+        votes[spelling(line)] += weight * line.confidence / total  # type: ignore[assignment]
+    ((text, confidence),) = votes.most_common(1)
+    latest = next(line for line in reversed(lines) if spelling(line) == text)
+    alike = [(line, w) for line, w in zip(lines, weights, strict=True) if len(line.digits) == len(text)]
+    share = sum(weight for _, weight in alike)
+
+    def support(index: int, label: str) -> float:
+        found = ((line.digits[index], weight) for line, weight in alike)
+        return sum(digit.confidence * weight for digit, weight in found if digit.label == label) / share
+
+    digits = [Digit(d.label, True, support(i, d.label), d.box) for i, d in enumerate(latest.digits)]
+    return marked_line(digits, confidence, sure)
