@@ -20,7 +20,7 @@ from edge_runtime.recognise.sweeper import Sweeper
 from edge_runtime.recognise.verdict import judge_line
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture, Source
-from edge_runtime.vision.words import find_words
+from edge_runtime.vision.words import Page, find_words
 
 _MOST_DIGITS = 100
 
@@ -73,11 +73,14 @@ class Pipeline:
         return look_at(picture, picture.box if roi is None else checked_roi(roi, picture.box), self._examine)
 
     def _examine(self, grey: np.ndarray, region: Box) -> Look:
-        page = find_words(grey)
+        return self.recognise(find_words(grey), region)
+
+    def recognise(self, page: Page, region: Box) -> Look:
+        """Read a page's words. `region` is the part of the picture that the page shows."""
         words, tried = select_words(page, self.recogniser, self.manifest.confidence.leave_out)
 
         def place(box: Box) -> Box:
-            return box.scaled(region.width / grey.shape[1], region.x, region.y).within(region)
+            return box.scaled(region.width / page.grey.shape[1], region.x, region.y).within(region)
 
         chained = chain(words)
         lines = (judge_line(line, self._grammar, self.sure, place) for line in chained)

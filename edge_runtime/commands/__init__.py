@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import os
 from importlib import import_module
 from typing import Any
 
@@ -18,7 +19,14 @@ class _Group(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         """Import only the command that is called, which a Pi Zero notices."""
-        return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
+        if cmd_name not in _COMMANDS:
+            return None
+        # Our matrices are too small for BLAS threads, which would only spin and take memory.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        try:
+            return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        except ImportError as error:
+            raise click.ClickException(f"A package does not load ({error}). Run: lenet5 doctor") from error
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

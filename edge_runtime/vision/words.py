@@ -48,9 +48,13 @@ def find_words(grey: np.ndarray) -> Page:
     ink = find_ink(grey)
     unruled = remove_rules(ink)
     marks = unruled.marks
-    words = _group(marks.take(~_frames(marks)), small=grey.shape[0] <= SMALL) if len(marks) else []
-    words.sort(key=lambda word: -word.mass)
+    words = group_marks(marks, in_crop=len(grey) <= SMALL)
     return Page(grey, ink.paper, ink.amount, unruled.amount, unruled.safe_height, marks.labels, marks, words)
+
+
+def group_marks(marks: Marks, in_crop: bool) -> list[Word]:
+    words = _group(marks.take(~_frames(marks)), in_crop) if len(marks) else []
+    return sorted(words, key=lambda word: -word.mass)
 
 
 def _frames(marks: Marks) -> np.ndarray:
