@@ -1,6 +1,6 @@
 """The paper's learning curves: test error after each pass, and by the training set's size.
 
-python benchmarks/paper_passes.py --data MNIST --out runs/paper-tables
+python -m benchmarks.paper_passes --data MNIST --out runs/paper-tables
 """
 
 import json

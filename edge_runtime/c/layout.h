@@ -3,7 +3,8 @@
  * A path defines these before it includes this file:
  *   LANES   32-bit lanes in a vector
  *   TAPS    inputs in a lane: 4 bytes or 2 shorts
- *   OFFSET  what is added to an int8 state to store it: 128 where the CPU wants it unsigned */
+ *   OFFSET  what is added to an int8 state to store it: 128 where the CPU wants it unsigned
+ * With SPLIT_CELLS, a vector has every lane's first two taps in one half, and the rest in the other. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,6 +24,16 @@ typedef struct {
   Tap taps[TAPS];
 } __attribute__((aligned(4), may_alias)) Cell;
 
+#ifdef SPLIT_CELLS
+enum { COPIES = LANES }; /* A split cell is slow to spread over the lanes, so that is done at load. */
+static void put(Cell *vector, int lane, int tap, int8_t weight) {
+  vector[tap / 2 * 2 + lane / 2].taps[lane % 2 * 2 + tap % 2] = weight;
+}
+#else
+enum { COPIES = 1 };
+static void put(Cell *vector, int lane, int tap, int8_t weight) { vector[lane].taps[tap] = weight; }
+#endif
+
 /* A 5×5 kernel is cut into cells: its first four columns across, the fifth down, and the corner. */
 enum { ACROSS = 5 * 4 / TAPS, DOWN = 4 / TAPS, KERNEL = ACROSS + DOWN + 1 };
 enum { C5_INPUTS = 400, C5_MAPS = 120, C5_PADDED = 128, F6_PADDED = 96 };
@@ -38,7 +49,7 @@ typedef struct {
 typedef struct {
   struct {
     int count, maps[16];
-    Cell kernels[16][KERNEL];
+    Cell kernels[16][KERNEL][COPIES];
   } inputs[6];
 } Convolution;
 
@@ -83,13 +94,14 @@ static void load_activation(Activation *to, const Lenet5Layer *from, int maps, i
 static void load_convolution(Convolution *to, const int8_t *weights, int inputs, int maps) {
   for (int input = 0; input < inputs; input++)
     for (int map = 0; map < maps; map++) {
-      Cell *kernel = to->inputs[input].kernels[to->inputs[input].count];
+      Cell(*kernel)[COPIES] = to->inputs[input].kernels[to->inputs[input].count];
       int connected = 0;
       for (int y = 0; y < 5; y++)
         for (int x = 0; x < 5; x++) {
           int place = x < 4 ? 4 * y + x : 20 + y;
           int8_t weight = weights[((map * 5 + y) * 5 + x) * inputs + input];
-          kernel[place / TAPS].taps[place % TAPS] = weight;
+          for (int copy = 0; copy < COPIES; copy++)
+            put(kernel[place / TAPS], copy, place % TAPS, weight);
           connected |= weight;
         }
       if (connected) to->inputs[input].maps[to->inputs[input].count++] = map;
@@ -105,8 +117,8 @@ static void load_dense(Cell *to, const int8_t *weights, int inputs, int maps) {
   for (int map = 0; map < maps; map++)
     for (int i = 0; i < inputs; i++) {
       int place = inputs == C5_INPUTS ? (i / 16 % 5 * 5 + i / 80) * 16 + i % 16 : i;
-      Cell *cell = &to[(map / GROUP * (inputs / TAPS) + place / TAPS) * GROUP + map % GROUP];
-      cell->taps[place % TAPS] = weights[map * inputs + i];
+      Cell *group = &to[(map / GROUP * (inputs / TAPS) + place / TAPS) * GROUP];
+      put(group + map % GROUP / LANES * LANES, map % LANES, place % TAPS, weights[map * inputs + i]);
     }
 }
 

@@ -1,4 +1,4 @@
-/* The primitives of portable.c in NEON, all but `dot`, which neon.c and neon_dot.c define. */
+/* The primitives of portable.c in NEON, but for those on cells: see neon.c and neon_dot.c. */
 #include <arm_neon.h>
 
 #define LANES 4
@@ -11,31 +11,8 @@ typedef int32x4_t Vector;
 INLINE Vector load_lanes(const void *lanes) { return vreinterpretq_s32_u8(vld1q_u8(lanes)); }
 
 INLINE Vector splat(const void *lane) {
-  int32_t bits;
-  memcpy(&bits, __builtin_assume_aligned(lane, 4), 4);
-  return vdupq_n_s32(bits);
-}
-
-INLINE Vector down(const uint8_t *states, int pitch) {
-  uint8x8_t upper = vzip_u8(vld1_u8(states), vld1_u8(states + pitch)).val[0];
-  uint8x8_t lower = vzip_u8(vld1_u8(states + 2 * pitch), vld1_u8(states + 3 * pitch)).val[0];
-  uint16x4x2_t cells = vzip_u16(vreinterpret_u16_u8(upper), vreinterpret_u16_u8(lower));
-  return vreinterpretq_s32_u16(vcombine_u16(cells.val[0], cells.val[1]));
-}
-
-INLINE Vector across(const uint8_t *states) {
-  const uint8x16_t order = {0, 1, 2, 3, 1, 2, 3, 4, 2, 3, 4, 5, 3, 4, 5, 6};
-#ifdef __aarch64__
-  return vreinterpretq_s32_u8(vqtbl1q_u8(vld1q_u8(states), order));
-#else
-  uint8x8_t row = vld1_u8(states);
-  return vreinterpretq_s32_u8(
-      vcombine_u8(vtbl1_u8(row, vget_low_u8(order)), vtbl1_u8(row, vget_high_u8(order))));
-#endif
-}
-
-INLINE Vector pairs(const uint8_t *states) {
-  return vreinterpretq_s32_u32(vmovl_u16(vreinterpret_u16_u8(vld1_u8(states))));
+  typedef int32_t __attribute__((may_alias)) Bits;
+  return vdupq_n_s32(*(const Bits *)lane);
 }
 
 INLINE Vector rescale_by(Vector sums, Vector left, Vector multiplier, Vector right, Vector zero) {

@@ -4,6 +4,16 @@
  * lie end to end, so one vector may span two rows, and what falls off a row's edge is never used.
  * In C5 and F6 a lane is a map, since a glyph has only one position there. */
 
+#ifndef SPLIT_CELLS /* Most paths hold a cell in each lane, as they hold a sum. */
+#define splat_cell splat
+
+/* `count` dot products, added in turn to `ways` sums. */
+INLINE void dots(int count, int ways, Vector sums[], const Vector states[], const Vector weights[]) {
+  UNROLLED for (int i = 0; i < count; i++)
+    sums[i % ways] = dot(sums[i % ways], states[i], weights[i]);
+}
+#endif
+
 enum { TILE = 288 }; /* A wider line is cut into overlapping tiles, so the stack is enough. */
 enum { SLACK = 128 }; /* Vectors may reach this far past the end of what they work on. */
 enum { QUEUE = 4 };   /* Positions that share one pass over C5's weights. */
@@ -27,9 +37,12 @@ INLINE void convolve(const Convolution *layer, const Activation *activation, int
       cells[KERNEL - 1] = across(corner + 4 * pitch + 4);
       for (int pair = 0; pair < layer->inputs[input].count; pair++) {
         int map = layer->inputs[input].maps[pair];
-        const Cell *kernel = layer->inputs[input].kernels[pair];
+        const Cell(*kernel)[COPIES] = layer->inputs[input].kernels[pair];
+        Vector weights[KERNEL];
+        UNROLLED for (int i = 0; i < KERNEL; i++)
+          weights[i] = COPIES > 1 ? load_lanes(kernel[i]) : splat_cell(kernel[i]);
         Vector sum = sums[map];
-        UNROLLED for (int i = 0; i < KERNEL; i++) sum = dot(sum, cells[i], splat(&kernel[i]));
+        dots(KERNEL, 1, &sum, cells, weights);
         sums[map] = sum;
       }
     }
@@ -45,11 +58,12 @@ INLINE void subsample(const Cell weights[][2], const Activation *activation, int
   for (int map = 0; map < maps; map++) {
     const Rescale constants = activation->rescales[map];
     Vector bias = splat(&activation->biases[map]);
-    Vector upper = splat(&weights[map][0]), lower = splat(&weights[map][1]);
+    Vector kernel[2] = {splat_cell(&weights[map][0]), splat_cell(&weights[map][1])};
     for (int row = 0; row < rows; row++)
       for (int x = 0; x < pitch; x += LANES) {
         const uint8_t *block = in + map * plane_size(2 * rows, 2 * pitch) + 4 * row * pitch + 2 * x;
-        Vector sum = dot(dot(bias, pairs(block), upper), pairs(block + 2 * pitch), lower);
+        Vector sum = bias;
+        dots(2, 1, &sum, (Vector[]){pairs(block), pairs(block + 2 * pitch)}, kernel);
         store_bytes(out + (map * rows + row) * pitch + x, rescale(sum, &constants));
       }
   }
@@ -60,20 +74,20 @@ INLINE void subsample(const Cell weights[][2], const Activation *activation, int
 INLINE void connect(const Cell *weights, const Activation *activation, int inputs, int maps,
                     int count, Tap in[][C5_INPUTS], uint8_t out[][C5_PADDED]) {
   for (int first = 0; first < maps; first += GROUP) {
-    Vector sums[QUEUE][2];
+    Vector sums[2 * QUEUE];
     UNROLLED for (int i = 0; i < 2 * count; i++)
-      sums[i / 2][i % 2] = load_lanes(activation->biases + first + i % 2 * LANES);
+      sums[i] = load_lanes(activation->biases + first + i % 2 * LANES);
     for (int tap = 0; tap < inputs; tap += TAPS, weights += GROUP) {
-      Vector left = load_lanes(weights), right = load_lanes(weights + LANES);
-      UNROLLED for (int row = 0; row < count; row++) {
-        Vector states = splat(&in[row][tap]);
-        sums[row][0] = dot(sums[row][0], states, left);
-        sums[row][1] = dot(sums[row][1], states, right);
+      Vector states[2 * QUEUE], columns[2 * QUEUE];
+      UNROLLED for (int i = 0; i < 2 * count; i++) {
+        states[i] = i % 2 ? states[i - 1] : splat_cell(&in[i / 2][tap]);
+        columns[i] = i < 2 ? load_lanes(weights + i * LANES) : columns[i - 2];
       }
+      dots(2 * count, 2 * count, sums, states, columns);
     }
     UNROLLED for (int i = 0; i < 2 * count; i++) {
       int map = first + i % 2 * LANES;
-      store_bytes(&out[i / 2][map], rescale_lanes(sums[i / 2][i % 2], activation, map));
+      store_bytes(&out[i / 2][map], rescale_lanes(sums[i], activation, map));
     }
   }
   look_up(out[0], count * C5_PADDED, activation->table);
@@ -118,7 +132,7 @@ INLINE void extract(const Network *network, const uint8_t *pixels, size_t width,
 static TARGET void run(const void *loaded, const uint8_t *pixels, size_t count, size_t width,
                        float *out) {
   const Network *network = loaded;
-  Tap columns[TILE / 4 * 80] ALIGNED, queue[QUEUE][C5_INPUTS] ALIGNED;
+  Tap columns[TILE / 4 * 80] ALIGNED, queue[QUEUE + 1][C5_INPUTS] ALIGNED; /* One is slack. */
   int queued = 0;
   for (size_t line = 0; line < count; line++, pixels += 32 * width)
     for (size_t left = 0; left + 32 <= width; left += TILE - 28) {

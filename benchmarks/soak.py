@@ -1,0 +1,109 @@
+"""`lenet5 watch` through 100,000 frames, while its camera and its broker are killed and restarted.
+
+python -m benchmarks.soak
+"""
+
+import json
+import multiprocessing
+import re
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from itertools import count, groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import click
+import cv2
+
+from benchmarks.broker import Broker, Listener, free_port, wait_for
+from demo.pages import page
+
+NUMBERS = [str(100 + 37 * index % 900) for index in range(97)]
+RATE, FRAMES_EACH, HOLD = 400, 240, 0.25  # Frames a second, frames of a number, seconds.
+MOST_GROWTH = 5  # Megabytes.
+
+
+def camera(port: int, shown: Any) -> None:
+    """Serve MJPEG. `shown` counts the numbers that were sent in full, and outlives a kill."""
+    with socket.create_server(("127.0.0.1", port)) as server, server.accept()[0] as client:
+        client.recv(4096)
+        client.sendall(b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=b\r\n\r\n")
+        for index in count(shown.value):
+            jpeg = cv2.imencode(".jpg", page(NUMBERS[index % len(NUMBERS)], height=28, shape=(120, 160)))[1]
+            for _ in range(FRAMES_EACH):
+                client.sendall(b"--b\r\nContent-Type: image/jpeg\r\n\r\n" + jpeg.tobytes() + b"\r\n")
+                time.sleep(1 / RATE)
+            shown.value = index + 1
+
+
+class Rig:
+    def __init__(self, folder: Path) -> None:
+        self.broker, self.shown = Broker(folder), multiprocessing.RawValue("i", 0)
+        self.listener, self.log = Listener(self.broker.port), folder / "log.jsonl"
+        self._camera_port, self._page_port = free_port(), free_port()
+        self.start_camera()
+        command = [sys.executable, "-m", "edge_runtime", "watch", f"http://127.0.0.1:{self._camera_port}/"]
+        command += ["--hold", str(HOLD), "--log", str(self.log), "--serve", str(self._page_port)]
+        command += ["--mqtt", f"mqtt://127.0.0.1:{self.broker.port}"]
+        self.service = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        wait_for(lambda: self.listener.on("/event"))
+
+    def start_camera(self) -> None:
+        self.camera = multiprocessing.Process(target=camera, args=(self._camera_port, self.shown), daemon=True)
+        self.camera.start()
+
+    def health(self) -> dict[str, Any]:
+        with urllib.request.urlopen(f"http://127.0.0.1:{self._page_port}/api/health") as response:
+            return json.load(response)
+
+    def megabytes(self) -> float:
+        return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{self.service.pid}/status").read_text())[0]) / 1000
+
+    def round(self, until: int) -> None:
+        """Kill the camera, then the broker, and run up to that many frames."""
+        self.camera.kill()
+        self.camera.join()
+        time.sleep(0.5)
+        self.start_camera()
+        self.broker.kill()
+        time.sleep(3)
+        self.broker.start()
+        wait_for(lambda: (now := self.health())["ok"] and now["frames"] >= until, 600)
+
+
+@click.command(help=__doc__)
+@click.option("--frames", default=100_000)
+@click.option("--kills", default=20)
+def main(frames: int, kills: int) -> None:
+    with TemporaryDirectory() as folder:
+        rig, memory = Rig(Path(folder)), []
+        try:
+            for done in range(1, kills + 1):
+                rig.round(frames * done // kills)
+                memory.append(rig.megabytes())
+            rig.camera.kill()
+            time.sleep(5)
+            health, logged = rig.health(), rig.log.read_text().splitlines()
+        finally:
+            rig.service.terminate()
+            rig.service.wait()
+            rig.broker.kill()
+    expected = [NUMBERS[index % len(NUMBERS)] for index in range(rig.shown.value)]
+    read = ["".join(line["text"] for line in json.loads(row)["lines"]) for row in logged]
+    received = [message for message, _ in groupby(rig.listener.on("/event"))]  # QoS 1 may repeat one.
+    in_order, growth = list(dict.fromkeys(received)) == logged, max(memory) - memory[0]
+    click.echo(
+        f"{health['frames']} frames, {health['frames_read']} of them read, {health['reconnects']} reconnections.\n"
+        f"{len(expected)} numbers shown, {len(logged)} events logged, {len(set(received))} at the broker.\n"
+        f"Every number was read, in order: {read[: len(expected)] == expected}. The broker has all, in order: {in_order}.\n"
+        f"Memory after the first round: {memory[0]:.1f} MB; growth since: {growth:.2f} MB."
+    )
+    sys.exit(0 if in_order and read[: len(expected)] == expected and growth < MOST_GROWTH else 1)
+
+
+if __name__ == "__main__":
+    main()
