@@ -47,11 +47,16 @@ def letters(path: Path) -> Iterator[tuple[str, np.ndarray]]:
     """Draw the pen strokes of each letter that looks like no digit, 48 pixels large."""
     arrays = read_arrays(path)
     strokes = np.split(arrays["points"].astype(float), arrays["stroke_offsets"][1:-1])
-    for label, (start, end) in zip(arrays["labels"].astype(str), pairwise(arrays["glyph_offsets"]), strict=True):
+    for label, (start, end) in zip(
+        arrays["labels"].astype(str), pairwise(arrays["glyph_offsets"]), strict=True
+    ):
         if label not in string.digits + LIKE_DIGITS:
             points, paper = np.vstack(strokes[start:end]), np.full((160, 200), 220, np.uint8)
             middle, zoom = (points.min(0) + points.max(0)) / 2, 48 / np.ptp(points, axis=0).max()
-            lines = [((stroke - middle) * zoom + (100, 80)).astype(np.int32) for stroke in strokes[start:end]]
+            lines = [
+                ((stroke - middle) * zoom + (100, 80)).astype(np.int32)
+                for stroke in strokes[start:end]
+            ]
             yield label, cv2.polylines(paper, lines, False, (40,), 3, cv2.LINE_AA)
 
 
@@ -60,7 +65,9 @@ def _plot(results: dict[str, list[Result]], sure: float, path: Path) -> None:
     axes = figure.subplots()
     for title, own in results.items():
         thresholds, right, wrong = curve(own)
-        axes.plot(wrong, right, "o-", markevery=[max(0, int(np.sum(thresholds >= sure)) - 1)], label=title)
+        axes.plot(
+            wrong, right, "o-", markevery=[max(0, int(np.sum(thresholds >= sure)) - 1)], label=title
+        )
     axes.set(xlabel="sure and wrong, %", ylabel="sure and right, %", xlim=(-0.2, 12), ylim=(0, 100))
     axes.set_title(f"As --min-confidence falls. A dot marks the default, {sure}.", fontsize=10)
     axes.grid(alpha=0.3)
@@ -74,19 +81,32 @@ def _plot(results: dict[str, list[Result]], sure: float, path: Path) -> None:
 @click.option("--plot", type=click.Path(path_type=Path))
 def main(folder: Path, model: str, plot: Path | None) -> None:
     pipeline, results = open_pipeline(model), {}
-    click.echo("| Set | Pictures | Exact | Sure and right | Sure and wrong | Sure and right at 1% wrong | False readings |")
+    click.echo(
+        "| Set | Pictures | Exact | Sure and right | Sure and wrong | Sure and right at 1% wrong | False readings |"
+    )
     for title, (file, ignore) in SETS.items():
         results[title] = list(read_all(pipeline, data.load(folder / file, "test"), ignore))
         score, (_, right, wrong) = summarise(results[title]), curve(results[title])
         cells = [score[key] for key in ("pictures", "exact", "sure_right", "sure_wrong")]
-        cells += [round(right[wrong <= 1].max(initial=0), 1), f"{score['false_readings']} of {score['empty_pictures']}"]
+        cells += [
+            round(right[wrong <= 1].max(initial=0), 1),
+            f"{score['false_readings']} of {score['empty_pictures']}",
+        ]
         click.echo(f"| {title} | {' | '.join(map(str, cells))} |")
-    sure = [pipeline.read(Picture(picture)).sure for _, picture in letters(folder / "chars74k-hnd.npz")]
+    sure = [
+        pipeline.read(Picture(picture)).sure for _, picture in letters(folder / "chars74k-hnd.npz")
+    ]
     click.echo(f"Letters with a sure reading: {np.mean(sure):.1%} of {len(sure)}")
     floating, pairs = Pipeline(FloatEngine(open_float_model(model).model), pipeline.manifest), []
     for title in ("Cheques", "Form cells"):
         file, ignore = SETS[title]
-        pairs += list(zip(results[title], read_all(floating, data.load(folder / file, "test"), ignore), strict=True))
+        pairs += list(
+            zip(
+                results[title],
+                read_all(floating, data.load(folder / file, "test"), ignore),
+                strict=True,
+            )
+        )
     click.echo(
         f"int8 and float on {len(pairs)} crops: the same best on {sum(a.best == b.best for a, b in pairs)}, "
         f"the same text on {sum(a.text == b.text for a, b in pairs)}, "

@@ -47,7 +47,9 @@ class Broker:
         self.start()
 
     def start(self) -> None:
-        self._process = subprocess.Popen([str(MOSQUITTO), "-c", self._config], stderr=subprocess.DEVNULL)
+        self._process = subprocess.Popen(
+            [str(MOSQUITTO), "-c", self._config], stderr=subprocess.DEVNULL
+        )
         wait_for(lambda: listens(self.port))
 
     def kill(self) -> None:
@@ -59,9 +61,13 @@ class Listener:
     def __init__(self, port: int) -> None:
         self.messages: list[tuple[str, str]] = []
         subscribed: list[bool] = []
-        version: Any = [paho.CallbackAPIVersion.VERSION2] if hasattr(paho, "CallbackAPIVersion") else []
+        version: Any = (
+            [paho.CallbackAPIVersion.VERSION2] if hasattr(paho, "CallbackAPIVersion") else []
+        )
         self.client = paho.Client(*version, client_id="listener", clean_session=False)  # type: ignore[misc]
-        self.client.on_message = lambda _c, _d, m: self.messages.append((m.topic, m.payload.decode()))
+        self.client.on_message = lambda _c, _d, m: self.messages.append(
+            (m.topic, m.payload.decode())
+        )
         self.client.on_subscribe = lambda *_: subscribed.append(True)
         self.client.reconnect_delay_set(1, 1)
         self.client.connect("127.0.0.1", port)

@@ -24,7 +24,9 @@ def _output(*command: str, given: str = "") -> str:
 def inner_loops(path: str) -> Iterator[tuple[int, str]]:
     """Yield the products and the instructions of each loop that has no label inside it."""
     assembly = _output("aarch64-linux-gnu-gcc", "-O3", "-S", "-o", "-", str(_SOURCES / f"{path}.c"))
-    for _, body in re.findall(r"^(\.L\d+):\n((?:\t.*\n)*?)\t(?:b\w+|cbnz)\t(?:\w+, )?\1\n", assembly, re.MULTILINE):
+    for _, body in re.findall(
+        r"^(\.L\d+):\n((?:\t.*\n)*?)\t(?:b\w+|cbnz)\t(?:\w+, )?\1\n", assembly, re.MULTILINE
+    ):
         bytewise = re.findall(r"^\t(\w+)\t.*\.(?:8|16)b", body, re.MULTILINE)
         products = sum(_PRODUCTS.get(name, 0) for name in bytewise)
         if products and "sqrdmulh" not in body:  # Subsampling's loops mostly rescale.
@@ -37,10 +39,18 @@ def main() -> None:
         for products, body in sorted(dict(inner_loops(path)).items()):
             rates = []
             for cpu in cpus:
-                report = _output("llvm-mca", "-mtriple=aarch64", f"-mcpu={cpu}", f"-iterations={_ITERATIONS}", given=body)
+                report = _output(
+                    "llvm-mca",
+                    "-mtriple=aarch64",
+                    f"-mcpu={cpu}",
+                    f"-iterations={_ITERATIONS}",
+                    given=body,
+                )
                 cycles = int(re.findall(r"Total Cycles:\s*(\d+)", report)[0]) / _ITERATIONS
                 rates.append(f"{cpu[7:].upper()} {products / cycles:.1f}")
-            print(f"| {path} | {_LOOPS.get(products, products)} | {len(body.splitlines())} | {', '.join(rates)} |")
+            print(
+                f"| {path} | {_LOOPS.get(products, products)} | {len(body.splitlines())} | {', '.join(rates)} |"
+            )
 
 
 if __name__ == "__main__":

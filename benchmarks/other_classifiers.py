@@ -58,12 +58,22 @@ def _lenet4() -> list[Any]:
     """The paper gives no tables. These sparse ones meet its counts of parameters and connections."""
     third, fifth = _ring(16, 8, lambda _: 4), _ring(120, 16, lambda m: 4 + m % 2)
     twice = keras.layers.Lambda(lambda maps: keras.ops.repeat(maps, 2, -1))
-    return [Convolution(4, 5), twice, Subsampling(), Convolution(16, 5, third), Subsampling(), Convolution(120, 5, fifth), Convolution(10, 1)]
+    return [
+        Convolution(4, 5),
+        twice,
+        Subsampling(),
+        Convolution(16, 5, third),
+        Subsampling(),
+        Convolution(120, 5, fifth),
+        Convolution(10, 1),
+    ]
 
 
 def _shrunk(images: np.ndarray) -> np.ndarray:
     """The 20×20 box as 16×16, in a field of 28."""
-    small = np.stack([cv2.resize(image[1:31, 1:31], (24, 24), interpolation=cv2.INTER_AREA) for image in images])
+    small = np.stack(
+        [cv2.resize(image[1:31, 1:31], (24, 24), interpolation=cv2.INTER_AREA) for image in images]
+    )
     return np.pad(small, ((0, 0), (2, 2), (2, 2)))
 
 
@@ -75,7 +85,9 @@ def _connections(model: keras.Model, side: int) -> int:
     return total
 
 
-def _lenet(layers: Callable[[], list[Any]], prepare: Callable, training: GlyphSet, test: GlyphSet) -> Row:
+def _lenet(
+    layers: Callable[[], list[Any]], prepare: Callable, training: GlyphSet, test: GlyphSet
+) -> Row:
     keras.utils.set_random_seed(0)
     inputs = normalise(prepare(training.images))
     states = pixels = keras.Input(inputs.shape[1:])
@@ -86,7 +98,11 @@ def _lenet(layers: Callable[[], list[Any]], prepare: Callable, training: GlyphSe
     model = keras.Model(pixels, keras.layers.Flatten()(states))
     initialise(model, np.random.default_rng(0))
     rate = keras.optimizers.schedules.CosineDecay(5e-3, _EPOCHS * len(inputs) // 128)
-    model.compile(keras.optimizers.Adam(rate), keras.losses.SparseCategoricalCrossentropy(from_logits=True), jit_compile=False)
+    model.compile(
+        keras.optimizers.Adam(rate),
+        keras.losses.SparseCategoricalCrossentropy(from_logits=True),
+        jit_compile=False,
+    )
     model.fit(inputs, training.classes, 128, _EPOCHS, verbose=0)
     answers = model.predict(normalise(prepare(test.images)), 512, verbose=0).argmax(1)
     return answers, model.count_params(), _connections(model, inputs.shape[1])
@@ -100,12 +116,20 @@ def _shipped(_: GlyphSet, test: GlyphSet) -> Row:
 
 def _classifiers() -> Iterator[tuple[str, float, Callable[[GlyphSet, GlyphSet], Row]]]:
     layered = partial(MLPClassifier, activation="tanh", max_iter=_EPOCHS, random_state=0)
-    yield "Linear", 12.0, partial(_classical, SGDClassifier(max_iter=_EPOCHS, tol=None, random_state=0))
+    yield (
+        "Linear",
+        12.0,
+        partial(_classical, SGDClassifier(max_iter=_EPOCHS, tol=None, random_state=0)),
+    )
     yield "3 nearest neighbours", 5.0, partial(_classical, KNeighborsClassifier(3))
     yield "784-300-10", 4.7, partial(_classical, layered((300,)))
     yield "784-300-100-10", 3.05, partial(_classical, layered((300, 100)))
     yield "LeNet-1", 1.7, partial(_lenet, _lenet1, _shrunk)
-    yield "SVM, degree 4", 1.1, partial(_classical, SVC(C=10, kernel="poly", degree=4, coef0=1, cache_size=2000))
+    yield (
+        "SVM, degree 4",
+        1.1,
+        partial(_classical, SVC(C=10, kernel="poly", degree=4, coef0=1, cache_size=2000)),
+    )
     yield "LeNet-4", 1.1, partial(_lenet, _lenet4, np.asarray)
     yield "LeNet-5", 0.95, _shipped
 
@@ -117,7 +141,9 @@ def main(data: str) -> None:
     click.echo("| Classifier | Paper, % | Ours, % | Stored numbers | Multiply-adds |")
     for name, published, run in _classifiers():
         answers, size, work = run(training, test)
-        click.echo(f"| {name} | {published} | {100 * np.mean(answers != test.classes):.2f} | {size:,} | {work:,} |")
+        click.echo(
+            f"| {name} | {published} | {100 * np.mean(answers != test.classes):.2f} | {size:,} | {work:,} |"
+        )
 
 
 if __name__ == "__main__":

@@ -27,7 +27,9 @@ RUNS = {
 
 @click.command(help=__doc__)
 @click.option("--data", required=True)
-@click.option("--out", required=True, type=click.Path(path_type=Path), help="Finished runs here are reused.")
+@click.option(
+    "--out", required=True, type=click.Path(path_type=Path), help="Finished runs here are reused."
+)
 def main(data: str, out: Path) -> None:
     training, test = load_glyphs([data]), load_glyphs([data], "test")
 
@@ -42,11 +44,15 @@ def main(data: str, out: Path) -> None:
         if not (out / name).exists():
             subset = training.take(np.arange(size))
             settings = settings_for(recipe, seed=seed, data=(data,))
-            train(settings, out / name, overwrite=True, recipe_for=lambda s, d=subset: Watched(s, d))
+            train(
+                settings, out / name, overwrite=True, recipe_for=lambda s, d=subset: Watched(s, d)
+            )
         histories[name] = json.loads((out / name / HISTORY).read_text())
     print("| Pass |", " | ".join(histories), "|")
     for rows in zip(*histories.values(), strict=True):
-        print(f"| {rows[0]['epoch']} |", " | ".join(f"{row['test_error']:.2f}" for row in rows), "|")
+        print(
+            f"| {rows[0]['epoch']} |", " | ".join(f"{row['test_error']:.2f}" for row in rows), "|"
+        )
     minutes = [sum(row["seconds"] for row in history) / 60 for history in histories.values()]
     print("| Minutes |", " | ".join(f"{value:.1f}" for value in minutes), "|")
 

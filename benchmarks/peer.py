@@ -29,7 +29,11 @@ def engine(name: str) -> Work:
 
     def prepare(shape: list[int]) -> Callable[[], object]:
         pixels = _pixels(shape)
-        return (lambda: classifier.distances(pixels)) if shape[2] == 32 else (lambda: classifier.sweep(pixels[0]))
+        return (
+            (lambda: classifier.distances(pixels))
+            if shape[2] == 32
+            else (lambda: classifier.sweep(pixels[0]))
+        )
 
     return prepare
 
@@ -80,8 +84,15 @@ def reader() -> Work:
 
 
 def rapidocr() -> Work:
-    settings = {"Global.use_cls": False, "Global.log_level": "critical", "Det.limit_type": "max", "Det.limit_side_len": 640}
-    settings |= {f"EngineConfig.onnxruntime.{kind}_op_num_threads": 1 for kind in ("intra", "inter")}
+    settings = {
+        "Global.use_cls": False,
+        "Global.log_level": "critical",
+        "Det.limit_type": "max",
+        "Det.limit_side_len": 640,
+    }
+    settings |= {
+        f"EngineConfig.onnxruntime.{kind}_op_num_threads": 1 for kind in ("intra", "inter")
+    }
     return _on_frames(import_module("rapidocr").RapidOCR(params=settings))
 
 

@@ -57,7 +57,10 @@ def _simulated(network: IntegerNetwork, weights: list[Any], biases: list[Any], s
 def fine_tuned(network: IntegerNetwork, images: np.ndarray, floats: np.ndarray) -> IntegerNetwork:
     """Quantisation-aware training of the integers, towards the float model's distances."""
     weights = [tf.Variable(layer.weights.astype(np.float32)) for layer in network.layers]
-    biases = [tf.Variable((layer.biases * layer.input_scale).astype(np.float32)) for layer in network.layers]
+    biases = [
+        tf.Variable((layer.biases * layer.input_scale).astype(np.float32))
+        for layer in network.layers
+    ]
     optimiser = keras.optimizers.Adam(keras.optimizers.schedules.CosineDecay(0.01, _STEPS))
 
     @tf.function(autograph=False)
@@ -88,18 +91,31 @@ def main(data: str) -> None:
     stored = open_float_model("modern")
     training, held = load_glyphs([data]).split(Modern.held_back)
     folded, prototypes = fold(stored.model), stored.model.get_weights()[-1]
-    networks = {name: quantise(folded, prototypes, stored.calibration, m) for name, m in _METHODS.items()}
+    networks = {
+        name: quantise(folded, prototypes, stored.calibration, m) for name, m in _METHODS.items()
+    }
     images = training.sample(20_000).images
-    networks["and quantisation-aware fine-tuning"] = fine_tuned([*networks.values()][-1], images, distances(stored.model, images))
-    hard = elastic(np.repeat(held.images, _COPIES, 0), np.random.default_rng(0), 1.5).astype(np.uint8)
-    floats, hard_answers = distances(stored.model, held.images), distances(stored.model, hard).argmin(-1)
-    click.echo(f"| Method | Mean error | Max error | Changed of {len(held)} | Of {len(hard)} distorted |")
+    networks["and quantisation-aware fine-tuning"] = fine_tuned(
+        [*networks.values()][-1], images, distances(stored.model, images)
+    )
+    hard = elastic(np.repeat(held.images, _COPIES, 0), np.random.default_rng(0), 1.5).astype(
+        np.uint8
+    )
+    floats, hard_answers = (
+        distances(stored.model, held.images),
+        distances(stored.model, hard).argmin(-1),
+    )
+    click.echo(
+        f"| Method | Mean error | Max error | Changed of {len(held)} | Of {len(hard)} distorted |"
+    )
     for name, network in networks.items():
         engine = NumpyEngine(network)
         found = engine.run(held.images)
         errors, changed = np.abs(found - floats), np.sum(found.argmin(-1) != floats.argmin(-1))
         hard_changed = np.sum(engine.run(hard).argmin(-1) != hard_answers)
-        click.echo(f"| {name} | {errors.mean():.3f} | {errors.max():.1f} | {changed} | {hard_changed} |")
+        click.echo(
+            f"| {name} | {errors.mean():.3f} | {errors.max():.1f} | {changed} | {hard_changed} |"
+        )
 
 
 if __name__ == "__main__":

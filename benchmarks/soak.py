@@ -31,11 +31,17 @@ def camera(port: int, shown: Any) -> None:
     """Serve MJPEG. `shown` counts the numbers that were sent in full, and outlives a kill."""
     with socket.create_server(("127.0.0.1", port)) as server, server.accept()[0] as client:
         client.recv(4096)
-        client.sendall(b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=b\r\n\r\n")
+        client.sendall(
+            b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace; boundary=b\r\n\r\n"
+        )
         for index in count(shown.value):
-            jpeg = cv2.imencode(".jpg", page(NUMBERS[index % len(NUMBERS)], height=28, shape=(120, 160)))[1]
+            jpeg = cv2.imencode(
+                ".jpg", page(NUMBERS[index % len(NUMBERS)], height=28, shape=(120, 160))
+            )[1]
             for _ in range(FRAMES_EACH):
-                client.sendall(b"--b\r\nContent-Type: image/jpeg\r\n\r\n" + jpeg.tobytes() + b"\r\n")
+                client.sendall(
+                    b"--b\r\nContent-Type: image/jpeg\r\n\r\n" + jpeg.tobytes() + b"\r\n"
+                )
                 time.sleep(1 / RATE)
             shown.value = index + 1
 
@@ -46,14 +52,24 @@ class Rig:
         self.listener, self.log = Listener(self.broker.port), folder / "log.jsonl"
         self._camera_port, self._page_port = free_port(), free_port()
         self.start_camera()
-        command = [sys.executable, "-m", "edge_runtime", "watch", f"http://127.0.0.1:{self._camera_port}/"]
+        command = [
+            sys.executable,
+            "-m",
+            "edge_runtime",
+            "watch",
+            f"http://127.0.0.1:{self._camera_port}/",
+        ]
         command += ["--hold", str(HOLD), "--log", str(self.log), "--serve", str(self._page_port)]
         command += ["--mqtt", f"mqtt://127.0.0.1:{self.broker.port}"]
-        self.service = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        self.service = subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         wait_for(lambda: self.listener.on("/event"))
 
     def start_camera(self) -> None:
-        self.camera = multiprocessing.Process(target=camera, args=(self._camera_port, self.shown), daemon=True)
+        self.camera = multiprocessing.Process(
+            target=camera, args=(self._camera_port, self.shown), daemon=True
+        )
         self.camera.start()
 
     def health(self) -> dict[str, Any]:
@@ -61,7 +77,14 @@ class Rig:
             return json.load(response)
 
     def megabytes(self) -> float:
-        return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{self.service.pid}/status").read_text())[0]) / 1000
+        return (
+            int(
+                re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{self.service.pid}/status").read_text())[
+                    0
+                ]
+            )
+            / 1000
+        )
 
     def round(self, until: int) -> None:
         """Kill the camera, then the broker, and run up to that many frames."""
@@ -94,7 +117,9 @@ def main(frames: int, kills: int) -> None:
             rig.broker.kill()
     expected = [NUMBERS[index % len(NUMBERS)] for index in range(rig.shown.value)]
     read = ["".join(line["text"] for line in json.loads(row)["lines"]) for row in logged]
-    received = [message for message, _ in groupby(rig.listener.on("/event"))]  # QoS 1 may repeat one.
+    received = [
+        message for message, _ in groupby(rig.listener.on("/event"))
+    ]  # QoS 1 may repeat one.
     in_order, growth = list(dict.fromkeys(received)) == logged, max(memory) - memory[0]
     click.echo(
         f"{health['frames']} frames, {health['frames_read']} of them read, {health['reconnects']} reconnections.\n"

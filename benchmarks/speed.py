@@ -51,12 +51,20 @@ class Peer:
 
 def network(tflite_runtime: str) -> None:
     portable, here = locate("camera") / PORTABLE, sys.executable
-    peers = {f"`native`, {path}": Peer(here, "engine", "native", **{FORCE_PATH: path}) for path in native_paths()}
+    peers = {
+        f"`native`, {path}": Peer(here, "engine", "native", **{FORCE_PATH: path})
+        for path in native_paths()
+    }
     peers |= {f"`{name}`": Peer(here, "engine", name) for name in ("litert", "onnx", "numpy")}
     peers["Stock LiteRT, `invoke`"] = Peer(here, "interpreter", "ai_edge_litert", portable)
-    peers["Stock tflite-runtime, `invoke`"] = Peer(tflite_runtime, "interpreter", "tflite_runtime", portable)
+    peers["Stock tflite-runtime, `invoke`"] = Peer(
+        tflite_runtime, "interpreter", "tflite_runtime", portable
+    )
     peers["Stock onnxruntime, `run`"] = Peer(here, "session", portable.with_name(ONNX))
-    rounds = [[[peer.time(shape, 40) for shape in _SHAPES.values()] for peer in peers.values()] for _ in range(_ROUNDS)]
+    rounds = [
+        [[peer.time(shape, 40) for shape in _SHAPES.values()] for peer in peers.values()]
+        for _ in range(_ROUNDS)
+    ]
     click.echo(f"| µs a call | {' | '.join(_SHAPES)} |")
     for name, row in zip(peers, np.median(rounds, 0), strict=True):
         click.echo(f"| {name} | {' | '.join(f'{1e6 * seconds:.1f}' for seconds in row)} |")
@@ -67,7 +75,12 @@ def _tesseract(file: str) -> float:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     before = used()
-    subprocess.run(["tesseract", file, "-", "--psm", "6"], capture_output=True, check=True, env={**os.environ, **_ONE_THREAD})
+    subprocess.run(
+        ["tesseract", file, "-", "--psm", "6"],
+        capture_output=True,
+        check=True,
+        env={**os.environ, **_ONE_THREAD},
+    )
     return used() - before
 
 
@@ -85,7 +98,9 @@ def frames(files: list[str], rapidocr: str) -> None:
     click.echo("\n| Reader | Median, ms | p95, ms | Start to first reading, s | Peak memory, MB |")
     for (name, peer), times in zip(peers.items(), 1e3 * np.median(rounds, 0).T, strict=True):
         median, slow = np.percentile(times, (50, 95))
-        click.echo(f"| {name} | {median:.1f} | {slow:.1f} | {np.median(starts[name]):.2f} | {peer.megabytes:.0f} |")
+        click.echo(
+            f"| {name} | {median:.1f} | {slow:.1f} | {np.median(starts[name]):.2f} | {peer.megabytes:.0f} |"
+        )
     median, slow = 1e3 * np.percentile([_tesseract(file) for file in files], (50, 95))
     click.echo(f"| Tesseract, with its start | {median:.1f} | {slow:.1f} | | |")
 
@@ -104,13 +119,24 @@ def growth(photo: np.ndarray, scratch: Path) -> None:
     digits = [cost(page(*["3748259016"] * lines, height=18, shape=(480, 640))) for lines in (1, 10)]
     pixels = [cost(saved(zoom / 10 ** (step / 2))) for step in (2, 1, 0)]
     click.echo(f"\n10 and 100 digits: {digits[0]:.1f} and {digits[1]:.1f} ms.")
-    click.echo("A JPEG of 0.12, 1.2 and 12 megapixels: {:.1f}, {:.1f} and {:.1f} ms.".format(*pixels))
+    click.echo(
+        "A JPEG of 0.12, 1.2 and 12 megapixels: {:.1f}, {:.1f} and {:.1f} ms.".format(*pixels)
+    )
     rng, (y, x) = np.random.default_rng(0), np.ogrid[:480, :640]
-    hostile = {"noise": rng.random((480, 640)) < 0.5, "coarse noise": np.kron(rng.random((120, 160)) < 0.7, np.ones((4, 4)))}
+    hostile = {
+        "noise": rng.random((480, 640)) < 0.5,
+        "coarse noise": np.kron(rng.random((120, 160)) < 0.7, np.ones((4, 4))),
+    }
     hostile |= {f"checkerboard {side}": (x // side + y // side) % 2 for side in (1, 8, 16)}
-    hostile |= {f"dots {pitch}": np.hypot(x % pitch - pitch / 2, y % pitch - pitch / 2) > pitch / 4 for pitch in (6, 18)}
+    hostile |= {
+        f"dots {pitch}": np.hypot(x % pitch - pitch / 2, y % pitch - pitch / 2) > pitch / 4
+        for pitch in (6, 18)
+    }
     times = {name: cost((255 * picture).astype(np.uint8)) for name, picture in hostile.items()}
-    click.echo("Pictures of no writing, ms: " + ", ".join(f"{name} {value:.1f}" for name, value in times.items()))
+    click.echo(
+        "Pictures of no writing, ms: "
+        + ", ".join(f"{name} {value:.1f}" for name, value in times.items())
+    )
 
 
 @click.command(help=__doc__)
@@ -128,7 +154,9 @@ def main(photos: str, rapidocr: str, tflite_runtime: str) -> None:
             box = row.picture().box
             zoom = min(640 / max(box), 480 / min(box[2:]))
             files.append(f"{scratch}/{index}.png")
-            cv2.imwrite(files[-1], colour_of(row.file, (round(box.width * zoom), round(box.height * zoom))))
+            cv2.imwrite(
+                files[-1], colour_of(row.file, (round(box.width * zoom), round(box.height * zoom)))
+            )
         frames(files, rapidocr)
         growth(np.asarray(cv2.imread(files[0])), Path(scratch))
 

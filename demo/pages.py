@@ -20,12 +20,18 @@ def typical_digits() -> dict[str, np.ndarray]:
     glyphs = data.load(SAMPLE, "train")
     assert isinstance(glyphs, data.Glyphs)
     groups = {label: glyphs.images[glyphs.labels == label] for label in "0123456789"}
-    return {label: group[np.abs(group - group.mean(0)).sum((1, 2)).argmin()] for label, group in groups.items()}
+    return {
+        label: group[np.abs(group - group.mean(0)).sum((1, 2)).argmin()]
+        for label, group in groups.items()
+    }
 
 
 def line_ink(digits: Sequence[np.ndarray], height: int, gap: int = 4) -> np.ndarray:
     """Set 28×28 digits side by side, `gap` of their pixels apart and `height` pixels high."""
-    trimmed = [digit[:, np.flatnonzero(digit.max(0))[0] : np.flatnonzero(digit.max(0))[-1] + 1] for digit in digits]
+    trimmed = [
+        digit[:, np.flatnonzero(digit.max(0))[0] : np.flatnonzero(digit.max(0))[-1] + 1]
+        for digit in digits
+    ]
     ink = np.hstack([np.pad(digit, ((0, 0), (gap // 2, gap - gap // 2))) for digit in trimmed])
     return cv2.resize(ink, None, fx=height / 20, fy=height / 20, interpolation=cv2.INTER_CUBIC)
 
@@ -42,7 +48,9 @@ def sheet(inks: Sequence[np.ndarray], shape: tuple[int, int] = (240, 320)) -> np
 
 
 def page(*lines: str, height: int = 40, shape: tuple[int, int] = (240, 320)) -> np.ndarray:
-    return sheet([line_ink([typical_digits()[label] for label in line], height) for line in lines], shape)
+    return sheet(
+        [line_ink([typical_digits()[label] for label in line], height) for line in lines], shape
+    )
 
 
 def write_clip(path: Path, frames: Sequence[np.ndarray], rate: float = 20) -> None:

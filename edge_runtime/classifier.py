@@ -29,7 +29,12 @@ class Classifier:
 
     def sweep(self, line: np.ndarray) -> np.ndarray:
         """uint8 [32, W] -> float32 [(W - 28) // 4, labels]."""
-        if not _is_pixels(line) or line.ndim != 2 or line.shape[0] != FIELD or line.shape[1] < FIELD:
+        if (
+            not _is_pixels(line)
+            or line.ndim != 2
+            or line.shape[0] != FIELD
+            or line.shape[1] < FIELD
+        ):
             raise _refusal(line, "[32, W] with W from 32")
         return self._engine.run(np.ascontiguousarray(line)[None])[0]
 
@@ -39,5 +44,11 @@ def _is_pixels(value: object) -> bool:
 
 
 def _refusal(value: object, shape: str) -> UsageError:
-    found = f"{value.dtype} {list(value.shape)}" if isinstance(value, np.ndarray) else type(value).__name__
-    return UsageError(f"Expected a uint8 array {shape}, from 0 for paper to 255 for ink, not {found}.")
+    found = (
+        f"{value.dtype} {list(value.shape)}"
+        if isinstance(value, np.ndarray)
+        else type(value).__name__
+    )
+    return UsageError(
+        f"Expected a uint8 array {shape}, from 0 for paper to 255 for ink, not {found}."
+    )

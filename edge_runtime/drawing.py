@@ -21,7 +21,9 @@ def annotated(source: Path | np.ndarray, lines: Sequence[Line]) -> np.ndarray:
     """Draw each digit's box, and over each line its text and confidence. Returns BGR."""
     size = Picture(source).box
     zoom = min(max(max(size), _SIDES[0]), _SIDES[1]) / max(size)
-    canvas = colour_of(source, (max(1, round(size.width * zoom)), max(1, round(size.height * zoom))))
+    canvas = colour_of(
+        source, (max(1, round(size.width * zoom)), max(1, round(size.height * zoom)))
+    )
     scale = max(0.55, max(canvas.shape) / 1100)
     weight = max(1, round(1.8 * scale))
     for line in lines:
@@ -29,16 +31,26 @@ def annotated(source: Path | np.ndarray, lines: Sequence[Line]) -> np.ndarray:
             box = digit.box.scaled(zoom).grown(2, 2, canvas.shape)
             cv2.rectangle(canvas, box, SURE if digit.sure else DOUBT, weight)
         caption = line.text if line.sure else f"{line.text} (best {line.best})"
-        _caption(canvas, f"{caption}  {line.confidence:.0%}", line.box.scaled(zoom), SURE if line.sure else DOUBT, scale)
+        _caption(
+            canvas,
+            f"{caption}  {line.confidence:.0%}",
+            line.box.scaled(zoom),
+            SURE if line.sure else DOUBT,
+            scale,
+        )
     return canvas
 
 
-def _caption(canvas: np.ndarray, text: str, box: Box, colour: tuple[int, ...], scale: float) -> None:
+def _caption(
+    canvas: np.ndarray, text: str, box: Box, colour: tuple[int, ...], scale: float
+) -> None:
     weight = max(1, round(1.5 * scale))
     (width, height), _ = cv2.getTextSize(text, _FONT, scale, weight)
     x, y = max(0, min(box.x - 3, canvas.shape[1] - width - 8)), max(0, box.y - height - 14)
     cv2.rectangle(canvas, (x, y, width + 8, height + 9), colour, cv2.FILLED)
-    cv2.putText(canvas, text, (x + 4, y + height + 3), _FONT, scale, (255, 255, 255), weight, cv2.LINE_AA)
+    cv2.putText(
+        canvas, text, (x + 4, y + height + 3), _FONT, scale, (255, 255, 255), weight, cv2.LINE_AA
+    )
 
 
 def stages(looks: Sequence[Look]) -> Iterator[tuple[str, np.ndarray]]:
@@ -54,5 +66,8 @@ def stages(looks: Sequence[Look]) -> Iterator[tuple[str, np.ndarray]]:
                 _caption(canvas, f"{kept[id(one.word)]}: {one.text}", one.word.box, SURE, 0.4)
         yield f"{name}2-lines", canvas
         width = max((one.seen.shape[1] for one in look.tried), default=FIELD)
-        rows = [np.pad(one.seen, ((0, 1), (0, width - one.seen.shape[1])), constant_values=96) for one in look.tried]
+        rows = [
+            np.pad(one.seen, ((0, 1), (0, width - one.seen.shape[1])), constant_values=96)
+            for one in look.tried
+        ]
         yield f"{name}3-network", np.vstack(rows or [np.zeros((FIELD, width), np.uint8)])

@@ -41,7 +41,9 @@ class Reader:
         digits: int | None = None,
         min_confidence: float | None = None,
     ) -> None:
-        self._pipeline = open_pipeline(model, engine, pattern=pattern, digits=digits, min_confidence=min_confidence)
+        self._pipeline = open_pipeline(
+            model, engine, pattern=pattern, digits=digits, min_confidence=min_confidence
+        )
 
     def read(self, picture: Source, roi: Sequence[int] | None = None) -> Reading:
         """Read a path, a PIL image, or a grey or BGR array; with `roi`, only that x, y, width, height."""
@@ -70,7 +72,9 @@ class Pipeline:
         return reading_of(self.looks(picture, roi))
 
     def looks(self, picture: Picture, roi: Sequence[int] | None = None) -> list[Look]:
-        return look_at(picture, picture.box if roi is None else checked_roi(roi, picture.box), self._examine)
+        return look_at(
+            picture, picture.box if roi is None else checked_roi(roi, picture.box), self._examine
+        )
 
     def _examine(self, grey: np.ndarray, region: Box) -> Look:
         return self.recognise(find_words(grey), region)
@@ -84,7 +88,9 @@ class Pipeline:
 
         chained = chain(words)
         lines = (judge_line(line, self._grammar, self.sure, place) for line in chained)
-        return Look(page, tried, [one for line in chained for one in line], list(filter(None, lines)))
+        return Look(
+            page, tried, [one for line in chained for one in line], list(filter(None, lines))
+        )
 
 
 def open_pipeline(model: str | os.PathLike[str], engine: str = "auto", **options: Any) -> Pipeline:
@@ -100,7 +106,9 @@ def reading_of(looks: list[Look]) -> Reading:
 
 def checked_roi(roi: Sequence[int], whole: Box) -> Box:
     if len(roi) != 4 or min(roi[:2]) < 0 or min(roi[2:]) < 1:
-        raise UsageError(f"A region is x, y, width, height, in pixels from the top left, not {list(roi)}.")
+        raise UsageError(
+            f"A region is x, y, width, height, in pixels from the top left, not {list(roi)}."
+        )
     region = Box(*map(int, roi))
     if region.overlap(whole) < region.area:
         raise Lenet5Error(

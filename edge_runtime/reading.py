@@ -29,7 +29,12 @@ class Line:
 
     def to_dict(self) -> dict[str, Any]:
         digits = [
-            {"label": d.label, "sure": d.sure, "confidence": round(d.confidence, 4), "box": list(d.box)}
+            {
+                "label": d.label,
+                "sure": d.sure,
+                "confidence": round(d.confidence, 4),
+                "box": list(d.box),
+            }
             for d in self.digits
         ]
         head = {"text": self.text, "best": self.best, "confidence": round(self.confidence, 4)}

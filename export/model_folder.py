@@ -36,7 +36,9 @@ def export_model(source: str, out: Path, data: Sequence[str] = (), overwrite: bo
     atomic.check_replaceable(out, folder.MANIFEST, overwrite)
     stored = open_float_model(source)
     if data:
-        stored = replace(stored, calibration=load_samples(stored, data, "train", most=2000).calibration())
+        stored = replace(
+            stored, calibration=load_samples(stored, data, "train", most=2000).calibration()
+        )
     network = quantise(fold(stored.model), stored.model.get_weights()[-1], stored.calibration)
     with atomic.new_folder(out) as draft:
         write_folder(draft, stored, network)
@@ -46,9 +48,14 @@ def write_folder(path: Path, stored: FloatModel, network: IntegerNetwork) -> Non
     floats = distances(stored.model, stored.calibration)
     shutil.copyfile(stored.path / folder.KERAS, path / folder.KERAS)
     (path / folder.TFLITE).write_bytes(tflite_writer.with_custom_op(network))
-    (path / folder.PORTABLE).write_bytes(tflite_writer.portable(network, farthest(floats, stored.manifest)))
+    (path / folder.PORTABLE).write_bytes(
+        tflite_writer.portable(network, farthest(floats, stored.manifest))
+    )
     (path / folder.ONNX).write_bytes(to_onnx(network))
-    engine, recorded = NumpyEngine(network), max(1, _RECORDED_COLUMNS // stored.calibration.shape[2])
+    engine, recorded = (
+        NumpyEngine(network),
+        max(1, _RECORDED_COLUMNS // stored.calibration.shape[2]),
+    )
     integers = engine.run(stored.calibration[:recorded])
     pictures = _pictures(Pipeline(engine, stored.manifest), stored.calibration)
     Record(stored.calibration, floats[:recorded], integers, *pictures).save(path / folder.PARITY)
@@ -65,12 +72,16 @@ def farthest(floats: np.ndarray, manifest: Manifest) -> float:
 
 def _pictures(pipeline: Pipeline, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Put some inputs on unevenly lit paper, and keep those that read most clearly."""
-    pieces = np.resize(np.hstack(list(inputs[: 4 * _PICTURES_TRIED])).T, (_PICTURES_TRIED, 4 * FIELD, FIELD))
+    pieces = np.resize(
+        np.hstack(list(inputs[: 4 * _PICTURES_TRIED])).T, (_PICTURES_TRIED, 4 * FIELD, FIELD)
+    )
     light = np.linspace(150, 230, 320)
     pictures = []
     for piece in pieces:
         ink = cv2.warpAffine(piece.T, np.array([[2, -0.1, 30], [0.1, 2, 50]]), (320, 180))
         pictures.append((light * (1 - ink / 340)).astype(np.uint8))
-    texts, confidences = map(np.array, zip(*(best_reading(pipeline, p) for p in pictures), strict=True))
+    texts, confidences = map(
+        np.array, zip(*(best_reading(pipeline, p) for p in pictures), strict=True)
+    )
     chosen = np.argsort(-confidences, kind="stable")[:_PICTURES]
     return np.stack(pictures)[chosen], texts[chosen], confidences[chosen].astype(np.float32)

@@ -6,7 +6,13 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from edge_runtime.model.network import DISTANCE_SCALE, FIELD, PROTOTYPE_STEPS, TANH_SCALE, IntegerNetwork
+from edge_runtime.model.network import (
+    DISTANCE_SCALE,
+    FIELD,
+    PROTOTYPE_STEPS,
+    TANH_SCALE,
+    IntegerNetwork,
+)
 
 DOMAIN = "lenet5.edge"
 _OPSET = 13  # The first with a scale for each map.
@@ -50,23 +56,35 @@ def to_onnx(network: IntegerNetwork) -> bytes:
     states = node("Transpose", ["pixels"], "planes", perm=[0, 3, 1, 2])
     for layer in network.layers:
         name = layer.name
-        inputs = convert("DequantizeLinear", states, f"{name}/inputs", layer.input_scale, layer.input_zero_point)
+        inputs = convert(
+            "DequantizeLinear", states, f"{name}/inputs", layer.input_scale, layer.input_zero_point
+        )
         kernel = layer.weights.transpose((3, 0, 1, 2) if layer.subsamples else (0, 3, 1, 2))
         # As uint8, since onnxruntime's int8 kernels saturate on x86 without VNNI.
-        weights = dequantised(kernel.view(np.uint8) ^ 128, layer.weight_scales, 128, f"{name}/weights")
-        biases = dequantised(layer.biases, layer.weight_scales * layer.input_scale, 0, f"{name}/biases")
+        weights = dequantised(
+            kernel.view(np.uint8) ^ 128, layer.weight_scales, 128, f"{name}/weights"
+        )
+        biases = dequantised(
+            layer.biases, layer.weight_scales * layer.input_scale, 0, f"{name}/biases"
+        )
         shape = {"group": len(kernel), "strides": [2, 2]} if layer.subsamples else {}
         sums = node("Conv", [inputs, weights, biases], f"{name}/conv", **shape)
         sums = convert("QuantizeLinear", sums, f"{name}/sums", layer.scale, layer.zero_point)
         sums = convert("DequantizeLinear", sums, f"{name}/real_sums", layer.scale, layer.zero_point)
-        states = convert("QuantizeLinear", node("Tanh", [sums], f"{name}/tanh"), name, TANH_SCALE, 0)
+        states = convert(
+            "QuantizeLinear", node("Tanh", [sums], f"{name}/tanh"), name, TANH_SCALE, 0
+        )
     states = node("Transpose", [states], "states", perm=[0, 2, 3, 1])
     node("RbfDistance", [states, constant(network.prototypes)], "distances", domain=DOMAIN)
     graph = helper.make_graph(
         nodes,
         "lenet5",
         [helper.make_tensor_value_info("pixels", TensorProto.INT8, ["N", FIELD, "W", 1])],
-        [helper.make_tensor_value_info("distances", TensorProto.FLOAT, ["N", 1, "T", len(network.prototypes)])],
+        [
+            helper.make_tensor_value_info(
+                "distances", TensorProto.FLOAT, ["N", 1, "T", len(network.prototypes)]
+            )
+        ],
         constants,
     )
     model = helper.make_model(

@@ -37,7 +37,9 @@ def _image(content: io.BytesIO, description: str) -> str:
 
 
 def _row(cells: Iterable[object], tag: str = "td", start: str = "") -> str:
-    return f"<tr>{start}" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
+    return (
+        f"<tr>{start}" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
+    )
 
 
 def _plots(report: Report, spreads: dict[str, np.ndarray], leads: np.ndarray) -> str:
@@ -49,12 +51,21 @@ def _plots(report: Report, spreads: dict[str, np.ndarray], leads: np.ndarray) ->
     errors.legend(fontsize=8, loc="lower center")
     margins.hist(leads, 60, log=True, color="#9db7d5", label="all answers")
     changed = max((engine.changed_margins for engine in report.engines), key=len)
-    margins.hist(changed, np.histogram_bin_edges(leads, 60).tolist(), color="#b3261e", label="changed, worst engine")
+    margins.hist(
+        changed,
+        np.histogram_bin_edges(leads, 60).tolist(),
+        color="#b3261e",
+        label="changed, worst engine",
+    )
     margins.axvline(CLEAR_MARGIN, color="black", linestyle=":", label="clear from here")
     margins.set(title="Float margins", xlabel="lead over the second label")
     margins.legend(fontsize=8)
     for key, name in (("error", "with the layers below"), ("own_error", "its own")):
-        layers.plot(*zip(*((row["layer"], row[key]) for row in report.layers), strict=True), "o-", label=name)
+        layers.plot(
+            *zip(*((row["layer"], row[key]) for row in report.layers), strict=True),
+            "o-",
+            label=name,
+        )
     layers.set(title="Error layer by layer", ylabel="RMS, in int8 steps", ylim=(0, None))
     layers.legend(fontsize=8)
     figure.savefig(content := io.BytesIO(), format="png")
@@ -68,9 +79,13 @@ def _change(index: int, change: Change) -> str:
     return _row(cells, start=f"<td>{_image(content, 'input')}</td>")
 
 
-def render(report: Report, spreads: dict[str, np.ndarray], leads: np.ndarray, changes: dict[int, Change]) -> str:
+def render(
+    report: Report, spreads: dict[str, np.ndarray], leads: np.ndarray, changes: dict[int, Change]
+) -> str:
     head, *rows = engine_rows(report)
-    verdict = '<span class="ok">passed</span>' if report.ok else '<span class="failed">failed</span>'
+    verdict = (
+        '<span class="ok">passed</span>' if report.ok else '<span class="failed">failed</span>'
+    )
     versions = ", ".join(f"{name} {version}" for name, version in report.versions.items())
     return f"""<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">

@@ -29,7 +29,7 @@ def quantise(
     layers: Sequence[FoldedLayer],
     prototypes: np.ndarray,
     pixels: np.ndarray,
-    method: Method = Method(),  # noqa: B008
+    method: Method = Method(),
 ) -> IntegerNetwork:
     """Go up the layers, fitting each to the float sums from what the integer layers below give it."""
     pixels = pixels[: max(1, _MOST_COLUMNS // pixels.shape[2])]
@@ -51,7 +51,11 @@ def _parts(array: np.ndarray) -> list[np.ndarray]:
 
 
 def _quantise_layer(
-    folded: FoldedLayer, given: np.ndarray, sums: np.ndarray, source: tuple[float, int], method: Method
+    folded: FoldedLayer,
+    given: np.ndarray,
+    sums: np.ndarray,
+    source: tuple[float, int],
+    method: Method,
 ) -> Layer:
     maps = len(folded.matrix)
     stride = (sums.size // maps // _SAMPLES) | 1
@@ -62,7 +66,9 @@ def _quantise_layer(
     low, high = _best_range(wanted) if method.search_ranges else (sums.min(), sums.max())
     scale, zero_point = grid(low, high)
     # The lower limit on a step keeps the bias of a dead map from overflowing.
-    steps = np.maximum(np.abs(folded.matrix).max(1) / 127, (np.abs(folded.biases) + 1) / source[0] / 2**26)
+    steps = np.maximum(
+        np.abs(folded.matrix).max(1) / 127, (np.abs(folded.biases) + 1) / source[0] / 2**26
+    )
     weights, biases = np.zeros(folded.matrix.shape, np.int8), folded.biases.astype(float)
     # An error matters as far as the tanh passes it on.
     importance = (1 - np.tanh(wanted) ** 2) ** 2 + 1e-3
@@ -71,16 +77,22 @@ def _quantise_layer(
         inputs = (seen[:, rows[0]] if folded.subsamples else seen)[:, used]
         matrix = folded.matrix[np.ix_(rows, used)].astype(float)
         if method.adapt_rounding and len(used):
-            rounded = _adapted(matrix, steps[rows], inputs, wanted[:, rows], importance[:, rows].mean(1))
+            rounded = _adapted(
+                matrix, steps[rows], inputs, wanted[:, rows], importance[:, rows].mean(1)
+            )
         else:
             rounded = np.rint(matrix / steps[rows, None])
         weights[np.ix_(rows, used)] = rounded
         if method.correct_biases:
             missing = wanted[:, rows] - inputs @ (rounded * steps[rows, None]).T
             biases[rows] = np.average(missing, 0, importance[:, rows])
-    shaped = (weights.T if folded.subsamples else weights).reshape(network.WEIGHT_SHAPES[folded.name])
+    shaped = (weights.T if folded.subsamples else weights).reshape(
+        network.WEIGHT_SHAPES[folded.name]
+    )
     whole = np.rint(biases / steps / source[0]).astype(np.int32)
-    return Layer(folded.name, shaped.copy(), whole, steps.astype(np.float32), *source, scale, zero_point)
+    return Layer(
+        folded.name, shaped.copy(), whole, steps.astype(np.float32), *source, scale, zero_point
+    )
 
 
 def _groups(folded: FoldedLayer) -> list[np.ndarray]:
@@ -112,7 +124,11 @@ def _best_range(sums: np.ndarray) -> tuple[float, float]:
 
 
 def _adapted(
-    matrix: np.ndarray, steps: np.ndarray, inputs: np.ndarray, wanted: np.ndarray, importance: np.ndarray
+    matrix: np.ndarray,
+    steps: np.ndarray,
+    inputs: np.ndarray,
+    wanted: np.ndarray,
+    importance: np.ndarray,
 ) -> np.ndarray:
     """Refit the weights by least squares, then round one input's at a time.
 

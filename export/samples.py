@@ -28,7 +28,11 @@ class Samples:
 
     def inputs(self) -> np.ndarray:
         """Glyphs make a batch. Strips make one long line."""
-        return np.stack(self.pictures) if self.manifest.input == "glyph" else np.hstack(self.pictures)[None]
+        return (
+            np.stack(self.pictures)
+            if self.manifest.input == "glyph"
+            else np.hstack(self.pictures)[None]
+        )
 
     def calibration(self) -> np.ndarray:
         if self.manifest.input == "glyph":
@@ -43,7 +47,10 @@ class Samples:
             return list(distances)
         widths = np.array([picture.shape[1] for picture in self.pictures])
         starts = (widths.cumsum() - widths) // STEP
-        return [distances[0, start : start + positions(width)] for start, width in zip(starts, widths, strict=True)]
+        return [
+            distances[0, start : start + positions(width)]
+            for start, width in zip(starts, widths, strict=True)
+        ]
 
     def answers(self, distances: np.ndarray) -> list[str]:
         labels, temperature = self.manifest.labels, self.manifest.confidence.temperature
@@ -53,20 +60,36 @@ class Samples:
         return [search(graph)[0].text.rstrip(".") for graph in graphs]
 
 
-def load_samples(stored: FloatModel, paths: Sequence[str], split: data.Split, most: int | None = None) -> Samples:
+def load_samples(
+    stored: FloatModel, paths: Sequence[str], split: data.Split, most: int | None = None
+) -> Samples:
     loaded = [data.load(path, split) for path in paths]
     pairs: list[tuple[np.ndarray, str]]
     if stored.manifest.input == "glyph":
         glyphs = map(single_glyphs, loaded)
-        pairs = _some([pair for one in glyphs for pair in zip(one.images, one.labels.tolist(), strict=True)], most)
+        pairs = _some(
+            [pair for one in glyphs for pair in zip(one.images, one.labels.tolist(), strict=True)],
+            most,
+        )
     else:
         pipeline = Pipeline(FloatEngine(stored.model), stored.manifest)
-        examples = _some([one for part in loaded for one in examples_of(part, stored.manifest.labels)], most)
-        pairs = [(s.pixels, s.text) for example in examples for s in strips_of(pipeline, example) if s.text]
+        examples = _some(
+            [one for part in loaded for one in examples_of(part, stored.manifest.labels)], most
+        )
+        pairs = [
+            (s.pixels, s.text)
+            for example in examples
+            for s in strips_of(pipeline, example)
+            if s.text
+        ]
     if not pairs:
         raise Lenet5Error(f"No writing was found in {', '.join(paths)}. Give other data.")
     return Samples(stored.manifest, [picture for picture, _ in pairs], [text for _, text in pairs])
 
 
 def _some(items: list, most: int | None) -> list:
-    return items if most is None else [items[i] for i in np.random.default_rng(0).permutation(len(items))[:most]]
+    return (
+        items
+        if most is None
+        else [items[i] for i in np.random.default_rng(0).permutation(len(items))[:most]]
+    )

@@ -12,7 +12,14 @@ from export.quantise import grid
 
 _TYPES = {"int8": "INT8", "int16": "INT16", "int32": "INT32", "float32": "FLOAT32"}
 # The lowest version of each op that takes int8, so that old runtimes accept the file.
-_VERSIONS = {"CONV_2D": 3, "DEPTHWISE_CONV_2D": 3, "TANH": 2, "MUL": 2, "CONCATENATION": 2, "CUSTOM": 1}
+_VERSIONS = {
+    "CONV_2D": 3,
+    "DEPTHWISE_CONV_2D": 3,
+    "TANH": 2,
+    "MUL": 2,
+    "CONCATENATION": 2,
+    "CUSTOM": 1,
+}
 
 
 def _made(kind: str, **fields: Any) -> Any:
@@ -28,18 +35,25 @@ class _Graph:
         self.buffers = [_made("Buffer")]
         self.ops: list[str] = []
 
-    def _tensor(self, name: str, dtype: str, scales: Any, zero_point: int, axis: int, **fields: Any) -> int:
+    def _tensor(
+        self, name: str, dtype: str, scales: Any, zero_point: int, axis: int, **fields: Any
+    ) -> int:
         if scales is not None:
             scales = np.atleast_1d(scales).astype(np.float32)
             zero_points = np.full(len(scales), zero_point, np.int64)
             fields["quantization"] = _made(
-                "QuantizationParameters", scale=scales, zeroPoint=zero_points, quantizedDimension=axis
+                "QuantizationParameters",
+                scale=scales,
+                zeroPoint=zero_points,
+                quantizedDimension=axis,
             )
         kind = getattr(schema.TensorType, _TYPES[dtype])
         self.tensors.append(_made("Tensor", name=name, type=kind, **fields))
         return len(self.tensors) - 1
 
-    def variable(self, name: str, side: int, maps: int, scale: float | None, zero_point: int = 0) -> int:
+    def variable(
+        self, name: str, side: int, maps: int, scale: float | None, zero_point: int = 0
+    ) -> int:
         shapes = {"shape": [1, side, side, maps], "shapeSignature": [-1, side, -1, maps]}
         return self._tensor(name, "int8" if scale else "float32", scale, zero_point, 0, **shapes)
 
@@ -48,10 +62,14 @@ class _Graph:
         fields = {"shape": list(values.shape), "buffer": len(self.buffers) - 1}
         return self._tensor(name, values.dtype.name, scales, 0, axis, **fields)
 
-    def add(self, op: str, inputs: Sequence[int], output: int, options: str = "", **fields: Any) -> int:
+    def add(
+        self, op: str, inputs: Sequence[int], output: int, options: str = "", **fields: Any
+    ) -> int:
         if op not in self.ops:
             self.ops.append(op)
-        operator = _made("Operator", opcodeIndex=self.ops.index(op), inputs=inputs, outputs=[output])
+        operator = _made(
+            "Operator", opcodeIndex=self.ops.index(op), inputs=inputs, outputs=[output]
+        )
         if options:
             operator.builtinOptionsType = getattr(schema.BuiltinOptions, options)
             operator.builtinOptions = _made(options, **fields)
@@ -62,18 +80,34 @@ class _Graph:
         stride = 2 if depthwise else 1
         fields = {"padding": schema.Padding.VALID, "strideW": stride, "strideH": stride}
         if depthwise:
-            return self.add("DEPTHWISE_CONV_2D", inputs, output, "DepthwiseConv2DOptions", depthMultiplier=1, **fields)
+            return self.add(
+                "DEPTHWISE_CONV_2D",
+                inputs,
+                output,
+                "DepthwiseConv2DOptions",
+                depthMultiplier=1,
+                **fields,
+            )
         return self.add("CONV_2D", inputs, output, "Conv2DOptions", **fields)
 
     def serialise(self, output: int) -> bytes:
         codes = []
         for op in self.ops:
             number = getattr(schema.BuiltinOperator, op)
-            code = _made("OperatorCode", builtinCode=number, deprecatedBuiltinCode=number, version=_VERSIONS[op])
+            code = _made(
+                "OperatorCode",
+                builtinCode=number,
+                deprecatedBuiltinCode=number,
+                version=_VERSIONS[op],
+            )
             code.customCode = "RbfDistance" if op == "CUSTOM" else None
             codes.append(code)
-        graph = _made("SubGraph", tensors=self.tensors, operators=self.operators, inputs=[0], outputs=[output])
-        model = _made("Model", version=3, operatorCodes=codes, subgraphs=[graph], buffers=self.buffers)
+        graph = _made(
+            "SubGraph", tensors=self.tensors, operators=self.operators, inputs=[0], outputs=[output]
+        )
+        model = _made(
+            "Model", version=3, operatorCodes=codes, subgraphs=[graph], buffers=self.buffers
+        )
         model.description = "lenet5-edge"
         builder = flatbuffers.Builder()
         builder.Finish(model.Pack(builder), b"TFL3")
@@ -86,8 +120,12 @@ def _up_to_f6(network: IntegerNetwork) -> tuple[_Graph, int]:
     for layer in network.layers:
         name, maps = layer.name, len(layer.biases)
         side = side // 2 if layer.subsamples else side - layer.weights.shape[1] + 1
-        weights = graph.constant(f"{name}/weights", layer.weights, layer.weight_scales, 3 * layer.subsamples)
-        biases = graph.constant(f"{name}/biases", layer.biases, layer.weight_scales * layer.input_scale)
+        weights = graph.constant(
+            f"{name}/weights", layer.weights, layer.weight_scales, 3 * layer.subsamples
+        )
+        biases = graph.constant(
+            f"{name}/biases", layer.biases, layer.weight_scales * layer.input_scale
+        )
         sums = graph.variable(f"{name}/sums", side, maps, layer.scale, layer.zero_point)
         graph.convolve([states, weights, biases], sums, layer.subsamples)
         states = graph.add("TANH", [sums], graph.variable(name, side, maps, TANH_SCALE))
@@ -106,7 +144,9 @@ def portable(network: IntegerNetwork, farthest: float) -> bytes:
     graph, states = _up_to_f6(network)
     targets = network.prototypes * (TANH_SCALE / PROTOTYPE_STEPS)
     outputs, units = targets.shape
-    squares = graph.add("MUL", [states, states], graph.variable("squares", 1, units, TANH_SCALE), "MulOptions")
+    squares = graph.add(
+        "MUL", [states, states], graph.variable("squares", 1, units, TANH_SCALE), "MulOptions"
+    )
     both = graph.variable("both", 1, 2 * units, TANH_SCALE)
     graph.add("CONCATENATION", [states, squares], both, "ConcatenationOptions", axis=3)
     one = np.floor(127 / max(1, 2 * np.abs(targets).max()) + 0.1)  # The weight of x², exactly.

@@ -40,14 +40,22 @@ def verify_on_data(model: ModelFolder, data: Sequence[str], page: Path | None = 
 
     comparisons, changes, spreads = [], dict[int, Change](), {}
     for candidate in candidates(model, []):
-        found = integers if isinstance(candidate.engine, NumpyEngine) else candidate.engine.run(inputs)
+        found = (
+            integers if isinstance(candidate.engine, NumpyEngine) else candidate.engine.run(inputs)
+        )
         comparison = compare(candidate, found, floats, integers)
         answers = reference if comparison.bit_exact else samples.answers(found)
         comparisons.append(replace(comparison, errors=errors(answers)))
-        name = "integer reference" if comparison.bit_exact else f"{comparison.engine}, {comparison.file}"
+        name = (
+            "integer reference"
+            if comparison.bit_exact
+            else f"{comparison.engine}, {comparison.file}"
+        )
         spreads[name] = (found - floats)[floats < candidate.limits[1]]
         for index in np.flatnonzero(np.array(answers) != np.array(expected)).tolist():
-            change = Change(samples.pictures[index], samples.truths[index], expected[index], leads[index], {})
+            change = Change(
+                samples.pictures[index], samples.truths[index], expected[index], leads[index], {}
+            )
             changes.setdefault(index, change).answers[name] = answers[index]
     report = replace(
         recorded,
@@ -56,23 +64,38 @@ def verify_on_data(model: ModelFolder, data: Sequence[str], page: Path | None = 
         failures=list(dict.fromkeys(failures_of(comparisons) + recorded.failures)),
         versions={**recorded.versions, "keras": keras.__version__},
         float_errors=errors(expected),
-        layers=layer_errors(stored.model, model.network, inputs[: _LAYER_COLUMNS // 32, :, :_LAYER_COLUMNS]),
+        layers=layer_errors(
+            stored.model, model.network, inputs[: _LAYER_COLUMNS // 32, :, :_LAYER_COLUMNS]
+        ),
     )
     if page:
         atomic.write_file(page, render(report, spreads, margins(floats).ravel(), changes).encode())
     return report
 
 
-def layer_errors(model: keras.Model, network: IntegerNetwork, pixels: np.ndarray) -> list[dict[str, Any]]:
+def layer_errors(
+    model: keras.Model, network: IntegerNetwork, pixels: np.ndarray
+) -> list[dict[str, Any]]:
     """Return each layer's RMS error in int8 steps: with what the layers below add, and its own."""
-    inner = keras.Model(model.input, [model.get_layer(f"{name}_tanh").output for name in LAYER_NAMES])
+    inner = keras.Model(
+        model.input, [model.get_layer(f"{name}_tanh").output for name in LAYER_NAMES]
+    )
     exact = [np.asarray(states) / AMPLITUDE / TANH_SCALE for states in inner(normalise(pixels))]
-    below = [(pixels ^ 128).view(np.int8)[..., None], *(np.rint(x).clip(-128, 127).astype(np.int8) for x in exact)]
+    below = [
+        (pixels ^ 128).view(np.int8)[..., None],
+        *(np.rint(x).clip(-128, 127).astype(np.int8) for x in exact),
+    ]
 
     def rms(found: np.ndarray, wanted: np.ndarray) -> float:
         return round(float(np.sqrt(np.mean((found - wanted) ** 2))), 2)
 
     return [
-        {"layer": layer.name, "error": rms(states, wanted), "own_error": rms(apply_layer(layer, given), wanted)}
-        for layer, states, wanted, given in zip(network.layers, layer_states(network, pixels), exact, below, strict=False)
+        {
+            "layer": layer.name,
+            "error": rms(states, wanted),
+            "own_error": rms(apply_layer(layer, given), wanted),
+        }
+        for layer, states, wanted, given in zip(
+            network.layers, layer_states(network, pixels), exact, below, strict=False
+        )
     ]

@@ -18,7 +18,9 @@ def warp(images: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         part = slice(start, start + _REMAP_BATCH)
         stack = np.pad(images[part], ((0, 0), (1, 1), (0, 0)))
         rows = y[part] + (np.arange(len(stack), dtype=np.float32) * (height + 2) + 1)[:, None, None]
-        maps = [np.ascontiguousarray(m, np.float32).reshape(-1, x.shape[2]) for m in (x[part], rows)]
+        maps = [
+            np.ascontiguousarray(m, np.float32).reshape(-1, x.shape[2]) for m in (x[part], rows)
+        ]
         parts.append(cv2.remap(stack.reshape(-1, width), maps[0], maps[1], cv2.INTER_LINEAR))
     return np.concatenate(parts).reshape(x.shape)
 
@@ -32,7 +34,11 @@ def smooth_noise(rng: np.random.Generator, shape: tuple[int, ...], reach: float)
         return (weights / np.linalg.norm(weights, axis=1, keepdims=True)).astype(np.float32)
 
     down, across = spread(shape[1]), spread(shape[2])
-    return down @ rng.standard_normal((shape[0], down.shape[1], across.shape[1]), np.float32) @ across.T
+    return (
+        down
+        @ rng.standard_normal((shape[0], down.shape[1], across.shape[1]), np.float32)
+        @ across.T
+    )
 
 
 def uniform(rng: np.random.Generator, count: int, limit: float) -> np.ndarray:
@@ -80,7 +86,9 @@ def miscut(glyphs: np.ndarray, rng: np.random.Generator, count: int) -> np.ndarr
     for pair in glyphs[rng.integers(len(glyphs), size=(count, 2))]:
         left, right = (glyph[:, glyph.max(0) >= glyph.max() // 2] for glyph in pair)
         if rng.random() < 0.15 and left.shape[1] > 12:
-            ink = left[: rng.integers(10, 13)] if rng.random() < 0.5 else left[rng.integers(20, 23) :]
+            ink = (
+                left[: rng.integers(10, 13)] if rng.random() < 0.5 else left[rng.integers(20, 23) :]
+            )
         else:
             start = max(4, left.shape[1] + rng.integers(-2, 4))
             ink = np.pad(left, ((0, 0), (0, start + right.shape[1])))

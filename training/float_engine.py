@@ -14,7 +14,9 @@ class FloatEngine:
 
     def __init__(self, model: keras.Model) -> None:
         signature = [tf.TensorSpec(model.input.shape, tf.float32)]
-        self._call = tf.function(lambda x: model(x)[:, 0], input_signature=signature, autograph=False)
+        self._call = tf.function(
+            lambda x: model(x)[:, 0], input_signature=signature, autograph=False
+        )
 
     def run(self, pixels: np.ndarray) -> np.ndarray:
         return in_batches(lambda part: self._call(normalise(part)).numpy(), pixels, columns=16_384)

@@ -47,7 +47,11 @@ class GlyphSet:
 def load_glyphs(paths: Sequence[str], split: data.Split = "train") -> GlyphSet:
     """Join the given data sets, or fetch MNIST if there are none."""
     parts = [single_glyphs(data.load(path, split)) for path in paths or [str(cached_mnist())]]
-    labels, classes = np.unique(np.concatenate([part.labels for part in parts]), return_inverse=True)
+    labels, classes = np.unique(
+        np.concatenate([part.labels for part in parts]), return_inverse=True
+    )
     if len(labels) < 2:
         raise Lenet5Error(f"The data has only the label '{labels[0]}'. Training needs two or more.")
-    return GlyphSet(np.concatenate([part.images for part in parts]), classes, tuple(labels.tolist()))
+    return GlyphSet(
+        np.concatenate([part.images for part in parts]), classes, tuple(labels.tolist())
+    )

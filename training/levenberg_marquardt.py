@@ -53,7 +53,9 @@ def one_sample_distances(model: keras.Model, weights: list[Any], pixels: Any) ->
     Convolutions are a gather and a matrix product, which XLA runs faster on a single sample.
     """
     states, side = tf.reshape(pixels, (-1, 1)), FIELD
-    for layer, kernel, bias in zip(weighted_layers(model), weights[::2], weights[1::2], strict=False):
+    for layer, kernel, bias in zip(
+        weighted_layers(model), weights[::2], weights[1::2], strict=False
+    ):
         if isinstance(layer, Convolution):
             grid = np.arange(side * side).reshape(side, side)
             windows = np.lib.stride_tricks.sliding_window_view(grid, (layer.size, layer.size))

@@ -5,7 +5,7 @@ from typing import Any
 import tensorflow as tf
 
 # As plain sums the losses diverge at the paper's rates. docs/paper.md has the measurements.
-DIVISOR = 21
+DIVISOR = 42
 
 
 def mse_loss(distances: Any, targets: Any) -> Any:

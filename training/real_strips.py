@@ -38,7 +38,9 @@ def picture_of(source: Row | np.ndarray) -> Picture:
     return source.picture() if isinstance(source, Row) else Picture(source)
 
 
-def strips_of(pipeline: Pipeline, example: Example, views: Sequence[View] = (View(),)) -> Iterator[Sample]:
+def strips_of(
+    pipeline: Pipeline, example: Example, views: Sequence[View] = (View(),)
+) -> Iterator[Sample]:
     """Yield nothing for a picture whose words cannot be matched with its text."""
     source, text = example
     look = pipeline.looks(picture_of(source))[0]
@@ -46,9 +48,22 @@ def strips_of(pipeline: Pipeline, example: Example, views: Sequence[View] = (Vie
     if not text:
         pairs = [(one.word, None) for one in look.tried[:_MOST_RUBBISH]]
     elif len(look.kept) > 1 and not (look.page.is_crop and len(look.lines) > 1):
-        pairs = list(zip((one.word for one in look.kept), _shared_out(text, [one.text for one in look.kept]), strict=False))
+        pairs = list(
+            zip(
+                (one.word for one in look.kept),
+                _shared_out(text, [one.text for one in look.kept]),
+                strict=False,
+            )
+        )
     elif look.tried:
-        pairs = [((look.kept if len(look.kept) == 1 and not look.page.is_crop else look.tried)[0].word, text)]
+        pairs = [
+            (
+                (look.kept if len(look.kept) == 1 and not look.page.is_crop else look.tried)[
+                    0
+                ].word,
+                text,
+            )
+        ]
     if text and isinstance(source, Row):
         height, width = look.page.grey.shape
         lines = max(1, len(source.lines))

@@ -20,8 +20,10 @@ class Settings:
 
 
 _DEFAULTS = {
-    "paper": Settings("paper", epochs=20, loss="mse", weight_decay=0.0),
-    "paper-distorted": Settings("paper-distorted", epochs=20, loss="mse", weight_decay=0.0),
+    "paper": Settings("paper", epochs=20, loss="map", weight_decay=0.0, rubbish=60.0),
+    "paper-distorted": Settings(
+        "paper-distorted", epochs=20, loss="map", weight_decay=0.0, rubbish=60.0
+    ),
     "modern": Settings("modern", epochs=160, loss="map", weight_decay=0.03),
     "camera": Settings("camera", epochs=120, loss="forward", weight_decay=0.02),
 }

@@ -53,7 +53,9 @@ def make_batch(
 ) -> Batch:
     """Distort as many of `samples` as fit in a line."""
     strips, starts = [], [0]
-    for sample, noise in zip(samples, rng.uniform(-strength, strength, (len(samples), 8)), strict=True):
+    for sample, noise in zip(
+        samples, rng.uniform(-strength, strength, (len(samples), 8)), strict=True
+    ):
         strip = _varied(sample, noise)
         if strips and starts[-1] + strip.shape[1] > BATCH_WIDTH:
             break

@@ -26,7 +26,9 @@ class _Group(click.Group):
         try:
             return getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
         except ImportError as error:
-            raise click.ClickException(f"A package does not load ({error}). Run: lenet5 doctor") from error
+            raise click.ClickException(
+                f"A package does not load ({error}). Run: lenet5 doctor"
+            ) from error
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -38,7 +40,9 @@ class _Group(click.Group):
         except OSError as error:
             if error.errno == errno.EPIPE:
                 raise
-            raise click.ClickException(f"{error}. Check the path, its permissions and the free space.") from error
+            raise click.ClickException(
+                f"{error}. Check the path, its permissions and the free space."
+            ) from error
 
 
 @click.group(cls=_Group)

@@ -18,9 +18,17 @@ def bench(model: str, as_json: bool) -> None:
         click.echo(json.dumps(found))
         return
     click.echo(f"{model} on {found['board']}, one thread.\n")
-    head = ["Engine", "Kernels", "One digit, us", f"{BATCH} digits, us", f"Line of {LINE_WIDTH}, us"]
+    head = [
+        "Engine",
+        "Kernels",
+        "One digit, us",
+        f"{BATCH} digits, us",
+        f"Line of {LINE_WIDTH}, us",
+    ]
     print_table([head, *(list(row.values()) for row in found["engines"])])
     stages = {key.removesuffix("_ms"): value for key, value in found["frame"].items()}
     click.echo(f"\nA 640x480 JPEG with the {stages.pop('engine')} engine, in ms:")
     print_table([list(stages), list(stages.values())])
-    click.echo(f"\nStart to first reading: {found['start_seconds']} s. Peak memory: {found['peak_megabytes']} MB.")
+    click.echo(
+        f"\nStart to first reading: {found['start_seconds']} s. Peak memory: {found['peak_megabytes']} MB."
+    )

@@ -31,13 +31,19 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return apply
 
 
-model_option = click.option("--model", default=DEFAULT_MODEL, show_default=True, help="A shipped name or a model folder.")
+model_option = click.option(
+    "--model", default=DEFAULT_MODEL, show_default=True, help="A shipped name or a model folder."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 reading_options = _together(
     model_option,
-    click.option("--engine", type=click.Choice(["auto", *ENGINES]), default="auto", show_default=True),
+    click.option(
+        "--engine", type=click.Choice(["auto", *ENGINES]), default="auto", show_default=True
+    ),
     click.option("--roi", type=roi, metavar="X,Y,W,H", help="Read only this region."),
-    click.option("--pattern", metavar="REGEX", help=r"What each line looks like, such as '\d{1,4}\.\d\d'."),
+    click.option(
+        "--pattern", metavar="REGEX", help=r"What each line looks like, such as '\d{1,4}\.\d\d'."
+    ),
     click.option("--digits", type=int, metavar="N", help="How many digits each line has."),
     click.option(
         "--min-confidence",
@@ -46,14 +52,23 @@ reading_options = _together(
         help="From where a reading is sure. Higher gives fewer wrong readings and more ?.",
     ),
     json_option,
-    click.option("--annotate", type=click.Path(file_okay=False), metavar="DIR", help="Save pictures with the reading drawn on."),
+    click.option(
+        "--annotate",
+        type=click.Path(file_okay=False),
+        metavar="DIR",
+        help="Save pictures with the reading drawn on.",
+    ),
 )
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:
     widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
     for row in rows:
-        click.echo("  ".join(str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+        click.echo(
+            "  ".join(
+                str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)
+            ).rstrip()
+        )
 
 
 def desktop(name: str) -> Any:

@@ -20,10 +20,14 @@ def doctor(as_json: bool) -> None:
         found = {"system": asdict(system), "parts": list(map(asdict, parts))}
         click.echo(json.dumps({"ok": ok, **found, "warnings": warnings(system)}))
     else:
-        click.echo(f"Board   {system.board}\nOS      {system.os}, {system.bits}-bit, kernel {system.kernel}")
+        click.echo(
+            f"Board   {system.board}\nOS      {system.os}, {system.bits}-bit, kernel {system.kernel}"
+        )
         click.echo("\n".join([f"Python  {system.python}", *warnings(system), ""]))
         for part in parts:
-            click.echo(f"{part.kind:9}{part.name:12}{'ok' if part.ok else 'missing':9}{part.detail}")
+            click.echo(
+                f"{part.kind:9}{part.name:12}{'ok' if part.ok else 'missing':9}{part.detail}"
+            )
             if part.remedy:
                 click.echo(f"{'':30}{part.remedy}")
     sys.exit(0 if ok else 1)

@@ -24,16 +24,24 @@ _SHARES = {
 @click.command()
 @click.argument("path")
 @reading_options
-@click.option("--ignore", default="", metavar="CHARS", help="Leave these out of labels and readings.")
-def evaluate(path: str, ignore: str, roi: Box | None, as_json: bool, annotate: str | None, **options: Any) -> None:
+@click.option(
+    "--ignore", default="", metavar="CHARS", help="Leave these out of labels and readings."
+)
+def evaluate(
+    path: str, ignore: str, roi: Box | None, as_json: bool, annotate: str | None, **options: Any
+) -> None:
     """Score the reader on labelled pictures, and list its failures."""
     pipeline, samples = open_pipeline(**options), data.load(path, "test")
     count = len(samples.labels if isinstance(samples, data.Glyphs) else samples)
-    results = list(tqdm(read_all(pipeline, samples, ignore, roi), total=count, leave=False, disable=None))
+    results = list(
+        tqdm(read_all(pipeline, samples, ignore, roi), total=count, leave=False, disable=None)
+    )
     if annotate:
         album = Album(annotate)
         for index, result in enumerate(results):
-            source = samples.images[index] if isinstance(samples, data.Glyphs) else Path(result.source)
+            source = (
+                samples.images[index] if isinstance(samples, data.Glyphs) else Path(result.source)
+            )
             if not result.error:
                 album.save(result.source, "annotated", drawing.annotated(source, result.lines))
     summary = summarise(results)
@@ -53,7 +61,14 @@ def _print(summary: dict[str, Any]) -> None:
         print_table([["Failed", "Label", "Best", "Text"], *rows])
         click.echo()
     rows = [["Pictures with digits", summary["pictures"]]]
-    rows += [[title, f"{summary[key]}%"] for key, title in _SHARES.items() if summary[key] is not None]
+    rows += [
+        [title, f"{summary[key]}%"] for key, title in _SHARES.items() if summary[key] is not None
+    ]
     if summary["empty_pictures"]:
-        rows.append(["False readings", f"{summary['false_readings']} on {summary['empty_pictures']} empty pictures"])
+        rows.append(
+            [
+                "False readings",
+                f"{summary['false_readings']} on {summary['empty_pictures']} empty pictures",
+            ]
+        )
     print_table(rows)

@@ -33,9 +33,19 @@ class Album:
 @click.command()
 @click.argument("pictures", nargs=-1, required=True, metavar="PICTURE...")
 @reading_options
-@click.option("--debug", type=click.Path(file_okay=False), metavar="DIR", help="Save each stage: ink, lines, what the network saw.")
+@click.option(
+    "--debug",
+    type=click.Path(file_okay=False),
+    metavar="DIR",
+    help="Save each stage: ink, lines, what the network saw.",
+)
 def read(
-    pictures: tuple[str, ...], roi: Box | None, as_json: bool, annotate: str | None, debug: str | None, **options: Any
+    pictures: tuple[str, ...],
+    roi: Box | None,
+    as_json: bool,
+    annotate: str | None,
+    debug: str | None,
+    **options: Any,
 ) -> None:
     """Read the numbers in pictures. A ? stands for a doubtful digit."""
     pipeline, failed = open_pipeline(**options), False

@@ -7,14 +7,20 @@ from edge_runtime.commands.common import desktop
 
 
 @click.command()
-@click.option("--recipe", required=True, type=click.Choice(["paper", "paper-distorted", "modern", "camera"]))
-@click.option("--data", multiple=True, metavar="PATH", help="May be repeated. The default downloads MNIST.")
+@click.option(
+    "--recipe", required=True, type=click.Choice(["paper", "paper-distorted", "modern", "camera"])
+)
+@click.option(
+    "--data", multiple=True, metavar="PATH", help="May be repeated. The default downloads MNIST."
+)
 @click.option("--out", required=True, type=click.Path(path_type=Path), metavar="RUN")
 @click.option("--init", metavar="MODEL", help="Start from this model or run.")
 @click.option("--epochs", type=click.IntRange(1))
 @click.option("--seed", type=click.IntRange(0))
 @click.option("--loss", type=click.Choice(["mse", "map"]), help="The paper's eq. 8 or eq. 9.")
-@click.option("--rubbish", type=click.FloatRange(0, 1e4), help="The constant j of eq. 9, as a distance.")
+@click.option(
+    "--rubbish", type=click.FloatRange(0, 1e4), help="The constant j of eq. 9, as a distance."
+)
 @click.option("--prototypes", type=click.Choice(["fixed", "trainable"]))
 @click.option("--weight-decay", type=click.FloatRange(0))
 @click.option("--resume", is_flag=True, help="Go on with the unfinished run of the same command.")

@@ -61,25 +61,82 @@ def _name(text: str) -> str:
 @click.command()
 @click.argument("source", required=False, envvar="LENET5_SOURCE")
 @reading_options
-@click.option("--size", type=_size, metavar="WxH", help="Ask the camera for this size. Larger frames are shrunk.")
-@click.option("--rotate", type=_number(-360, 360), default=0, metavar="DEGREES", help="Turn each frame clockwise.")
+@click.option(
+    "--size",
+    type=_size,
+    metavar="WxH",
+    help="Ask the camera for this size. Larger frames are shrunk.",
+)
+@click.option(
+    "--rotate",
+    type=_number(-360, 360),
+    default=0,
+    metavar="DEGREES",
+    help="Turn each frame clockwise.",
+)
 @click.option("--focus", type=_focus, metavar="auto|CM")
-@click.option("--every", type=_number(0, 86400), default=0, metavar="SECONDS", help="Look at a calm scene only this often.")
-@click.option("--hold", type=_number(0, 60), metavar="SECONDS", help=f"How long a reading must hold.  [default: {HOLD}]")
-@click.option("--config", type=_EXISTING, metavar="FILE.toml", help="These options, and named regions. Flags override it.")
-@click.option("--log", type=_FILE, metavar="FILE", help="Append events to a .csv file, or to any other as JSON lines.")
-@click.option("--mqtt", envvar="LENET5_MQTT", show_envvar=True, metavar="URL", help="mqtt://HOST, or mqtts://HOST for TLS.")
+@click.option(
+    "--every",
+    type=_number(0, 86400),
+    default=0,
+    metavar="SECONDS",
+    help="Look at a calm scene only this often.",
+)
+@click.option(
+    "--hold",
+    type=_number(0, 60),
+    metavar="SECONDS",
+    help=f"How long a reading must hold.  [default: {HOLD}]",
+)
+@click.option(
+    "--config",
+    type=_EXISTING,
+    metavar="FILE.toml",
+    help="These options, and named regions. Flags override it.",
+)
+@click.option(
+    "--log",
+    type=_FILE,
+    metavar="FILE",
+    help="Append events to a .csv file, or to any other as JSON lines.",
+)
+@click.option(
+    "--mqtt",
+    envvar="LENET5_MQTT",
+    show_envvar=True,
+    metavar="URL",
+    help="mqtt://HOST, or mqtts://HOST for TLS.",
+)
 @click.option("--mqtt-user", envvar="LENET5_MQTT_USER", show_envvar=True)
 @click.option("--mqtt-password", envvar="LENET5_MQTT_PASSWORD", show_envvar=True)
 @click.option("--mqtt-ca", type=_EXISTING, help="Trust this certificate authority.")
 @click.option("--mqtt-cert", type=_EXISTING, help="This device's certificate.")
 @click.option("--mqtt-key", type=_EXISTING, help="That certificate's key.")
-@click.option("--mqtt-queue", type=click.IntRange(1, 10**6), default=QUEUE, show_default=True, help="Events that wait for the broker.")
+@click.option(
+    "--mqtt-queue",
+    type=click.IntRange(1, 10**6),
+    default=QUEUE,
+    show_default=True,
+    help="Events that wait for the broker.",
+)
 @click.option("--id", type=_name, metavar="NAME", help="This device's name on the broker.")
 @click.option("--serve", type=_listener, metavar="[HOST:]PORT", help="Serve the set-up page.")
-@click.option("--token", envvar="LENET5_TOKEN", show_envvar=True, help="Needed to serve beyond loopback.")
-@click.option("--collect", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="Save unsure lines to learn from.")
-@click.option("--collect-limit", type=_number(0.001, 1e6), default=COLLECT_LIMIT, show_default=True, metavar="MB")
+@click.option(
+    "--token", envvar="LENET5_TOKEN", show_envvar=True, help="Needed to serve beyond loopback."
+)
+@click.option(
+    "--collect",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Save unsure lines to learn from.",
+)
+@click.option(
+    "--collect-limit",
+    type=_number(0.001, 1e6),
+    default=COLLECT_LIMIT,
+    show_default=True,
+    metavar="MB",
+)
 def watch(**options: Any) -> None:
     """Read a camera feed, and report each change of its steady reading.
 
@@ -133,10 +190,18 @@ def _run(service: Service) -> bool:
 
 def _settings(context: click.Context, options: dict[str, Any]) -> Settings:
     """A flag wins over the environment, and that over the file."""
-    given = {name for name in options if context.get_parameter_source(name) is not ParameterSource.DEFAULT}
+    given = {
+        name
+        for name in options
+        if context.get_parameter_source(name) is not ParameterSource.DEFAULT
+    }
     own_shape, named = given & {"pattern", "digits"}, list[Region]()
     if options["config"]:
-        keys = {p.opts[0].lstrip("-").replace("-", "_"): p for p in context.command.params if p.name != "config"}
+        keys = {
+            p.opts[0].lstrip("-").replace("-", "_"): p
+            for p in context.command.params
+            if p.name != "config"
+        }
         stored, named = read_config(options["config"], keys)
         overridden = given | ({"pattern", "digits"} if own_shape else set())
         options |= {name: value for name, value in stored.items() if name not in overridden}
@@ -149,5 +214,7 @@ def _settings(context: click.Context, options: dict[str, Any]) -> Settings:
         else region
         for region in named
     )
-    view = View(options.pop("rotate") % 360, regions if regions and "roi" not in given else (whole,))
+    view = View(
+        options.pop("rotate") % 360, regions if regions and "roi" not in given else (whole,)
+    )
     return Settings(view=view, **options)

@@ -45,7 +45,9 @@ def read_idx_folder(folder: Path, split: Split) -> Glyphs:
     for kind, mark in (("images", "idx3"), ("labels", "idx1")):
         found = [file for file in files if mark in file.name]
         if not found:
-            raise Lenet5Error(f"{folder} has no IDX file of {split} {kind} (*{mark}-ubyte). Add it.")
+            raise Lenet5Error(
+                f"{folder} has no IDX file of {split} {kind} (*{mark}-ubyte). Add it."
+            )
         pair.append(read_idx(found[0]))
     return _glyphs(folder, pair[0], pair[1], None)
 
@@ -72,7 +74,9 @@ def read_npz(path: Path, split: Split) -> Glyphs:
     )
 
 
-def _glyphs(path: Path, images: np.ndarray, labels: np.ndarray, writers: np.ndarray | None) -> Glyphs:
+def _glyphs(
+    path: Path, images: np.ndarray, labels: np.ndarray, writers: np.ndarray | None
+) -> Glyphs:
     if images.ndim == 4 and images.shape[3] == 1:
         images = images[..., 0]
     if labels.ndim == 2 and labels.shape[1] == 1:

@@ -16,7 +16,8 @@ def visible(folder: Path) -> list[Path]:
     return sorted(
         entry
         for entry in folder.iterdir()
-        if not entry.name.startswith((".", "__MACOSX")) and entry.name.lower() not in _LEFT_BY_WINDOWS
+        if not entry.name.startswith((".", "__MACOSX"))
+        and entry.name.lower() not in _LEFT_BY_WINDOWS
     )
 
 

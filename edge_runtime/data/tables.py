@@ -70,7 +70,9 @@ def _csv(path: Path, text: str) -> Iterator[_Record]:
                     record = dict(zip(header, cells, strict=False))
                     yield where, record.get("file"), record.get("text", "").strip().split("\n")
         except csv.Error as error:
-            raise Lenet5Error(f"{path}, row {reader.line_num}: {error}. Check its quotes.") from error
+            raise Lenet5Error(
+                f"{path}, row {reader.line_num}: {error}. Check its quotes."
+            ) from error
         if header:
             return
     raise Lenet5Error(f"{path} has no header with the columns file and text. Add one.")

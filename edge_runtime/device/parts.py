@@ -47,7 +47,9 @@ def _usb() -> str:
     cameras = sorted(Path("/dev/v4l/by-id").glob("*index0"))
     if not cameras:
         raise LookupError("no USB camera")
-    return ", ".join(f"{c}{'' if os.access(c, os.R_OK) else ' (join the group video)'}" for c in cameras)
+    return ", ".join(
+        f"{c}{'' if os.access(c, os.R_OK) else ' (join the group video)'}" for c in cameras
+    )
 
 
 def _video() -> str:

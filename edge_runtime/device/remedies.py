@@ -20,7 +20,11 @@ _NOT_NEEDED = "The native and numpy engines need none."
 def remedy(part: str, system: System, numpy: str, error: str = "") -> str:
     """`numpy` is its version, and `error` what importing the part said."""
     if any(sign in error for sign in _NUMPY_CLASH):
-        line = "pip uninstall numpy opencv-python-headless" if system.sees_apt else "pip install 'numpy<2'"
+        line = (
+            "pip uninstall numpy opencv-python-headless"
+            if system.sees_apt
+            else "pip install 'numpy<2'"
+        )
         return f"{line}  # It was built for numpy 1, and pip installed {numpy}."
     if part == "native":
         compiler = "sudo apt install gcc libc6-dev && " * system.has_apt
@@ -28,7 +32,9 @@ def remedy(part: str, system: System, numpy: str, error: str = "") -> str:
     if part == "litert":
         return _litert(system, numpy)
     if part in ("onnx", "heic") and system.bits == 32:
-        return "There is no 32-bit wheel. " + (_NOT_NEEDED if part == "onnx" else "Convert to JPEG.")
+        return "There is no 32-bit wheel. " + (
+            _NOT_NEEDED if part == "onnx" else "Convert to JPEG."
+        )
     if part in ("onnx", "heic"):
         return _beside_numpy("onnxruntime" if part == "onnx" else "pillow-heif", system, numpy)
     if part == "picamera":
@@ -62,5 +68,7 @@ def _beside_numpy(package: str, system: System, numpy: str) -> str:
 
 def warnings(system: System) -> list[str]:
     if system.arm32 and system.kernel == "aarch64":
-        return ["This is a 32-bit OS on a 64-bit kernel. It calls itself aarch64, but only armv7 wheels fit."]
+        return [
+            "This is a 32-bit OS on a 64-bit kernel. It calls itself aarch64, but only armv7 wheels fit."
+        ]
     return []

@@ -48,14 +48,20 @@ def measure(model: ModelFolder) -> dict[str, Any]:
         cv2.imwrite(str(file), _frame(record.pictures[0]))
         cold = _cold_start(model, file)  # First, since a child's peak memory starts from ours.
         frame = _stages(model, file)
-    return {"engines": _engines(model, np.hstack(list(record.inputs[:BATCH]))), "frame": frame, **cold}
+    return {
+        "engines": _engines(model, np.hstack(list(record.inputs[:BATCH]))),
+        "frame": frame,
+        **cold,
+    }
 
 
 def _frame(picture: np.ndarray) -> np.ndarray:
     """One recorded line in the middle of a 640×480 sheet, with a sensor's noise."""
     down, across = (480 - picture.shape[0]) // 2, (640 - picture.shape[1]) // 2
     sheet = np.pad(picture, ((down, down), (across, across)), "edge")
-    return (sheet + np.random.default_rng(0).normal(0, 2, sheet.shape)).clip(0, 255).astype(np.uint8)
+    return (
+        (sheet + np.random.default_rng(0).normal(0, 2, sheet.shape)).clip(0, 255).astype(np.uint8)
+    )
 
 
 def _cold_start(model: ModelFolder, file: Path) -> dict[str, float]:
@@ -69,17 +75,27 @@ def _cold_start(model: ModelFolder, file: Path) -> dict[str, float]:
             raise Lenet5Error("`lenet5 read` failed. Run it, or `lenet5 doctor`, to see why.")
         times.append(time.perf_counter() - started)
         peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return {"start_seconds": round(statistics.median(times), 3), "peak_megabytes": round(peak / 1e6, 1)}
+    return {
+        "start_seconds": round(statistics.median(times), 3),
+        "peak_megabytes": round(peak / 1e6, 1),
+    }
 
 
 def _engines(model: ModelFolder, line: np.ndarray) -> list[dict[str, Any]]:
     glyphs = np.stack(np.hsplit(line[:, : BATCH * FIELD], BATCH))
-    works = {"digit_us": glyphs[:1], "batch_us": glyphs, "line_us": line[None, :, :LINE_WIDTH].copy()}
+    works = {
+        "digit_us": glyphs[:1],
+        "batch_us": glyphs,
+        "line_us": line[None, :, :LINE_WIDTH].copy(),
+    }
     rows = []
     for name in ENGINES:
         with suppress(MissingError):
             engine = open_engine(name, model)
-            times = {key: round(1e6 * median_seconds(partial(engine.run, x)), 1) for key, x in works.items()}
+            times = {
+                key: round(1e6 * median_seconds(partial(engine.run, x)), 1)
+                for key, x in works.items()
+            }
             rows.append({"engine": name, "kernels": engine.description, **times})
     return rows
 

@@ -21,7 +21,9 @@ def find_runtime() -> tuple[Any, str]:
                 break  # It imports under numpy 2, and fails later.
             with suppress(ImportError):
                 version = import_module(package).__version__
-                return import_module(f"{package}.interpreter"), f"{package.replace('_', '-')} {version}"
+                return import_module(
+                    f"{package}.interpreter"
+                ), f"{package.replace('_', '-')} {version}"
     raise MissingError(
         "The litert engine needs ai-edge-litert, or tflite-runtime with numpy 1. "
         "`lenet5 doctor` gives the line that installs it here."
@@ -41,10 +43,14 @@ class LitertEngine:
         try:
             with native_logs_hidden():
                 content = (model.path / self.file).read_bytes()
-                self._interpreter = runtime.Interpreter(model_content=content, num_threads=1, **options)
+                self._interpreter = runtime.Interpreter(
+                    model_content=content, num_threads=1, **options
+                )
                 self._interpreter.allocate_tensors()
         except (ValueError, RuntimeError) as error:
-            raise Lenet5Error(f"{version} refuses {model.path / self.file}: {error} Export it again.") from error
+            raise Lenet5Error(
+                f"{version} refuses {model.path / self.file}: {error} Export it again."
+            ) from error
         ops = [op["op_name"] for op in self._interpreter._get_ops_details()]
         if ops.count("DELEGATE") > (self.file == TFLITE):
             self.description = f"{version}, XNNPACK"

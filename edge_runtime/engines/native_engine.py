@@ -37,7 +37,9 @@ def _library() -> ctypes.CDLL:
     try:
         library = ctypes.CDLL(library_path("_lenet5"))
     except OSError as error:
-        raise MissingError(f"The C code does not load ({error}). Install lenet5-edge again.") from error
+        raise MissingError(
+            f"The C code does not load ({error}). Install lenet5-edge again."
+        ) from error
     library.lenet5_path.restype = POINTER(_Path)
     library.lenet5_free.argtypes = (c_void_p,)
     return library
@@ -51,7 +53,11 @@ def native_paths() -> dict[str, _Path]:
 
 def _address(array: np.ndarray) -> int:
     # `array.ctypes` takes as long as the network needs for half a digit.
-    return ctypes.addressof(c_char.from_buffer(array.data)) if array.flags.writeable else array.ctypes.data
+    return (
+        ctypes.addressof(c_char.from_buffer(array.data))
+        if array.flags.writeable
+        else array.ctypes.data
+    )
 
 
 class NativeEngine:
@@ -61,13 +67,19 @@ class NativeEngine:
         paths = native_paths()
         path = path or os.environ.get(FORCE_PATH) or next(iter(paths))
         if path not in paths:
-            raise UsageError(f"This CPU has no path {path!r}. Set {FORCE_PATH} to one of: {', '.join(paths)}.")
+            raise UsageError(
+                f"This CPU has no path {path!r}. Set {FORCE_PATH} to one of: {', '.join(paths)}."
+            )
         self.description = f"C, {path} path"
         layers, alive = (_Layer * len(network.layers))(), []
         for index, layer in enumerate(network.layers):
-            whole = [np.ascontiguousarray(x, np.int32) for x in (layer.biases, *layer.multipliers())]
+            whole = [
+                np.ascontiguousarray(x, np.int32) for x in (layer.biases, *layer.multipliers())
+            ]
             alive.append([np.ascontiguousarray(layer.weights, np.int8), *whole, layer.tanh_table()])
-            layers[index] = _Layer(*map(_address, alive[-1]), layer.input_zero_point, layer.zero_point)
+            layers[index] = _Layer(
+                *map(_address, alive[-1]), layer.input_zero_point, layer.zero_point
+            )
         prototypes = np.ascontiguousarray(network.prototypes, np.int16)
         self._outputs = len(prototypes)
         self._network = paths[path].load(layers, _address(prototypes), self._outputs)

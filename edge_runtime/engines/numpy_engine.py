@@ -39,7 +39,9 @@ def apply_layer(layer: Layer, states: np.ndarray) -> np.ndarray:
     inputs = states.astype(np.float32) - np.float32(layer.input_zero_point)
     weights = layer.matrix.T.astype(np.float32)
     if layer.subsamples:
-        products = np.sum([corner * row for corner, row in zip(blocks(inputs), weights, strict=True)], 0)
+        products = np.sum(
+            [corner * row for corner, row in zip(blocks(inputs), weights, strict=True)], 0
+        )
     else:
         seen = windows(inputs, layer.weights.shape[1])
         products = (seen.reshape(-1, len(weights)) @ weights).reshape(*seen.shape[:3], -1)

@@ -29,7 +29,9 @@ class OnnxEngine:
             content = (model.path / ONNX).read_bytes()  # As bytes it can name no other file.
             self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
         except Exception as error:  # Its errors share no narrower base.
-            raise Lenet5Error(f"onnxruntime refuses {model.path / ONNX}: {error} Export it again.") from error
+            raise Lenet5Error(
+                f"onnxruntime refuses {model.path / ONNX}: {error} Export it again."
+            ) from error
         self.description = f"onnxruntime {onnxruntime.__version__}, CPU provider"
 
     def run(self, pixels: np.ndarray) -> np.ndarray:

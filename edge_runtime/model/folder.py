@@ -70,5 +70,7 @@ def open_model(model: str | os.PathLike[str]) -> ModelFolder:
     check_files(path, manifest, DEVICE_FILES + ((KERAS,) if (path / KERAS).exists() else ()))
     network = read_network(path / TFLITE)
     if len(network.prototypes) != len(manifest.outputs):
-        raise Lenet5Error(f"The labels in {path / MANIFEST} are not those of {TFLITE}. Export it again.")
+        raise Lenet5Error(
+            f"The labels in {path / MANIFEST} are not those of {TFLITE}. Export it again."
+        )
     return ModelFolder(path, manifest, network)

@@ -53,7 +53,9 @@ class Layer:
             raise ValueError(f"{self.name} has the wrong shape")
         scales = np.append(self.weight_scales, [self.input_scale, self.scale])
         zero_points = (self.zero_point, self.input_zero_point)
-        if not (np.isfinite(scales) & (scales > 0)).all() or not all(-128 <= z < 128 for z in zero_points):
+        if not (np.isfinite(scales) & (scales > 0)).all() or not all(
+            -128 <= z < 128 for z in zero_points
+        ):
             raise ValueError(f"{self.name} has an impossible scale or zero point")
         largest = 255 * np.abs(self.matrix.astype(float)).sum(1) + np.abs(self.biases.astype(float))
         shifted = (largest + 1) * 2.0 ** np.maximum(self.multipliers()[1], 0)

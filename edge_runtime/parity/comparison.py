@@ -73,7 +73,9 @@ def margins(distances: np.ndarray) -> np.ndarray:
     return nearest[..., 1] - nearest[..., 0]
 
 
-def compare(candidate: Candidate, found: np.ndarray, floats: np.ndarray, integers: np.ndarray) -> Comparison:
+def compare(
+    candidate: Candidate, found: np.ndarray, floats: np.ndarray, integers: np.ndarray
+) -> Comparison:
     errors = np.abs(found - floats.clip(*candidate.limits))
     changed = found.argmin(-1) != floats.argmin(-1)
     leads = sorted(margins(floats)[changed].astype(float).round(2).tolist(), reverse=True)
@@ -93,7 +95,9 @@ def compare(candidate: Candidate, found: np.ndarray, floats: np.ndarray, integer
     # Past the portable file's range all labels tie, and the glyph is rubbish anyway.
     reachable = floats.min(-1) < candidate.limits[1] - CLEAR_MARGIN
     if clear := np.count_nonzero(changed & reachable & (margins(floats) > CLEAR_MARGIN)):
-        result.failures.append(f"{clear} answers changed whose float margin was over {CLEAR_MARGIN}")
+        result.failures.append(
+            f"{clear} answers changed whose float margin was over {CLEAR_MARGIN}"
+        )
     if candidate.exact and not result.bit_exact:
         result.failures.append("its integers are not the reference's")
     return result

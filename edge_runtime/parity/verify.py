@@ -41,7 +41,9 @@ class Report:
 
 
 def failures_of(comparisons: list[Comparison]) -> list[str]:
-    return [f"{c.engine} ({c.kernels}) on {c.file}: {why}." for c in comparisons for why in c.failures]
+    return [
+        f"{c.engine} ({c.kernels}) on {c.file}: {why}." for c in comparisons for why in c.failures
+    ]
 
 
 def best_reading(pipeline: Pipeline, picture: np.ndarray) -> tuple[str, float]:
@@ -56,21 +58,38 @@ def verify_recorded(model: ModelFolder) -> Report:
     for candidate in candidates(model, absent):
         found = candidate.engine.run(inputs)
         if found.shape != record.float_distances.shape:
-            raise Lenet5Error(f"{candidate.file} and {PARITY} in {model.path} are of different models. Export again.")
-        comparisons.append(compare(candidate, found, record.float_distances, record.integer_distances))
+            raise Lenet5Error(
+                f"{candidate.file} and {PARITY} in {model.path} are of different models. Export again."
+            )
+        comparisons.append(
+            compare(candidate, found, record.float_distances, record.integer_distances)
+        )
     agreeing, failures = _reread(model, record)
     versions = {"machine": platform.machine(), "python": platform.python_version()}
     versions |= {"numpy": np.__version__, "opencv": cv2.__version__}
     failures = failures_of(comparisons) + failures
-    return Report(str(model.path), PARITY, comparisons, absent, len(record.pictures), agreeing, failures, versions)
+    return Report(
+        str(model.path),
+        PARITY,
+        comparisons,
+        absent,
+        len(record.pictures),
+        agreeing,
+        failures,
+        versions,
+    )
 
 
 def _reread(model: ModelFolder, record: Record) -> tuple[int, list[str]]:
     pipeline = Pipeline(open_engine("auto", model), model.manifest)
     agreeing, failures = 0, []
-    for picture, expected, confidence in zip(record.pictures, record.texts, record.confidences, strict=True):
+    for picture, expected, confidence in zip(
+        record.pictures, record.texts, record.confidences, strict=True
+    ):
         text, _ = best_reading(pipeline, picture)
         agreeing += text == str(expected)
         if text != expected and confidence > CLEAR_CONFIDENCE:
-            failures.append(f"The reader gives '{text}' for a picture that was '{expected}' on the desktop.")
+            failures.append(
+                f"The reader gives '{text}' for a picture that was '{expected}' on the desktop."
+            )
     return agreeing, failures

@@ -49,7 +49,9 @@ class Cutter:
         graph.append(Arc(end, end + 1, "", -forward(graph)))
         lattice = Lattice(graph, lambda places: [box for box, _ in places])
         misfits = [arc.place[1] for arc in lattice.hypotheses[0].path] or [10.0]
-        odds = math.log(math.expm1(max(1e-6, min(sum(misfits) / len(misfits), 30)))) - _RUBBISH_OFFSET
+        odds = (
+            math.log(math.expm1(max(1e-6, min(sum(misfits) / len(misfits), 30)))) - _RUBBISH_OFFSET
+        )
         return Interpretation(word, odds, [lattice], np.hstack(list(glyphs)))
 
 

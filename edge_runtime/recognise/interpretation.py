@@ -44,7 +44,9 @@ class Interpretation:
 
     @property
     def confidence(self) -> float:
-        return self.is_number * math.exp(-self.lattices[0].hypotheses[0].forward) if self.text else 0
+        return (
+            self.is_number * math.exp(-self.lattices[0].hypotheses[0].forward) if self.text else 0
+        )
 
 
 class Recogniser(Protocol):

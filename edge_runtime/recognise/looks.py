@@ -64,10 +64,19 @@ def look_at(picture: Picture, region: Box, examine: Examine) -> list[Look]:
     if not best.sure and not best.page.is_crop:
         small = picture.grey(region, region.height / (SMALL * 2 / 3))
         far = examine(small if darkness(small) >= 1 else ~small, region)
-        fills = len(far.lines) == 1 and far.lines[0].box.height > _FILLS * min(region.width, region.height)
-        if fills and far.sure and far.merit > best.merit and (far.lines[0].best.strip("1") or best.lines):
+        fills = len(far.lines) == 1 and far.lines[0].box.height > _FILLS * min(
+            region.width, region.height
+        )
+        if (
+            fills
+            and far.sure
+            and far.merit > best.merit
+            and (far.lines[0].best.strip("1") or best.lines)
+        ):
             return [far]
-    if shrink < 1.4 or (best.lines and min(line.box.height for line in best.lines) > _TINY * shrink):
+    if shrink < 1.4 or (
+        best.lines and min(line.box.height for line in best.lines) > _TINY * shrink
+    ):
         return [best]
     spots = _spots(best.page, region, shrink)
     near = [closer(spot, max(1.0, (spot.area / _ZOOM_PIXELS) ** 0.5, shrink / 8)) for spot in spots]
@@ -80,7 +89,9 @@ def _spots(page: Page, region: Box, shrink: float) -> list[Box]:
     boxes = cv2.connectedComponentsWithStats(cv2.dilate(mask, np.ones((1, 15), np.uint8)))[2][1:]
     boxes = boxes[boxes[:, cv2.CC_STAT_HEIGHT] <= 1.5 * _TINY]
     if len(boxes) > _MOST_SPOTS:
-        boxes = [[*boxes[:, :2].min(0), *((boxes[:, :2] + boxes[:, 2:4]).max(0) - boxes[:, :2].min(0))]]
+        boxes = [
+            [*boxes[:, :2].min(0), *((boxes[:, :2] + boxes[:, 2:4]).max(0) - boxes[:, :2].min(0))]
+        ]
     margin = max(_TINY, SMALL / shrink)
     spots = (Box(*map(int, box[:4])).grown(2 * margin, margin, page.ink.shape) for box in boxes)
     return [spot.scaled(shrink, region.x, region.y) for spot in spots]
@@ -95,7 +106,11 @@ def _merged(wide: Look, near: list[Look]) -> list[Look]:
     )
     kept: list[Line] = []
     for line in ranked:
-        if all(line.box.overlap(other.box) < 0.5 * min(line.box.area, other.box.area) for other in kept):
+        if all(
+            line.box.overlap(other.box) < 0.5 * min(line.box.area, other.box.area) for other in kept
+        ):
             kept.append(line)
     chosen = set(map(id, kept))
-    return [replace(look, lines=[line for line in look.lines if id(line) in chosen]) for look in looks]
+    return [
+        replace(look, lines=[line for line in look.lines if id(line) in chosen]) for look in looks
+    ]

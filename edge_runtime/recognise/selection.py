@@ -16,7 +16,9 @@ _BEYOND_HOPE = 8.0
 _KINSHIP = 2.5  # Log odds in favour of a word like the clear ones.
 
 
-def select_words(page: Page, recogniser: Recogniser, leave_out: float) -> tuple[list[Interpretation], list[Interpretation]]:
+def select_words(
+    page: Page, recogniser: Recogniser, leave_out: float
+) -> tuple[list[Interpretation], list[Interpretation]]:
     """Return the words that may be numbers, and all that were tried."""
     waiting, tried = page.words[:_MOST_WORDS], list[Interpretation]()
     clear: list[Word] = []
@@ -56,7 +58,11 @@ def _suspicion(word: Word, clear: list[Word]) -> float:
 def _is_part(word: Word, heavier: Word) -> bool:
     if word.box.overlap(heavier.box) == 0:
         return False
-    return word.body[0] in heavier.marks or word.box.overlap(heavier.box) > 0.7 * word.box.area > 0 and word.height < 0.6 * heavier.height
+    return (
+        word.body[0] in heavier.marks
+        or (word.box.overlap(heavier.box) > 0.7 * word.box.area > 0
+        and word.height < 0.6 * heavier.height)
+    )
 
 
 def _edge_odds(page: Page, one: Interpretation) -> float:

@@ -34,17 +34,23 @@ class Sweeper:
     def interpret(self, page: Page, words: Sequence[Word]) -> list[Interpretation]:
         patches = [cut_patch(page, word) for word in words]
         found = self._views([(patch, View()) for patch in patches], words)
-        doubtful = [i for i, one in enumerate(found) if _DOUBTFUL[0] < one.confidence < _DOUBTFUL[1]]
+        doubtful = [
+            i for i, one in enumerate(found) if _DOUBTFUL[0] < one.confidence < _DOUBTFUL[1]
+        ]
         doubtful = [i for i in doubtful if found[i].odds < 1][:_MOST_DOUBTFUL]
         views = [(patches[i], view) for i in doubtful for view in MORE_VIEWS]
         others = iter(self._views(views, [words[i] for i in doubtful for _ in MORE_VIEWS]))
         for i in doubtful:
             group = [found[i], *(next(others) for _ in MORE_VIEWS)]
             lattices = [lattice for one in group for lattice in one.lattices]
-            found[i] = replace(found[i], odds=sum(one.odds for one in group) / len(group), lattices=lattices)
+            found[i] = replace(
+                found[i], odds=sum(one.odds for one in group) / len(group), lattices=lattices
+            )
         return found
 
-    def _views(self, views: list[tuple[Patch, View]], words: Sequence[Word]) -> list[Interpretation]:
+    def _views(
+        self, views: list[tuple[Patch, View]], words: Sequence[Word]
+    ) -> list[Interpretation]:
         if not views:
             return []
         strips = [patch.strip(view) for patch, view in views]

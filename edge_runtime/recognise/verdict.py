@@ -29,7 +29,10 @@ class _Character:
 
 
 def judge_line(
-    words: Sequence[Interpretation], grammar: Grammar | None, sure: float, place: Callable[[Box], Box]
+    words: Sequence[Interpretation],
+    grammar: Grammar | None,
+    sure: float,
+    place: Callable[[Box], Box],
 ) -> Line | None:
     """`place` takes a box from the page to the picture."""
     fitted = _fitted(words, grammar) if grammar else None
@@ -50,7 +53,9 @@ def marked_line(guesses: Sequence[Digit], confidence: float, sure: float) -> Lin
         if rest < sure or guess.confidence < sure or not guess.confidence:
             unsure.add(index)
             rest /= max(guess.confidence, 1e-9)
-    digits = tuple(Digit(g.label, i not in unsure, g.confidence, g.box) for i, g in enumerate(guesses))
+    digits = tuple(
+        Digit(g.label, i not in unsure, g.confidence, g.box) for i, g in enumerate(guesses)
+    )
     height = max(digit.box.height for digit in digits)
     text = best = ""
     for before, digit in zip((digits[0], *digits), digits, strict=False):
@@ -69,13 +74,16 @@ def _free(words: Sequence[Interpretation]) -> tuple[list[_Character], float]:
         boxes = word.lattices[view].locate([arc.place for arc in best.path])
         text = next(iter(shares))
         characters += [
-            _Character(*parts, word.is_number) for parts in zip(text, boxes, _doubts(shares), strict=False)
+            _Character(*parts, word.is_number)
+            for parts in zip(text, boxes, _doubts(shares), strict=False)
         ]
         share *= shares[text]
     return characters, share
 
 
-def _fitted(words: Sequence[Interpretation], grammar: Grammar) -> tuple[list[_Character], float] | None:
+def _fitted(
+    words: Sequence[Interpretation], grammar: Grammar
+) -> tuple[list[_Character], float] | None:
     count = max(len(word.lattices) for word in words)
     views = [[word.lattices[view % len(word.lattices)] for word in words] for view in range(count)]
     graphs = [joined(lattice.graph for lattice in lattices) for lattices in views]
@@ -92,7 +100,9 @@ def _fitted(words: Sequence[Interpretation], grammar: Grammar) -> tuple[list[_Ch
     ]
     text = next(iter(shares))
     parts = zip(text, placed, _doubts(shares), strict=False)
-    characters = [_Character(label, box, doubt, is_number) for label, (box, is_number), doubt in parts]
+    characters = [
+        _Character(label, box, doubt, is_number) for label, (box, is_number), doubt in parts
+    ]
     return (characters, shares[text]) if text else None
 
 

@@ -17,7 +17,9 @@ class Box(NamedTuple):
 
     @classmethod
     def around(cls, boxes: Iterable["Box"]) -> "Box":
-        lefts, tops, rights, bottoms = zip(*((b.x, b.y, b.right, b.bottom) for b in boxes), strict=True)
+        lefts, tops, rights, bottoms = zip(
+            *((b.x, b.y, b.right, b.bottom) for b in boxes), strict=True
+        )
         return cls.between(min(lefts), min(tops), max(rights), max(bottoms))
 
     @property
@@ -52,13 +54,19 @@ class Box(NamedTuple):
 
     def within(self, outer: "Box") -> "Box":
         """Clip to `outer`, keeping at least a pixel."""
-        x, y = min(max(outer.x, self.x), outer.right - 1), min(max(outer.y, self.y), outer.bottom - 1)
+        x, y = (
+            min(max(outer.x, self.x), outer.right - 1),
+            min(max(outer.y, self.y), outer.bottom - 1),
+        )
         return Box.between(x, y, min(self.right, outer.right), min(self.bottom, outer.bottom))
 
     def scaled(self, factor: float, x: float = 0, y: float = 0) -> "Box":
         """Scale about the origin, then move by `x` and `y`."""
         return Box.between(
-            x + self.x * factor, y + self.y * factor, x + self.right * factor, y + self.bottom * factor
+            x + self.x * factor,
+            y + self.y * factor,
+            x + self.right * factor,
+            y + self.bottom * factor,
         )
 
     def overlap(self, other: "Box") -> int:

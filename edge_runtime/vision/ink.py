@@ -11,7 +11,10 @@ SMALL = 96  # A picture no higher than this many pixels is taken for a crop of a
 _DARK = 24  # Grey levels added before dividing, so that noise in black areas is not ink.
 _FAINTEST = 10  # Least ink, of 255, above the paper's own grain.
 _GRAINS = 4.5  # ... or this many standard deviations of that grain, if more.
-_STROKE_EDGE, _CROP_STROKE_EDGE = 0.27, 0.4  # A stroke ends where ink falls to this share of the darkest nearby.
+_STROKE_EDGE, _CROP_STROKE_EDGE = (
+    0.27,
+    0.4,
+)  # A stroke ends where ink falls to this share of the darkest nearby.
 
 
 @dataclass(frozen=True)
@@ -29,10 +32,14 @@ def widest_stroke(shape: tuple[int, ...]) -> int:
 def darkness(grey: np.ndarray) -> float:
     """Compare dark detail with light detail. Above 1, the ink is probably the dark one."""
     shrink = max(1.0, (grey.size / 20_000) ** 0.5)
-    small = resized(grey, (max(1, round(grey.shape[1] / shrink)), max(1, round(grey.shape[0] / shrink))))
+    small = resized(
+        grey, (max(1, round(grey.shape[1] / shrink)), max(1, round(grey.shape[0] / shrink)))
+    )
     if min(grey.shape) <= SMALL:
         # Strokes may fill half of a tight crop, but hardly half of its rim.
-        rim = np.concatenate([small[0], small[-1], small[:, 0], small[:, -1], small[::4, ::4].ravel()])
+        rim = np.concatenate(
+            [small[0], small[-1], small[:, 0], small[:, -1], small[::4, ::4].ravel()]
+        )
         paper = np.full_like(small, np.partition(rim, len(rim) // 2)[len(rim) // 2])
     else:
         paper = cv2.medianBlur(small, 15)
@@ -62,7 +69,9 @@ def find_ink(grey: np.ndarray) -> Ink:
 def lone_ink(grey: np.ndarray) -> np.ndarray:
     """Return the ink of a picture that holds one character, of either polarity."""
     shrink = max(1.0, max(grey.shape) / SMALL)
-    grey = resized(grey, (max(1, round(grey.shape[1] / shrink)), max(1, round(grey.shape[0] / shrink))))
+    grey = resized(
+        grey, (max(1, round(grey.shape[1] / shrink)), max(1, round(grey.shape[0] / shrink)))
+    )
     ink = find_ink(grey if darkness(grey) >= 1 else ~grey)
     return cv2.threshold(ink.amount, ink.floor, 0, cv2.THRESH_TOZERO)[1]
 
@@ -70,7 +79,9 @@ def lone_ink(grey: np.ndarray) -> np.ndarray:
 def stroke_mask(amount: np.ndarray, floor: float) -> np.ndarray:
     """Return 255 on strokes. The threshold is local, so pencil survives beside marker."""
     cell = max(2, widest_stroke(amount.shape) // 2)
-    peaks = cv2.dilate(amount, np.ones((cell, 1), np.uint8))[min(cell // 2, len(amount) - 1) :: cell]
+    peaks = cv2.dilate(amount, np.ones((cell, 1), np.uint8))[
+        min(cell // 2, len(amount) - 1) :: cell
+    ]
     peaks = cv2.dilate(peaks, np.ones((3, 3 * cell), np.uint8))[:, ::cell]
     edge = _STROKE_EDGE if len(amount) > SMALL else _CROP_STROKE_EDGE
     limits = np.maximum(peaks * np.float32(edge), min(floor, 255)).astype(np.uint8)

@@ -35,7 +35,15 @@ class Marks:
         return self.top + self.height
 
     def take(self, chosen: np.ndarray) -> "Marks":
-        columns = (self.number, self.left, self.top, self.width, self.height, self.area, self.strength)
+        columns = (
+            self.number,
+            self.left,
+            self.top,
+            self.width,
+            self.height,
+            self.area,
+            self.strength,
+        )
         return Marks(self.labels, *(column[chosen] for column in columns))
 
 
@@ -53,7 +61,10 @@ def find_marks(amount: np.ndarray, floor: float) -> Marks:
     rows, columns = np.divmod(pixels[order].astype(np.int32), mask.shape[1])
     starts = area.cumsum() - area
     left, top = np.minimum.reduceat(columns, starts), rows[starts]
-    width, height = np.maximum.reduceat(columns, starts) - left + 1, rows[starts + area - 1] - top + 1
+    width, height = (
+        np.maximum.reduceat(columns, starts) - left + 1,
+        rows[starts + area - 1] - top + 1,
+    )
     marks = Marks(labels, np.arange(1, count), left, top, width, height, area, mass / area)
     heaviest = np.argsort(-mass, kind="stable")[:MAX_MARKS]
     # A mark that nowhere rises well above the grain is grain.

@@ -44,7 +44,9 @@ class Picture:
         """Return `region` with `shrink` times fewer pixels each way."""
         if self._grey is None or (self._grey.shape[1] + 1) * shrink < self.box.width:
             with open_file(self._path) as image:
-                image.draft("L", (max(1, int(image.width / shrink)), max(1, int(image.height / shrink))))
+                image.draft(
+                    "L", (max(1, int(image.width / shrink)), max(1, int(image.height / shrink)))
+                )
                 self._grey = _to_grey(image)
         decoded = region.scaled(self._grey.shape[1] / self.box.width)
         top, left = min(decoded.y, self._grey.shape[0] - 1), min(decoded.x, self._grey.shape[1] - 1)
@@ -120,7 +122,12 @@ def _from_memory(source: object) -> np.ndarray:
     if not isinstance(source, np.ndarray):
         raise UsageError(f"Expected a path, a PIL image or an array, not {type(source).__name__}.")
     channels = source.shape[2] if source.ndim == 3 else 1
-    if source.dtype != np.uint8 or source.ndim not in (2, 3) or channels not in (1, 3) or not source.size:
+    if (
+        source.dtype != np.uint8
+        or source.ndim not in (2, 3)
+        or channels not in (1, 3)
+        or not source.size
+    ):
         raise UsageError(
             "Expected a uint8 array, grey [H, W] or BGR [H, W, 3], "
             f"not {source.dtype} {list(source.shape)}."

@@ -51,13 +51,18 @@ def cut_word(page: Page, word: Word) -> list[Segment]:
     if zoom < 0.5:  # A fine pen must survive the shrinking.
         ink = cv2.dilate(ink, np.ones((round(1 / zoom),) * 2, np.uint8))
     ink = resized(ink, (max(2, round(area.width * zoom)), max(2, round(area.height * zoom))))
-    ink = cv2.addWeighted(ink, 200 / max(1.0, float(np.quantile(ink[ink >= ink.max() // 4], 0.7))), ink, 0, 0)
+    ink = cv2.addWeighted(
+        ink, 200 / max(1.0, float(np.quantile(ink[ink >= ink.max() // 4], 0.7))), ink, 0, 0
+    )
     pieces = _pieces(ink)
     segments = []
     for first in range(len(pieces)):
         for last in range(first, min(len(pieces), first + _MOST_PIECES)):
             group = pieces[first : last + 1]
-            x, y, along = (np.concatenate(part) for part in zip(*((p.x, p.y, p.along) for p in group), strict=True))
+            x, y, along = (
+                np.concatenate(part)
+                for part in zip(*((p.x, p.y, p.along) for p in group), strict=True)
+            )
             width = float(np.ptp(along) + 1) / _HEIGHT
             if last > first and width > _WIDEST:
                 break

@@ -49,7 +49,9 @@ def _from_crop(ink: Ink) -> Unruled:
     marks = find_marks(_less(amount, cv2.max(borders, cv2.transpose(sides)), 1.5), ink.floor)
     if len(marks) and (length := max(0.6 * height, 1.3 * marks.height.max())) < height:
         # A side that is clearly taller than the writing is no 1.
-        amount = _less(amount, cv2.transpose(cv2.min(sides, _level_runs(turned, length))), _OVERSTATED)
+        amount = _less(
+            amount, cv2.transpose(cv2.min(sides, _level_runs(turned, length))), _OVERSTATED
+        )
     return Unruled(_less(amount, rules, _UNDERSTATED), marks, height)
 
 
@@ -72,7 +74,10 @@ def _from_page(ink: Ink) -> Unruled:
     if writing.any():
         typical = _weighted_median(marks.height[writing], (marks.area * marks.strength)[writing])
         length = max(0.4 * height, 1.6 * typical)
-    if length < height and (more := _rules(ink.amount, ink.floor, length, upright=True)) is not None:
+    if (
+        length < height
+        and (more := _rules(ink.amount, ink.floor, length, upright=True)) is not None
+    ):
         rules = more if rules is None else cv2.max(rules, more)
         safe_height = min(safe_height, length / 2.5)
         marks = find_marks(_less(ink.amount, rules, _OVERSTATED), ink.floor)
@@ -90,15 +95,24 @@ def _rules(amount: np.ndarray, floor: float, length: float, upright: bool) -> np
     if length < 24:
         return None
     step = -(-max(amount.shape) // _HOUGH_SIDE)
-    coarse = amount if step == 1 else cv2.dilate(amount, np.ones((step, step), np.uint8))[::step, ::step]
+    coarse = (
+        amount if step == 1 else cv2.dilate(amount, np.ones((step, step), np.uint8))[::step, ::step]
+    )
     # Only thin ink votes: what has lighter paper close by on both sides.
     thickness = max(3, round(length / step / 14)) | 1
     across = np.ones((1, thickness) if upright else (thickness, 1), np.uint8)
-    thin = cv2.morphologyEx(coarse, cv2.MORPH_TOPHAT, across, borderType=cv2.BORDER_CONSTANT, borderValue=0)
+    thin = cv2.morphologyEx(
+        coarse, cv2.MORPH_TOPHAT, across, borderType=cv2.BORDER_CONSTANT, borderValue=0
+    )
     votes = cv2.compare(thin, (0.6 * floor, 0, 0, 0), cv2.CMP_GT)
     votes = np.ascontiguousarray(votes.T) if upright else votes
     found = cv2.HoughLines(
-        votes, 1, np.pi / 240, round(0.8 * length / step), min_theta=np.pi / 2 - _MAX_TILT, max_theta=np.pi / 2 + _MAX_TILT
+        votes,
+        1,
+        np.pi / 240,
+        round(0.8 * length / step),
+        min_theta=np.pi / 2 - _MAX_TILT,
+        max_theta=np.pi / 2 + _MAX_TILT,
     )
     if found is None:
         return None
@@ -113,7 +127,10 @@ def _rules(amount: np.ndarray, floor: float, length: float, upright: bool) -> np
         alike = np.abs(lines[:, 1] - lines[0, 1]) < 2 / run
         near = np.zeros_like(amount)
         for distance, angle in lines[alike].tolist():
-            ends = [(x, round((distance * step - x * np.cos(angle)) / np.sin(angle))) for x in (0, amount.shape[1])]
+            ends = [
+                (x, round((distance * step - x * np.cos(angle)) / np.sin(angle)))
+                for x in (0, amount.shape[1])
+            ]
             cv2.line(near, ends[0], ends[1], 255, 2 * step + thickness * step)
         rules = cv2.max(rules, cv2.min(near, _runs(wide, run, -1 / np.tan(lines[0, 1]))))
         lines = lines[~alike]

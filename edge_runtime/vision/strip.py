@@ -48,7 +48,7 @@ class Patch:
     height: float
     slant: float
 
-    def strip(self, view: View = View()) -> Strip:  # noqa: B008
+    def strip(self, view: View = View()) -> Strip:
         down = DIGIT_HEIGHT * view.scale / self.height
         across, slant = down * view.stretch, self.slant + view.slant
         # y' follows the line's slope. x' is measured along the slant, so strokes come upright.
@@ -60,7 +60,10 @@ class Patch:
         e = (width - 1 - first - last) / 2
         to_page = cv2.invertAffineTransform(np.array([[a, b, e], [c, d, f]]))
         (zx, zy), (x, y) = self.zoom, self.origin[:2]
-        to_patch = to_page * [[zx], [zy]] + [[0, 0, (0.5 - x) * zx - 0.5], [0, 0, (0.5 - y) * zy - 0.5]]
+        to_patch = to_page * [[zx], [zy]] + [
+            [0, 0, (0.5 - x) * zx - 0.5],
+            [0, 0, (0.5 - y) * zy - 0.5],
+        ]
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         return Strip(cv2.warpAffine(self.ink, to_patch, (width, FIELD), flags=flags), to_page)
 

@@ -49,7 +49,9 @@ def find_words(grey: np.ndarray) -> Page:
     unruled = remove_rules(ink)
     marks = unruled.marks
     words = group_marks(marks, in_crop=len(grey) <= SMALL)
-    return Page(grey, ink.paper, ink.amount, unruled.amount, unruled.safe_height, marks.labels, marks, words)
+    return Page(
+        grey, ink.paper, ink.amount, unruled.amount, unruled.safe_height, marks.labels, marks, words
+    )
 
 
 def group_marks(marks: Marks, in_crop: bool) -> list[Word]:
@@ -73,7 +75,14 @@ def _frames(marks: Marks) -> np.ndarray:
     for index in hollow[inside.any(1)]:
         box = Box(marks.left[index], marks.top[index], marks.width[index], marks.height[index])
         own = marks.labels[box.slices] == marks.number[index]
-        frames[index] = min(own.any(0).mean(), own[: box.height // 4].any(0).mean(), own[-box.height // 4 :].any(0).mean()) > 0.85
+        frames[index] = (
+            min(
+                own.any(0).mean(),
+                own[: box.height // 4].any(0).mean(),
+                own[-box.height // 4 :].any(0).mean(),
+            )
+            > 0.85
+        )
     return frames
 
 
@@ -91,14 +100,18 @@ def _group(marks: Marks, small: bool) -> list[Word]:
     )
     a = leaders[first]
     tall = height[a]
-    gap = (np.maximum(marks.left[a], marks.left[b]) - np.minimum(marks.right[a], marks.right[b])) / tall
+    gap = (
+        np.maximum(marks.left[a], marks.left[b]) - np.minimum(marks.right[a], marks.right[b])
+    ) / tall
     shared = np.minimum(marks.bottom[a], marks.bottom[b]) - np.maximum(marks.top[a], marks.top[b])
     ratio = marks.strength[b] / marks.strength[a]
     alike = (ratio > _FAINT) & (ratio < 1 / _FAINT) & (a != b)
     major = can_lead[b] & (height[b] >= _MINOR * tall)
     beside = (gap < (3 if small else CLEAR_GAP)) & (shared > 0.4 * height[b])
     # Two halves of one broken character, where a crop cannot hold two lines.
-    stacked = small & (gap < 0.1) & (shared > -0.12 * tall) & (tall + height[b] < 0.7 * len(marks.labels))
+    stacked = (
+        small & (gap < 0.1) & (shared > -0.12 * tall) & (tall + height[b] < 0.7 * len(marks.labels))
+    )
     joined = alike & major & (beside | stacked)
     root = _components(len(marks), a[joined], b[joined])
     # A minor mark goes to the nearest word, but may still be a word of its own in smaller writing.
@@ -106,7 +119,9 @@ def _group(marks: Marks, small: bool) -> list[Word]:
     near &= width[b] < 2.5 * tall
     extras: dict[int, list[int]] = {}
     claimed = set()
-    for pair in np.flatnonzero(near)[np.argsort((gap - shared / tall)[near], kind="stable")].tolist():
+    for pair in np.flatnonzero(near)[
+        np.argsort((gap - shared / tall)[near], kind="stable")
+    ].tolist():
         host, minor = root[a[pair]], int(b[pair])
         if minor not in claimed and root[minor] != host:
             claimed.add(minor)

@@ -19,14 +19,18 @@ NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # What Home Assistant allows in a top
 _REGION_KEYS = ("roi", "pattern", "digits")
 
 
-def read_config(path: Path, options: Mapping[str, click.Parameter]) -> tuple[dict[str, Any], list[Region]]:
+def read_config(
+    path: Path, options: Mapping[str, click.Parameter]
+) -> tuple[dict[str, Any], list[Region]]:
     """Return the values by their parameters' names, and the named regions."""
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError as error:
         raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path} is not TOML: {error}. Put a pattern in 'single quotes'.") from error
+        raise UsageError(
+            f"{path} is not TOML: {error}. Put a pattern in 'single quotes'."
+        ) from error
     regions = table.pop("regions", {})
     if not isinstance(regions, dict) or not all(isinstance(r, dict) for r in regions.values()):
         raise UsageError(f"{path}: give each region a table of its own, such as [regions.price].")
@@ -41,13 +45,15 @@ def read_config(path: Path, options: Mapping[str, click.Parameter]) -> tuple[dic
     return _checked(path, "", table, options), named
 
 
-def _checked(path: Path, within: str, table: dict, options: Mapping[str, click.Parameter]) -> dict[str, Any]:
+def _checked(
+    path: Path, within: str, table: dict, options: Mapping[str, click.Parameter]
+) -> dict[str, Any]:
     values = {}
     for key, value in table.items():
         if key not in options:
             raise UsageError(f"{path} has the unknown key {within}{key}. {_advice(key, options)}")
         option = options[key]
-        if isinstance(value, dict) or (isinstance(value, bool) and option.type is not click.BOOL):
+        if isinstance(value, dict) or (isinstance(value, bool) and option.type.name != "boolean"):
             raise UsageError(f"{path} has a bad value for {within}{key}. Give a number or a text.")
         text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
         names_file = (key == "model" and text not in SHIPPED) or (key == "source" and is_path(text))
@@ -56,7 +62,9 @@ def _checked(path: Path, within: str, table: dict, options: Mapping[str, click.P
         try:
             values[str(option.name)] = option.type.convert(text, option, None)
         except click.BadParameter as error:
-            raise UsageError(f"{path} has a bad value for {within}{key}: {error.message}") from error
+            raise UsageError(
+                f"{path} has a bad value for {within}{key}: {error.message}"
+            ) from error
     return values
 
 
@@ -81,5 +89,7 @@ def save_view(path: Path, view: View) -> None:
             elif "roi" in table:
                 del table["roi"]
     except (ValueError, KeyError) as error:
-        raise Lenet5Error(f"{path} was edited since the start. Restart, then save again.") from error
+        raise Lenet5Error(
+            f"{path} was edited since the start. Restart, then save again."
+        ) from error
     atomic.write_file(path, tomlkit.dumps(document).encode())

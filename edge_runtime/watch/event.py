@@ -29,4 +29,10 @@ class Event:
 
     def to_dict(self) -> dict[str, Any]:
         named = {"region": self.region} if self.region else {}
-        return {"source": self.source, **named, **self.reading.to_dict(), "frame": self.frame, "time": self.stamp}
+        return {
+            "source": self.source,
+            **named,
+            **self.reading.to_dict(),
+            "frame": self.frame,
+            "time": self.stamp,
+        }

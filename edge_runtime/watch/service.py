@@ -52,7 +52,9 @@ class Service:
             if self.stop.wait(pause):
                 return
         if not self._started:
-            raise Lenet5Error(f"{self.source.name} gave no whole frame. Check that it plays elsewhere.")
+            raise Lenet5Error(
+                f"{self.source.name} gave no whole frame. Check that it plays elsewhere."
+            )
         if self.settings.serve and not self.source.live:
             log.info("%s has ended. The page stays up until Ctrl-C.", self.source.name)
             while not self.stop.wait(0.5):

@@ -7,8 +7,6 @@ from edge_runtime.watch.track import PATIENCE, SLACK, Track
 from edge_runtime.watch.votes import spelling
 
 
-
-
 class Steady:
     """With a `hold` of 0, each frame stands alone."""
 
@@ -51,7 +49,11 @@ class Steady:
 
     def _matched(self, lines: list[Line]) -> list[tuple[Track, Line | None]]:
         """Pair each track with its line in this frame, and start a track for each new line."""
-        pairs = [(_likeness(track, line), t, n) for t, track in enumerate(self._tracks) for n, line in enumerate(lines)]
+        pairs = [
+            (_likeness(track, line), t, n)
+            for t, track in enumerate(self._tracks)
+            for n, line in enumerate(lines)
+        ]
         found: dict[int, int] = {}
         for likeness, t, n in sorted(pairs, reverse=True):
             if likeness > 0 and t not in found and n not in found.values():
@@ -59,7 +61,9 @@ class Steady:
         for n in sorted(set(range(len(lines))) - set(found.values())):
             found[len(self._tracks)] = n
             self._tracks.append(Track(lines[n], self._hold, self._sure))
-        return [(track, lines[found[t]] if t in found else None) for t, track in enumerate(self._tracks)]
+        return [
+            (track, lines[found[t]] if t in found else None) for t, track in enumerate(self._tracks)
+        ]
 
 
 def _likeness(track: Track, line: Line) -> float:

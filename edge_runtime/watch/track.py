@@ -80,7 +80,11 @@ class Track:
         lines = [line for _, line in self._window if line]
         (start, first), (_, last) = self._window[0], self._window[-1]
         held = first and last and now - start >= self._hold - SLACK
-        return combine(lines, self._sure) if held and len(lines) >= _PRESENT * len(self._window) else None
+        return (
+            combine(lines, self._sure)
+            if held and len(lines) >= _PRESENT * len(self._window)
+            else None
+        )
 
     def _give_up(self, candidate: Line | None) -> None:
         if candidate is None:
@@ -105,5 +109,7 @@ def _is_part(part: Iterable[str], whole: str) -> bool:
 def _shows(line: Line, steady: Line) -> bool:
     """Whether a frame agrees with every sure digit of the steady reading."""
     return len(line.digits) == len(steady.digits) and all(
-        seen.label == known.label for seen, known in zip(line.digits, steady.digits, strict=True) if known.sure
+        seen.label == known.label
+        for seen, known in zip(line.digits, steady.digits, strict=True)
+        if known.sure
     )

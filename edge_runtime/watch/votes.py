@@ -24,12 +24,17 @@ def combine(lines: Sequence[Line], sure: float) -> Line:
         votes[spelling(line)] += weight * line.confidence / total  # type: ignore[assignment]
     ((text, confidence),) = votes.most_common(1)
     latest = next(line for line in reversed(lines) if spelling(line) == text)
-    alike = [(line, w) for line, w in zip(lines, weights, strict=True) if len(line.digits) == len(text)]
+    alike = [
+        (line, w) for line, w in zip(lines, weights, strict=True) if len(line.digits) == len(text)
+    ]
     share = sum(weight for _, weight in alike)
 
     def support(index: int, label: str) -> float:
         found = ((line.digits[index], weight) for line, weight in alike)
-        return sum(digit.confidence * weight for digit, weight in found if digit.label == label) / share
+        return (
+            sum(digit.confidence * weight for digit, weight in found if digit.label == label)
+            / share
+        )
 
     digits = [Digit(d.label, True, support(i, d.label), d.box) for i, d in enumerate(latest.digits)]
     return marked_line(digits, confidence, sure)

@@ -39,7 +39,13 @@ class Watcher:
         self._lookouts, self._looked_at = dict[str | None, _Lookout](), -math.inf
         for region in self.view.regions:
             try:
-                pipeline = Pipeline(self.engine, model.manifest, region.pattern, region.digits, settings.min_confidence)
+                pipeline = Pipeline(
+                    self.engine,
+                    model.manifest,
+                    region.pattern,
+                    region.digits,
+                    settings.min_confidence,
+                )
             except UsageError as error:
                 raise UsageError(_about(region, error)) from error
             self._lookouts[region.name] = _Lookout(pipeline, Steady(hold, pipeline.sure))
@@ -62,7 +68,9 @@ class Watcher:
         upright = turned(self.show(grey), view.rotate)
         for region, box in zip(view.regions, boxes_of(view, upright), strict=True):
             lookout = self._lookouts[region.name]
-            if lookout.attention.wants(now, upright[box.slices], self._stills or lookout.steady.restless):
+            if lookout.attention.wants(
+                now, upright[box.slices], self._stills or lookout.steady.restless
+            ):
                 self.seen[region.name] = seen = lookout.pipeline.read(Picture(upright), box)
                 read = True
                 if steady := lookout.steady.update(now, seen.lines):

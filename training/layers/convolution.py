@@ -23,7 +23,9 @@ class Convolution(keras.layers.Layer):
     ) -> None:
         super().__init__(**kwargs)
         if table is not None and len(table) != maps:
-            raise ValueError(f"`table` must have one row for each of {maps} maps, not {len(table)}.")
+            raise ValueError(
+                f"`table` must have one row for each of {maps} maps, not {len(table)}."
+            )
         self.maps = maps
         self.size = size
         self.table = None if table is None else [list(row) for row in table]

@@ -34,4 +34,6 @@ def _composed(settings: Settings) -> tuple[list[Sample], list[Sample]]:
     logging.getLogger("lenet5").info("Tracing the digits and composing scenes. This takes minutes.")
     training, validation = load_banks([Path(path) for path in settings.data] or [cached_mnist()])
     count = STRIPS_AN_EPOCH * settings.epochs
-    return compose(training, count, settings.seed), compose(validation, min(count, _VALIDATION_STRIPS), 0)
+    return compose(training, count, settings.seed), compose(
+        validation, min(count, _VALIDATION_STRIPS), 0
+    )

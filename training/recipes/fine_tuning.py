@@ -35,13 +35,21 @@ class FineTuning(StringRecipe):
     def __init__(self, settings: Settings) -> None:
         start = open_float_model(str(settings.init))
         if start.manifest.input != "line" or not settings.data:
-            raise UsageError("Fine-tuning needs a line model and your pictures: --init camera --data PATH.")
-        examples = [one for path in settings.data for one in examples_of(data.load(path, "train"), LABELS)]
+            raise UsageError(
+                "Fine-tuning needs a line model and your pictures: --init camera --data PATH."
+            )
+        examples = [
+            one for path in settings.data for one in examples_of(data.load(path, "train"), LABELS)
+        ]
         examples = [examples[i] for i in np.random.default_rng(0).permutation(len(examples))]
         examples.sort(key=lambda example: not example[1])  # The first one held back has digits.
         self._held = examples[::_HELD_BACK]
         self._start = Pipeline(FloatEngine(start.model), start.manifest)
-        own = [list(strips_of(self._start, one, _VIEWS)) for i, one in enumerate(examples) if i % _HELD_BACK]
+        own = [
+            list(strips_of(self._start, one, _VIEWS))
+            for i, one in enumerate(examples)
+            if i % _HELD_BACK
+        ]
         validation = [sample for one in self._held for sample in strips_of(self._start, one)]
         if not validation or not any(sample.text for strips in own for sample in strips):
             raise Lenet5Error(
@@ -53,12 +61,16 @@ class FineTuning(StringRecipe):
         start.copy_into(self.model, start.manifest.outputs)
         self.steps = int(np.clip(len(own) // 2, *_STEPS))
         # Composed strips keep the model from forgetting other hands, and what is no number.
-        self._composed = compose(built_in_bank(), min(5000, 4 * self.steps * settings.epochs), settings.seed)
+        self._composed = compose(
+            built_in_bank(), min(5000, 4 * self.steps * settings.epochs), settings.seed
+        )
         self._own_share = min(0.85, 0.2 + len(own) / 800)
         self.rate *= min(1.0, 0.15 + len(own) / 500)
 
     def draw(self, rng: np.random.Generator) -> list[Sample]:
-        pools = (self.training if u < self._own_share else self._composed for u in rng.random(OFFERED))
+        pools = (
+            self.training if u < self._own_share else self._composed for u in rng.random(OFFERED)
+        )
         return [pool[rng.integers(len(pool))] for pool in pools]
 
     def finish(self) -> Outcome:
@@ -66,7 +78,9 @@ class FineTuning(StringRecipe):
         outcome = self.outcome([sample for _ in range(4) for sample in self.draw(rng)])
         engine = FloatEngine(self.model)
         first = _results(Pipeline(engine, old), self._held)
-        sure = sure_threshold(np.array([r.confidence for r in first]), np.array([r.right for r in first]))
+        sure = sure_threshold(
+            np.array([r.confidence for r in first]), np.array([r.right for r in first])
+        )
         if len(first) < _ENOUGH_TO_LOWER:
             sure = max(sure, old.confidence.sure)
         manifest = replace(outcome.manifest, confidence=replace(old.confidence, sure=sure))

@@ -20,6 +20,7 @@ _MEASURED_GLYPHS = 5000  # Of the training set, after each epoch.
 class GlyphRecipe:
     temperature: float  # Of eq. 9.
     held_back: float  # Share of the data kept for validation.
+    sees_rubbish = False  # Whether training shows it what is no glyph.
 
     def __init__(self, settings: Settings, data: GlyphSet | None = None) -> None:
         self.settings = settings
@@ -42,7 +43,9 @@ class GlyphRecipe:
         return losses.map_loss(found, targets, self.settings.rubbish, self.temperature)
 
     def error(self, data: GlyphSet) -> float:
-        return 100 * float(np.mean(distances(self.model, data.images)[:, 0].argmin(1) != data.classes))
+        return 100 * float(
+            np.mean(distances(self.model, data.images)[:, 0].argmin(1) != data.classes)
+        )
 
     def measure(self) -> dict[str, float]:
         errors = {"training_error": self.error(self.training.sample(_MEASURED_GLYPHS))}
@@ -69,20 +72,28 @@ class GlyphRecipe:
                 figures={f"{kind}_error": round(error, 3), f"{kind}_glyphs": len(data)},
             ),
             self.training.sample(_CALIBRATION_GLYPHS).images,
-            Review(list(data.images), list(names[data.classes]), list(names[answers]), list(confidences)),
+            Review(
+                list(data.images),
+                list(names[data.classes]),
+                list(names[answers]),
+                list(confidences),
+            ),
             f"{kind.capitalize()} error {error:.2f}% on {len(data)} glyphs.",
         )
 
     def _constants(self, found: np.ndarray, classes: np.ndarray) -> tuple[float, float]:
-        if self.settings.loss == "map" and self.temperature > 1:
+        if self.settings.loss == "map" and self.sees_rubbish:
             return self.temperature, self.settings.rubbish
         # Training fixed neither: take the temperature that predicts best, and call rubbish what
         # lies further from every prototype than all but a few true glyphs do.
         rows = np.arange(len(found))
         temperature = max(
-            np.geomspace(4, 40, 21), key=lambda t: np.log(_shares(found, t)[rows, classes] + 1e-9).sum()
+            np.geomspace(4, 40, 21),
+            key=lambda t: np.log(_shares(found, t)[rows, classes] + 1e-9).sum(),
         )
-        return round(float(temperature), 2), round(float(np.quantile(found.min(1), 0.99) + 2 * temperature), 1)
+        return round(float(temperature), 2), round(
+            float(np.quantile(found.min(1), 0.99) + 2 * temperature), 1
+        )
 
 
 def _shares(found: np.ndarray, temperature: float) -> np.ndarray:

@@ -22,6 +22,7 @@ _LEAST_STEPS = 8  # In an epoch, so that a few hundred pictures still get enough
 class Modern(GlyphRecipe):
     temperature = 12.0
     held_back = 0.05
+    sees_rubbish = True
 
     def __init__(self, settings: Settings, data: GlyphSet | None = None) -> None:
         super().__init__(settings, data)

@@ -9,6 +9,7 @@ from training.distortions import as_in_the_paper
 from training.glyph_data import GlyphSet
 from training.layers import Convolution
 from training.levenberg_marquardt import MU, LevenbergMarquardt, second_derivatives
+from training.losses import DIVISOR
 from training.network import normalise, weighted_layers
 from training.recipes.glyph_recipe import GlyphRecipe
 from training.settings import Settings
@@ -21,7 +22,7 @@ _CHUNK = 1000  # Samples between moves of the progress bar.
 
 
 class Paper(GlyphRecipe):
-    temperature = 1.0
+    temperature = float(DIVISOR)  # Eq. 9 as printed, of distances that were divided by it.
     held_back = 0.0
 
     def __init__(self, settings: Settings, data: GlyphSet | None = None) -> None:
@@ -34,7 +35,9 @@ class Paper(GlyphRecipe):
     def initialise(self, rng: np.random.Generator) -> None:
         for layer in weighted_layers(self.model):
             convolves = isinstance(layer, Convolution)
-            for weight, fan_in in zip(layer.weights, layer.fan_in() if convolves else (4, 4), strict=True):
+            for weight, fan_in in zip(
+                layer.weights, layer.fan_in() if convolves else (4, 4), strict=True
+            ):
                 weight.assign(rng.uniform(-SPREAD, SPREAD, weight.shape) / fan_in)
             if not convolves:  # A coefficient drawn near zero would silence its whole map.
                 layer.kernel.assign(np.full(layer.kernel.shape, SPREAD / 4))

@@ -30,7 +30,9 @@ class StringRecipe:
     rate: float
     steps: int
 
-    def __init__(self, settings: Settings, training: list[Sample], validation: list[Sample]) -> None:
+    def __init__(
+        self, settings: Settings, training: list[Sample], validation: list[Sample]
+    ) -> None:
         self.settings = settings
         self.training, self.validation = training, validation
         digest = hashlib.sha256()
@@ -66,7 +68,9 @@ class StringRecipe:
                 odds = np.average(rubbish_scores(found, TEMPERATURE), weights=ink_weights(strip))
                 best = search(sweep_graph(found, LABELS, TEMPERATURE))[0]
                 answers.append("" if odds > 0 else best.text.rstrip("."))
-                confidences.append(0 if odds > 0 else math.exp(-best.forward) / (1 + math.exp(odds)))
+                confidences.append(
+                    0 if odds > 0 else math.exp(-best.forward) / (1 + math.exp(odds))
+                )
         truths = [(sample.text or "").rstrip(".") for sample in samples]
         return Review([sample.pixels for sample in samples], truths, answers, confidences)
 
@@ -77,7 +81,9 @@ class StringRecipe:
     def outcome(self, calibration: list[Sample], summary: str = "") -> Outcome:
         review = self.review(self.validation)
         error = 100 * float(np.mean(~review.right))
-        confidence = Confidence(TEMPERATURE, None, sure_threshold(np.array(review.confidences), review.right))
+        confidence = Confidence(
+            TEMPERATURE, None, sure_threshold(np.array(review.confidences), review.right)
+        )
         figures = {"validation_error": round(error, 2), "validation_strips": len(self.validation)}
         line = np.hstack([sample.pixels for sample in calibration])
         pieces = min(_CALIBRATION[0], line.shape[1] // _CALIBRATION[1])
@@ -86,5 +92,6 @@ class StringRecipe:
             Manifest(LABELS, (BLANK, RUBBISH), "line", confidence, figures=figures),
             np.ascontiguousarray(line.transpose(1, 0, 2)),
             review,
-            summary or f"Validation error {error:.1f}% on {len(self.validation)} strips by other writers.",
+            summary
+            or f"Validation error {error:.1f}% on {len(self.validation)} strips by other writers.",
         )

@@ -50,7 +50,9 @@ class Bank:
         self.add(collect(printed), _FONT_WEIGHT)
 
     def digit(self, label: str, rng: np.random.Generator) -> np.ndarray:
-        reach = np.cumsum([w * (label in s) for s, w in zip(self.sources, self.weights, strict=True)])
+        reach = np.cumsum(
+            [w * (label in s) for s, w in zip(self.sources, self.weights, strict=True)]
+        )
         shapes = self.sources[int(reach.searchsorted(rng.random() * reach[-1], "right"))][label]
         return shapes[rng.integers(len(shapes))]
 

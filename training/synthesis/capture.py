@@ -6,7 +6,9 @@ import numpy as np
 from training.synthesis.surfaces import clouds
 
 
-def photograph(dark: np.ndarray, rng: np.random.Generator, blur: float, contrast: float) -> np.ndarray:
+def photograph(
+    dark: np.ndarray, rng: np.random.Generator, blur: float, contrast: float
+) -> np.ndarray:
     """Turn darkness into a grey picture. Noise stays well below the writing's `contrast`."""
     level, reach = rng.uniform(90, 245), 0.7 * max(dark.shape)
     light = level * (1 + rng.uniform(0, 0.12) * clouds(dark.shape, rng, reach, reach))

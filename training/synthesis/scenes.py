@@ -34,7 +34,9 @@ def random_scene(bank: Bank, rng: np.random.Generator) -> Scene:
     if kind < 0.05:
         return _page(bank, rng)
     if kind < 0.075:
-        return Scene(photograph(surfaces.clutter((150, 200), rng), rng, rng.uniform(0.4, 1.5), 0.4), [])
+        return Scene(
+            photograph(surfaces.clutter((150, 200), rng), rng, rng.uniform(0.4, 1.5), 0.4), []
+        )
     if kind < 0.135 and bank.scans:
         label, ink = bank.scans[rng.integers(len(bank.scans))]
         return Scene(255 - ink, [Character(label, Box(*cv2.boundingRect(ink)))])
@@ -42,7 +44,11 @@ def random_scene(bank: Bank, rng: np.random.Generator) -> Scene:
 
 
 def clear_page(
-    lines: Sequence[str], bank: Bank, rng: np.random.Generator, height: int = 40, shape: tuple[int, int] = (480, 640)
+    lines: Sequence[str],
+    bank: Bank,
+    rng: np.random.Generator,
+    height: int = 40,
+    shape: tuple[int, int] = (480, 640),
 ) -> Scene:
     """Write numbers neatly in the middle of clean paper, digits `height` pixels high."""
     ink, characters = np.zeros(shape, np.uint8), []
@@ -53,15 +59,23 @@ def clear_page(
     return Scene(cv2.addWeighted(ink, -0.7, ink, 0, 225), characters)
 
 
-def _writing(bank: Bank, rng: np.random.Generator, rubbish: float, length: int | None = None) -> Writing:
+def _writing(
+    bank: Bank, rng: np.random.Generator, rubbish: float, length: int | None = None
+) -> Writing:
     font, hand, kind = bank.fonts[rng.integers(len(bank.fonts))], Hand.random(rng), rng.random()
     if rng.random() > rubbish:
         text = texts.number(rng, length)
-        return print_text(text, font, True) if kind < _PRINTED else write_number(text, bank, hand, rng)
+        return (
+            print_text(text, font, True) if kind < _PRINTED else write_number(text, bank, hand, rng)
+        )
     if kind < 0.15:
         return doodle(hand, rng)
     if kind < 0.45 and font.han:
-        return print_text("".join(font.han[i] for i in rng.integers(len(font.han), size=rng.integers(1, 4))), font, False)
+        return print_text(
+            "".join(font.han[i] for i in rng.integers(len(font.han), size=rng.integers(1, 4))),
+            font,
+            False,
+        )
     text = texts.word(rng)
     return print_text(text, font, False) if kind < 0.4 else write_word(text, bank, hand, rng)
 
@@ -88,9 +102,15 @@ def _crop(bank: Bank, rng: np.random.Generator, in_cell: bool) -> Scene:
         rows = max(tall + rng.integers(0, 7), rng.integers(28, 40))
         shape = (rows, max(wide + rng.integers(0, 10), round(rows * rng.uniform(1.4, 2.2))))
     else:
-        shape = (max(8, round(tall * rng.uniform(0.95, 1.4))), wide + round(height * rng.uniform(0, 0.8)))
+        shape = (
+            max(8, round(tall * rng.uniform(0.95, 1.4))),
+            wide + round(height * rng.uniform(0, 0.8)),
+        )
     ink = np.zeros(shape, np.uint8)
-    x, y = (round((room - size) * rng.uniform(0.1, 0.95)) for room, size in zip(shape[::-1], (wide, tall), strict=True))
+    x, y = (
+        round((room - size) * rng.uniform(0.1, 0.95))
+        for room, size in zip(shape[::-1], (wide, tall), strict=True)
+    )
     characters = [] if rng.random() < 0.015 else _place(ink, writing, x, y)
     contrast = rng.uniform(0.2, 0.95)
     dark = ink * np.float32(contrast / 255)
@@ -132,9 +152,12 @@ def _page(bank: Bank, rng: np.random.Generator) -> Scene:
         dark = _over(dark, surfaces.ruling(shape, rng, height), contrast * rng.uniform(0.15, 0.9))
     if rng.random() < 0.35:
         dark = _over(dark, surfaces.creases(shape, rng), contrast * rng.uniform(0.1, 0.45))
-    tilt = cv2.getRotationMatrix2D((shape[1] / 2, shape[0] / 2), float(np.clip(rng.normal(0, 6), -15, 15)), 1)
+    tilt = cv2.getRotationMatrix2D(
+        (shape[1] / 2, shape[0] / 2), float(np.clip(rng.normal(0, 6), -15, 15)), 1
+    )
     dark = cv2.warpAffine(dark, tilt, shape[::-1])
     moved = [
-        Character(c.label, c.box.scaled(1, *(tilt @ (*c.box.centre, 1) - c.box.centre))) for c in characters
+        Character(c.label, c.box.scaled(1, *(tilt @ (*c.box.centre, 1) - c.box.centre)))
+        for c in characters
     ]
     return Scene(photograph(dark, rng, rng.uniform(0.3, min(1.4, 0.05 * height)), contrast), moved)

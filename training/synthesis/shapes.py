@@ -86,4 +86,6 @@ def without_misfits(shapes: Shapes) -> Shapes:
         nearest = np.argpartition(vectors[rows] @ vectors.T, -_NEIGHBOURS)[:, -_NEIGHBOURS:]
         agreeing += (labels[nearest] == labels[rows, None]).mean(1).tolist()
     fits = iter(agreeing)
-    return {label: [s for s in group if next(fits) > 0.3] or group for label, group in shapes.items()}
+    return {
+        label: [s for s in group if next(fits) > 0.3] or group for label, group in shapes.items()
+    }

@@ -52,7 +52,11 @@ def samples_of(scene: Scene) -> Iterator[Sample]:
         text = _shown(scene, word, strip) if written else NO_NUMBER
         if set(text) == {NO_NUMBER}:
             yield Sample(strip.pixels, None)
-        elif NO_NUMBER not in text and text.strip(".-") and steps_needed(text) <= positions(strip.pixels.shape[1]):
+        elif (
+            NO_NUMBER not in text
+            and text.strip(".-")
+            and steps_needed(text) <= positions(strip.pixels.shape[1])
+        ):
             yield Sample(strip.pixels, text)
 
 

@@ -42,7 +42,13 @@ def borders(shape: Shape, rng: np.random.Generator) -> np.ndarray:
         if rng.random() < chance:
             start, end = corners[side], corners[(side + 1) % 4]
             cut = np.clip(rng.uniform(-1.3, 0.5, 2), 0, None)[:, None] * (end - start)
-            _line(canvas, start + cut[0], end - cut[1], rng.uniform(0.4, 1), 1 + (rng.random() < height / 250))
+            _line(
+                canvas,
+                start + cut[0],
+                end - cut[1],
+                rng.uniform(0.4, 1),
+                1 + (rng.random() < height / 250),
+            )
     return canvas * np.clip(0.9 + 0.3 * clouds(shape, rng, 12, 9), 0, 1) / 255
 
 
@@ -62,7 +68,13 @@ def specks(shape: Shape, rng: np.random.Generator) -> np.ndarray:
     canvas, (height, width) = np.zeros(shape, np.uint8), shape
     for _ in range(rng.integers(1, 4)):
         start = np.array([rng.uniform(0, width), height * rng.integers(2)])
-        _line(canvas, tuple(start), tuple(start + rng.normal(0, 0.09 * height, 2)), rng.uniform(0.4, 1), 1 + height // 45)
+        _line(
+            canvas,
+            tuple(start),
+            tuple(start + rng.normal(0, 0.09 * height, 2)),
+            rng.uniform(0.4, 1),
+            1 + height // 45,
+        )
     return canvas / np.float32(255)
 
 
@@ -72,7 +84,13 @@ def creases(shape: Shape, rng: np.random.Generator) -> np.ndarray:
     for _ in range(rng.integers(1, 7)):
         steps = rng.normal(0, 22, 2) + rng.normal(0, 7, (rng.integers(2, 8), 2))
         path = rng.random(2) * shape[::-1] + steps.cumsum(0)
-        cv2.polylines(canvas, [path.astype(np.int32)], False, int(rng.integers(80, 255)), int(rng.integers(1, 6)))
+        cv2.polylines(
+            canvas,
+            [path.astype(np.int32)],
+            False,
+            int(rng.integers(80, 255)),
+            int(rng.integers(1, 6)),
+        )
     soft = cv2.GaussianBlur(canvas, (0, 0), rng.uniform(1, 3.5))
     return soft * np.clip(0.6 + 0.4 * clouds(shape, rng, 12, 12), 0, 1) / 255
 
@@ -83,20 +101,30 @@ def clutter(shape: Shape, rng: np.random.Generator) -> np.ndarray:
     square = (side, side)
     if kind < 0.3:
         fine = rng.uniform(1.5, 7)
-        dark = clouds(square, rng, fine, fine * rng.uniform(4, 25)) + 0.5 * clouds(square, rng, 2, 6)
+        dark = clouds(square, rng, fine, fine * rng.uniform(4, 25)) + 0.5 * clouds(
+            square, rng, 2, 6
+        )
         dark = 0.4 + rng.uniform(0.04, 0.2) * dark
     elif kind < 0.45:
         size = rng.uniform(2, 14)
         dark = clouds(square, rng, size, size)
-        dark = 0.3 + rng.uniform(0.05, 0.25) * (np.abs(dark) * rng.choice([-1, 1]) if kind < 0.38 else dark)
+        dark = 0.3 + rng.uniform(0.05, 0.25) * (
+            np.abs(dark) * rng.choice([-1, 1]) if kind < 0.38 else dark
+        )
     elif kind < 0.62:
         canvas, across, down = np.zeros(square, np.uint8), rng.uniform(12, 50), rng.uniform(20, 90)
         for x in np.arange(0, side, across):
             _line(canvas, (x, 0), (x + rng.normal(0, 3), side), 1, int(rng.integers(1, 5)))
             for y in np.arange(rng.random() * down, side, down):
-                _line(canvas, (x, y), (x + across, y + rng.normal(0, 2)), 1, int(rng.integers(1, 5)))
+                _line(
+                    canvas, (x, y), (x + across, y + rng.normal(0, 2)), 1, int(rng.integers(1, 5))
+                )
         relief = canvas - rng.uniform(0, 1) * np.roll(canvas, (3, 3), (0, 1))
-        dark = 0.4 + relief / 700 * (0.7 + 0.4 * clouds(square, rng, 14, 14)) + 0.04 * clouds(square, rng, 3, 3)
+        dark = (
+            0.4
+            + relief / 700 * (0.7 + 0.4 * clouds(square, rng, 14, 14))
+            + 0.04 * clouds(square, rng, 3, 3)
+        )
     else:
         dark = _things(side, rng) / 280 + rng.uniform(0, 0.05) * clouds(square, rng, 4, 4)
     angle = rng.choice([0, 90]) + rng.normal(0, 5) if rng.random() < 0.6 else rng.uniform(0, 180)
@@ -111,10 +139,16 @@ def _things(side: int, rng: np.random.Generator) -> np.ndarray:
         centre, size = rng.integers(side, size=2), np.exp(rng.uniform(1.5, 4.8))
         if rng.random() < 0.5:
             axes = (int(size), int(size * rng.uniform(0.2, 1)))
-            outline = np.array(cv2.ellipse2Poly(centre.tolist(), axes, int(rng.integers(180)), 0, 360, 10))
+            outline = np.array(
+                cv2.ellipse2Poly(centre.tolist(), axes, int(rng.integers(180)), 0, 360, 10)
+            )
         else:
             outline = centre + rng.normal(0, size, (rng.integers(3, 6), 2))
         if rng.random() < 0.6:  # Its shadow.
-            cv2.fillPoly(canvas, [(outline + rng.normal(0, 3, 2)).astype(np.int32)], int(rng.integers(150, 255)))
+            cv2.fillPoly(
+                canvas,
+                [(outline + rng.normal(0, 3, 2)).astype(np.int32)],
+                int(rng.integers(150, 255)),
+            )
         cv2.fillPoly(canvas, [outline.astype(np.int32)], int(rng.integers(230)), cv2.LINE_AA)
     return canvas

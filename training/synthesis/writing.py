@@ -125,7 +125,9 @@ def doodle(hand: Hand, rng: np.random.Generator) -> Writing:
         count = rng.integers(7, 26)
         tops = np.where(rng.random(count) < 0.25, 0, 0.5) + rng.normal(0, 0.06, count)
         y = np.where(np.arange(count) % 2, tops, 1 + 0.4 * (rng.random(count) < 0.08))
-        strokes = [spline(np.column_stack([np.arange(count) * 0.17 + rng.normal(0, 0.13, count), y]))]
+        strokes = [
+            spline(np.column_stack([np.arange(count) * 0.17 + rng.normal(0, 0.13, count), y]))
+        ]
     elif kind < 0.6:  # A scribble.
         strokes = [spline(rng.random((rng.integers(8, 16), 2)) * (rng.uniform(0.7, 2.5), 1))]
     elif kind < 0.8:  # Crossing strokes.
@@ -137,14 +139,18 @@ def doodle(hand: Hand, rng: np.random.Generator) -> Writing:
     return _draw([np.vstack([along(stroke) for stroke in strokes])], [NO_NUMBER], hand, rng)
 
 
-def _join(before: np.ndarray, after: np.ndarray, high: bool, rng: np.random.Generator) -> np.ndarray:
+def _join(
+    before: np.ndarray, after: np.ndarray, high: bool, rng: np.random.Generator
+) -> np.ndarray:
     start = before[(before @ (0.6, -1 if high else 1)).argmax()]
     end = after[(after @ (0.6, 1)).argmin()]
     bow = (start + end) / 2 + (0, rng.uniform(-0.04, 0.12))
     return along(spline(np.array([start, bow, end]), 3))
 
 
-def _draw(shapes: list[np.ndarray], labels: list[str], hand: Hand, rng: np.random.Generator) -> Writing:
+def _draw(
+    shapes: list[np.ndarray], labels: list[str], hand: Hand, rng: np.random.Generator
+) -> Writing:
     placed: list[np.ndarray] = []
     joins, cursor = [], 0.0
     for at, (shape, label) in enumerate(zip(shapes, labels, strict=True)):
@@ -193,5 +199,7 @@ def print_text(text: str, font: Font, is_number: bool) -> Writing:
         left, top, right, bottom = font.face.getbbox(character, anchor="ls")
         origin = DENSITY // 2 + font.face.getlength(text[:at]) - whole.x, 1.5 * DENSITY - whole.y
         label = _PRINTS_AS.get(character, character) if is_number else NO_NUMBER
-        characters.append(Character(label, Box.between(left, top, right, bottom).scaled(1, *origin)))
+        characters.append(
+            Character(label, Box.between(left, top, right, bottom).scaled(1, *origin))
+        )
     return Writing(ink[whole.slices], characters)

@@ -33,9 +33,17 @@ class Outputs:
         self._of_events = [self.stdout]
         if settings.log:
             self._of_events.append(start("log", Log(settings.log).write, QUEUE))
-        self.collection = Collection(settings.collect, settings.collect_limit, health) if settings.collect else None
+        self.collection = (
+            Collection(settings.collect, settings.collect_limit, health)
+            if settings.collect
+            else None
+        )
         self._crops = self.collection and start("collection", self.collection.add, _CROPS)
-        self._frames = start("annotations", Annotations(settings.annotate).write, _FRAMES) if settings.annotate else None
+        self._frames = (
+            start("annotations", Annotations(settings.annotate).write, _FRAMES)
+            if settings.annotate
+            else None
+        )
         if settings.mqtt:
             with needs_extra("--mqtt", "paho-mqtt"):
                 from edge_runtime.watch.outputs import mqtt

@@ -19,9 +19,13 @@ class Annotations:
 
     def write(self, item: tuple[Event, np.ndarray]) -> None:
         event, frame = item
-        name = "-".join(filter(None, (f"{event.time:%Y%m%dT%H%M%S}", f"{event.frame:06}", event.region)))
+        name = "-".join(
+            filter(None, (f"{event.time:%Y%m%dT%H%M%S}", f"{event.frame:06}", event.region))
+        )
         path = self._folder / f"{name}.jpg"
-        atomic.write_file(path, cv2.imencode(".jpg", drawing.annotated(frame, event.reading.lines))[1].tobytes())
+        atomic.write_file(
+            path, cv2.imencode(".jpg", drawing.annotated(frame, event.reading.lines))[1].tobytes()
+        )
         self._saved.append(path)
         if len(self._saved) > _KEPT:
             self._saved.popleft().unlink(missing_ok=True)

@@ -30,12 +30,16 @@ class Background:
             self._changed.notify_all()
         if full:
             self._health.count("dropped_events")
-            self._health.report(self._name, f"The {self._name} is too far behind, and loses its oldest events.")
+            self._health.report(
+                self._name, f"The {self._name} is too far behind, and loses its oldest events."
+            )
 
     def drain(self, deadline: float | None) -> bool:
         with self._changed:
             while left := len(self._waiting) + self._writing:
-                if not self._changed.wait(_PATIENCE if deadline is None else deadline - time.monotonic()):
+                if not self._changed.wait(
+                    _PATIENCE if deadline is None else deadline - time.monotonic()
+                ):
                     log.warning("The %s did not take its last %d events.", self._name, left)
                     return False
         return True
@@ -57,7 +61,9 @@ class Background:
             self.closed = True
         except OSError as error:
             self._health.count("output_errors")
-            self._health.report(self._name, f"Cannot write the {self._name}: {error.strerror}. Its events wait.")
+            self._health.report(
+                self._name, f"Cannot write the {self._name}: {error.strerror}. Its events wait."
+            )
             return False
         self._health.report(self._name, None)
         return True

@@ -40,7 +40,12 @@ def crops(event: Event, frame: np.ndarray) -> Iterator[Crop]:
             area = line.box.grown(0.6 * height, 0.3 * height, frame.shape)
             zoom = min(1, _DIGIT_HEIGHT / height, SMALL / area.height)
             size = (max(1, round(area.width * zoom)), max(1, round(area.height * zoom)))
-            notes = {"guess": line.best, "text": line.text, "region": event.region, "time": event.stamp}
+            notes = {
+                "guess": line.best,
+                "text": line.text,
+                "region": event.region,
+                "time": event.stamp,
+            }
             yield Crop(resized(frame[area.slices], size).copy(), notes)
 
 
@@ -71,7 +76,10 @@ class Collection:
 
     def add(self, crop: Crop) -> None:
         mark, guess = _fingerprint(crop.grey), crop.notes["guess"]
-        if any(mark @ other > (_ALIKE_WITH_SAME_GUESS if text == guess else _ALIKE) for other, text in self._known):
+        if any(
+            mark @ other > (_ALIKE_WITH_SAME_GUESS if text == guess else _ALIKE)
+            for other, text in self._known
+        ):
             return
         content = cv2.imencode(".png", crop.grey)[1].tobytes()
         file = f"images/{hashlib.sha256(content).hexdigest()[:16]}.png"
@@ -104,7 +112,9 @@ class Collection:
 
     def _lines(self) -> Iterator[tuple[str, dict[str, Any]]]:
         """Yield each line with its row. A damaged line has an empty one, and is never dropped."""
-        for text in self._table.read_text(encoding="utf-8-sig").splitlines() if self._table.exists() else ():
+        for text in (
+            self._table.read_text(encoding="utf-8-sig").splitlines() if self._table.exists() else ()
+        ):
             row = None
             with suppress(ValueError):
                 row = json.loads(text)
@@ -118,5 +128,7 @@ class Collection:
         known: deque[tuple[np.ndarray, str | None]] = deque(maxlen=_REMEMBERED)
         for row in self.rows()[-_REMEMBERED:]:
             with suppress(Lenet5Error):
-                known.append((_fingerprint(Picture(self.folder / row["file"]).whole()), row.get("guess")))
+                known.append(
+                    (_fingerprint(Picture(self.folder / row["file"]).whole()), row.get("guess"))
+                )
         return known

@@ -60,7 +60,9 @@ class Mqtt:
         topic = self._topic(event.region)
         self._await(self._client.publish(f"{topic}/event", json.dumps(event.to_dict()), qos=1).mid)
         if event.reading.sure and len(event.text) <= _LONGEST_STATE:
-            state = json.dumps({"value": event.text, "confidence": event.confidence, "time": event.stamp})
+            state = json.dumps(
+                {"value": event.text, "confidence": event.confidence, "time": event.stamp}
+            )
             with self._retaining:
                 self._retained[f"{topic}/state"] = state
                 sent = self._client.publish(f"{topic}/state", state, qos=1, retain=True)
@@ -76,7 +78,9 @@ class Mqtt:
 
     def close(self) -> None:
         if self._connected:
-            self._await(self._client.publish(self._availability, "offline", qos=1, retain=True).mid, 0.3)
+            self._await(
+                self._client.publish(self._availability, "offline", qos=1, retain=True).mid, 0.3
+            )
         self._client.on_disconnect = None
         self._client.disconnect()
 
@@ -98,14 +102,22 @@ class Mqtt:
                 "json_attributes_topic": f"{self._topic(region)}/state",
                 "availability_topic": self._availability,
                 "icon": "mdi:counter",
-                "device": {"identifiers": [f"lenet5-{self._id}"], "name": self._id, "model": "lenet5-edge"},
+                "device": {
+                    "identifiers": [f"lenet5-{self._id}"],
+                    "name": self._id,
+                    "model": "lenet5-edge",
+                },
             }
             place = "/".join(filter(None, (self._id, region)))
-            self._client.publish(f"homeassistant/sensor/{place}/config", json.dumps(sensor), retain=True)
+            self._client.publish(
+                f"homeassistant/sensor/{place}/config", json.dumps(sensor), retain=True
+            )
 
     def _on_connect(self, _client: Any, _data: Any, _flags: Any, reason: Any, *_: Any) -> None:
         if reason != 0:
-            self._health.report("broker", f"{self._broker} refuses us. Check the user and the password.")
+            self._health.report(
+                "broker", f"{self._broker} refuses us. Check the user and the password."
+            )
             return
         self._connected = True
         self._health.report("broker", None)
@@ -119,7 +131,8 @@ class Mqtt:
         self._connected = False
         if "broker" not in self._health.to_dict()["problems"]:
             self._health.report(
-                "broker", f"{self._broker} cannot be reached, so events wait. Check its address and, with TLS, --mqtt-ca."
+                "broker",
+                f"{self._broker} cannot be reached, so events wait. Check its address and, with TLS, --mqtt-ca.",
             )
 
     def _on_publish(self, _client: Any, _data: Any, message: int, *_: Any) -> None:
@@ -133,7 +146,9 @@ class Mqtt:
 
 
 def _set_up_tls(client: paho.Client, scheme: str, settings: Settings) -> None:
-    files = [file and str(file) for file in (settings.mqtt_ca, settings.mqtt_cert, settings.mqtt_key)]
+    files = [
+        file and str(file) for file in (settings.mqtt_ca, settings.mqtt_cert, settings.mqtt_key)
+    ]
     if scheme != "mqtts":
         if any(files):
             raise UsageError("Certificates are for TLS. Begin the broker's URL with mqtts://.")
@@ -141,4 +156,6 @@ def _set_up_tls(client: paho.Client, scheme: str, settings: Settings) -> None:
     try:
         client.tls_set(files[0], files[1], files[2])
     except (OSError, ValueError) as error:
-        raise UsageError(f"The certificates for --mqtt do not load ({error}). Give PEM files.") from error
+        raise UsageError(
+            f"The certificates for --mqtt do not load ({error}). Give PEM files."
+        ) from error

@@ -45,7 +45,15 @@ class Log:
             best = " ".join(line.best for line in event.reading.lines)
             words = (event.source, event.region or "", event.text, best)
             cells = ["'" * bool(_FORMULA.match(word)) + word for word in words]
-            text = _row([event.stamp, event.frame, *cells, event.confidence, str(event.reading.sure).lower()])
+            text = _row(
+                [
+                    event.stamp,
+                    event.frame,
+                    *cells,
+                    event.confidence,
+                    str(event.reading.sure).lower(),
+                ]
+            )
             if not self._path.exists() or not self._path.stat().st_size:
                 text = _row(_COLUMNS) + text
         atomic.append(self._path, text.encode(errors="replace"))

@@ -18,7 +18,10 @@ _SCHEMES = ("rtsp", "rtsps", "http", "https")
 
 
 def is_path(source: str) -> bool:
-    return not (source in ("-", "picamera") or source.isdecimal() or ":/" in source or "@" in source) or Path(source).is_absolute()
+    return (
+        not (source in ("-", "picamera") or source.isdecimal() or ":/" in source or "@" in source)
+        or Path(source).is_absolute()
+    )
 
 
 def open_source(settings: Settings, health: Health) -> Source:
@@ -26,7 +29,9 @@ def open_source(settings: Settings, health: Health) -> Source:
     if source == "picamera":
         return Live(source, partial(picamera.frames, size, focus), health, must_open=True)
     if source.isdecimal() or (source.startswith("/dev/") and not Path(source).is_file()):
-        return Live(source, partial(capture.usb_frames, source, size, focus), health, must_open=True)
+        return Live(
+            source, partial(capture.usb_frames, source, size, focus), health, must_open=True
+        )
     if focus:
         log.warning("Only a camera on this device can be focused, so --focus is ignored.")
     if source == "-":

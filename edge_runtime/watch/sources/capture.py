@@ -53,7 +53,9 @@ def usb_frames(
     device: str, size: tuple[int, int] | None, focus: float | None, wanted: Wanted
 ) -> Generator[Decode | None, None, None]:
     refusal = "This camera does not open. Check its cable, and that you are in the group video."
-    with _opened(refusal, int(device) if device.isdecimal() else os.path.realpath(device)) as capture:
+    with _opened(
+        refusal, int(device) if device.isdecimal() else os.path.realpath(device)
+    ) as capture:
         if size:
             capture.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
             capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
@@ -69,7 +71,12 @@ def usb_frames(
 
 def rtsp_frames(address: Address, wanted: Wanted) -> Generator[Decode | None, None, None]:
     refusal = "The stream does not open. Check the camera, the path and the password."
-    limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 1000 * TIMEOUT, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 1000 * TIMEOUT]
+    limits = [
+        cv2.CAP_PROP_OPEN_TIMEOUT_MSEC,
+        1000 * TIMEOUT,
+        cv2.CAP_PROP_READ_TIMEOUT_MSEC,
+        1000 * TIMEOUT,
+    ]
     with _opened(refusal, address.url, cv2.CAP_FFMPEG, limits) as capture:
         yield from _streamed(capture, wanted)
 
@@ -78,7 +85,13 @@ def recorded(path: Path, health: Health) -> Iterator[tuple[int, float, Decode]]:
     """Yield each frame's number and time. It can be decoded until the next is asked for."""
     refusal = f"{path} is not a video, or is incomplete. Give a whole MP4, AVI, MKV or MJPEG file."
     with _opened(refusal, str(path.resolve()), cv2.CAP_FFMPEG) as capture:
-        check_size(path, *(int(capture.get(side)) for side in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)))
+        check_size(
+            path,
+            *(
+                int(capture.get(side))
+                for side in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)
+            ),
+        )
         rate = capture.get(cv2.CAP_PROP_FPS)
         period = 1 / (rate if rate > 0 else USUAL_RATE)
         length, clock, misses = capture.get(cv2.CAP_PROP_FRAME_COUNT) * period, -period, 0

@@ -26,7 +26,9 @@ class Recording:
 
     live = stills = False
 
-    def __init__(self, name: str, frames: Iterator[tuple[int, float, Decode]], health: Health) -> None:
+    def __init__(
+        self, name: str, frames: Iterator[tuple[int, float, Decode]], health: Health
+    ) -> None:
         self.name, self._frames, self._health = name, frames, health
 
     def frames(self) -> Iterator[Frame]:
@@ -43,10 +45,18 @@ class Stills:
 
     def __init__(self, path: Path, health: Health) -> None:
         self.name, self._health = str(path), health
-        found = [file for file in visible(path) if is_picture(file) and file.is_file()] if path.is_dir() else [path]
+        found = (
+            [file for file in visible(path) if is_picture(file) and file.is_file()]
+            if path.is_dir()
+            else [path]
+        )
         if not found:
-            raise Lenet5Error(f"{path} holds no pictures. Give the folder that has them directly in it.")
-        self._files = sorted(found, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), file.name))
+            raise Lenet5Error(
+                f"{path} holds no pictures. Give the folder that has them directly in it."
+            )
+        self._files = sorted(
+            found, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), file.name)
+        )
 
     def frames(self) -> Iterator[Frame]:
         for index, file in enumerate(self._files):

@@ -22,7 +22,14 @@ Camera = Callable[[Wanted], Generator[Decode | None, None, None]]
 class Live:
     live, stills = True, False
 
-    def __init__(self, name: str, camera: Camera, health: Health, must_open: bool = False, reopens: bool = True) -> None:
+    def __init__(
+        self,
+        name: str,
+        camera: Camera,
+        health: Health,
+        must_open: bool = False,
+        reopens: bool = True,
+    ) -> None:
         """With `must_open`, a camera that has never given a frame ends the service."""
         self.name = name
         self._camera, self._health = camera, health

@@ -76,7 +76,9 @@ def decoders(read: Read, health: Health) -> Generator[Decode | None, None, None]
 
 
 def recorded(read: Read, health: Health) -> Iterator[tuple[int, float, Decode]]:
-    return ((i, i / USUAL_RATE, decode) for i, decode in enumerate(decoders(read, health)) if decode)
+    return (
+        (i, i / USUAL_RATE, decode) for i, decode in enumerate(decoders(read, health)) if decode
+    )
 
 
 def over_http(address: Address, health: Health) -> Generator[Decode | None, None, None]:
@@ -100,6 +102,8 @@ def over_http(address: Address, health: Health) -> Generator[Decode | None, None
             time.sleep(_SNAPSHOT_PAUSE)
     except urllib.error.HTTPError as error:
         error.close()
-        raise Lenet5Error(f"It answers with status {error.code}. Check the path and the password.") from error
+        raise Lenet5Error(
+            f"It answers with status {error.code}. Check the path and the password."
+        ) from error
     except OSError as error:
         raise Lenet5Error(f"No connection ({getattr(error, 'reason', error)}).") from error

@@ -15,7 +15,9 @@ _USUAL_SIZE = (640, 480)
 _RATE = 15  # Frames a second. Fewer than the usual 30 cost less, and allow for dim light.
 
 
-def frames(size: tuple[int, int] | None, focus: float | None, _wanted: Wanted) -> Generator[Decode | None, None, None]:
+def frames(
+    size: tuple[int, int] | None, focus: float | None, _wanted: Wanted
+) -> Generator[Decode | None, None, None]:
     os.environ.setdefault("LIBCAMERA_LOG_LEVELS", "*:ERROR")
     with needs_extra("The ribbon camera", "picamera2"):
         import libcamera
@@ -40,11 +42,15 @@ def frames(size: tuple[int, int] | None, focus: float | None, _wanted: Wanted) -
         camera.start()
         while True:
             # The brightness comes first, in rows that are padded.
-            yield partial(np.ascontiguousarray, camera.capture_array("main", wait=TIMEOUT)[:height, :width])
+            yield partial(
+                np.ascontiguousarray, camera.capture_array("main", wait=TIMEOUT)[:height, :width]
+            )
     except TimeoutError as error:
         raise Lenet5Error("The camera gives no frames. Check its cable.") from error
     except RuntimeError as error:
-        raise Lenet5Error(f"The camera refuses its set-up ({error}). Try another --size.") from error
+        raise Lenet5Error(
+            f"The camera refuses its set-up ({error}). Try another --size."
+        ) from error
     finally:
         camera.cancel_all_and_flush()  # Else stopping waits for ever behind an unanswered capture.
         camera.close()

@@ -23,11 +23,19 @@ def serve(service: Service, host: str, port: int) -> None:
             "Set LENET5_TOKEN, for example to the output of: openssl rand -hex 16"
         )
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except OSError as error:
-        raise Lenet5Error(f"Cannot serve on {host}:{port}: {error.strerror}. Choose another --serve.") from error
+        raise Lenet5Error(
+            f"Cannot serve on {host}:{port}: {error.strerror}. Choose another --serve."
+        ) from error
     logging.getLogger("waitress").setLevel(logging.ERROR)
-    server = waitress.create_server(make_app(service), sockets=[listener], max_request_body_size=1 << 16)
+    server = waitress.create_server(
+        make_app(service), sockets=[listener], max_request_body_size=1 << 16
+    )
     threading.Thread(target=server.run, name="web", daemon=True).start()
     shown = f"[{host}]" if ":" in host else host
-    logging.getLogger("lenet5").info("The page is at http://%s:%d/", shown, listener.getsockname()[1])
+    logging.getLogger("lenet5").info(
+        "The page is at http://%s:%d/", shown, listener.getsockname()[1]
+    )

@@ -37,7 +37,9 @@ def guard(app: Flask, token: str | None) -> None:
         if request.endpoint in _OPEN:
             return
         origin, site = request.headers.get("Origin"), request.headers.get("Sec-Fetch-Site", "none")
-        if site not in ("same-origin", "none") or (origin and origin.partition("://")[2] != request.host):
+        if site not in ("same-origin", "none") or (
+            origin and origin.partition("://")[2] != request.host
+        ):
             abort(403, "Requests from other sites are refused.")
         if not has_token(token):
             abort(401, "Send the token in the header Authorization: Bearer TOKEN.")

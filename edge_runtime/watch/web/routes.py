@@ -29,9 +29,13 @@ _OFFERED = 12  # Collected lines in one answer.
 def make_app(service: Service) -> Flask:
     app = Flask(__name__, static_folder=None)
     guard(app, service.settings.token)
-    app.register_error_handler(HTTPException, lambda error: ({"error": error.description}, error.code))
+    app.register_error_handler(
+        HTTPException, lambda error: ({"error": error.description}, error.code)
+    )
     app.register_error_handler(Lenet5Error, lambda error: ({"error": str(error)}, 400))
-    app.register_error_handler(OSError, lambda error: ({"error": f"Not saved: {error.strerror}."}, 500))
+    app.register_error_handler(
+        OSError, lambda error: ({"error": f"Not saved: {error.strerror}."}, 500)
+    )
     for add in (_status, _view, _collection):
         add(app, service)
     return app
@@ -57,7 +61,11 @@ def _status(app: Flask, service: Service) -> None:
 
     @app.get("/api/health")
     def health() -> dict[str, Any]:
-        return {**service.health.to_dict(), "source": service.source.name, "engine": service.watcher.engine.name}
+        return {
+            **service.health.to_dict(),
+            "source": service.source.name,
+            "engine": service.watcher.engine.name,
+        }
 
     @app.get("/metrics")
     def metrics() -> Response:
@@ -83,8 +91,15 @@ def _view(app: Flask, service: Service) -> None:
     @app.get("/api/view")
     def view() -> dict[str, Any]:
         regions = [{"name": region.name, "roi": region.roi} for region in watcher.view.regions]
-        seen = [line.to_dict() for reading in watcher.seen.copy().values() for line in reading.lines]
-        return {"rotate": watcher.view.rotate, "regions": regions, "lines": seen, "saves": bool(service.settings.config)}
+        seen = [
+            line.to_dict() for reading in watcher.seen.copy().values() for line in reading.lines
+        ]
+        return {
+            "rotate": watcher.view.rotate,
+            "regions": regions,
+            "lines": seen,
+            "saves": bool(service.settings.config),
+        }
 
     @app.put("/api/view")
     def change_view() -> dict[str, Any]:
@@ -113,8 +128,13 @@ def _changed(view: View, wish: Any) -> View:
             raise KeyError
         boxes = {name: None if roi is None else Box(*map(int, roi)) for name, roi in boxes.items()}
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
-        abort(400, 'Send {"rotate": 90, "regions": [{"name": null, "roi": [x, y, width, height]}]}, with known names.')
-    regions = tuple(replace(region, roi=boxes.get(region.name, region.roi)) for region in view.regions)
+        abort(
+            400,
+            'Send {"rotate": 90, "regions": [{"name": null, "roi": [x, y, width, height]}]}, with known names.',
+        )
+    regions = tuple(
+        replace(region, roi=boxes.get(region.name, region.roi)) for region in view.regions
+    )
     return View(_angle(wish.get("rotate", view.rotate)), regions)
 
 
@@ -144,7 +164,9 @@ def _collection(app: Flask, service: Service) -> None:
 
 def _lines(body: Any, labels: tuple[str, ...]) -> list[str]:
     lines = body.get("lines") if isinstance(body, dict) else None
-    if not isinstance(lines, list) or not all(isinstance(line, str) and line.strip() for line in lines):
+    if not isinstance(lines, list) or not all(
+        isinstance(line, str) and line.strip() for line in lines
+    ):
         abort(400, 'Send {"lines": ["123"]}, or {"lines": []} for ink that is no number.')
     if set("".join(lines).replace(",", ".")) - {*labels, " "}:
         abort(400, f"The model reads only {''.join(labels)}.")

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+DEMO := runs/demo
+
+.PHONY: demo test lint test-oldest test-newest test-install test-arm
+
+$(VENV)/installed: pyproject.toml setup.py $(wildcard edge_runtime/c/*.[ch])
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --no-compile -e '.[dev]'
+	touch $@
+
+demo: $(VENV)/installed
+	$(BIN)/lenet5 train --recipe modern --data demo/mnist-sample.npz --epochs 30 --out $(DEMO)/run --overwrite
+	$(BIN)/lenet5 export $(DEMO)/run --out $(DEMO)/model --overwrite
+	$(BIN)/lenet5 verify $(DEMO)/model --data demo/mnist-sample.npz --report $(DEMO)/report.html
+	$(BIN)/python -m demo.clip $(DEMO)/clip.avi
+	rm -rf $(DEMO)/annotated
+	$(BIN)/lenet5 watch $(DEMO)/clip.avi --annotate $(DEMO)/annotated
+	@echo "Look at" $(DEMO)/annotated/* "and $(DEMO)/report.html"
+
+test: $(VENV)/installed
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# The runtime's tests with Debian 12's versions and tflite-runtime, and under Python 3.13.
+test-oldest:
+	tests/systems/runtime.sh $(PYTHON) '.[tflite,mqtt,web]' -c tests/systems/debian12.txt
+
+test-newest:
+	tests/systems/runtime.sh $(or $(PYTHON313),python3.13) '.[litert,onnx,heic,mqtt,web]'
+
+test-install:
+	tests/systems/install.sh $(PYTHON)
+
+test-arm: $(VENV)/installed
+	$(BIN)/pytest tests/edge_runtime/test_c.py
+	tests/systems/arm.sh $(BIN)/python aarch64-litert armv7-tflite armv7-debian

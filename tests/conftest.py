@@ -1,0 +1,24 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from edge_runtime.model.folder import locate
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.fixture
+def model_copy(tmp_path):
+    return shutil.copytree(locate("modern"), tmp_path / "model")
+
+
+@pytest.fixture
+def shared():
+    """The folder with `data/` and `inputs/`, which is no part of the repository."""
+    if "LENET5_SHARED" not in os.environ:
+        pytest.skip("LENET5_SHARED does not name the folder of real data")
+    return locate(os.environ["LENET5_SHARED"])

@@ -1,0 +1,90 @@
+import gzip
+import struct
+
+import numpy as np
+import pytest
+from helpers import save
+
+from demo.pages import page
+from edge_runtime import Lenet5Error, data
+
+IMAGES = np.zeros((3, 28, 28), np.uint8)
+IMAGES[:, 8:20, 12:16] = 255
+LABELS = np.array([4, 5, 6], np.uint8)
+
+
+def idx(array):
+    return struct.pack(f">HBB{array.ndim}I", 0, 8, array.ndim, *array.shape) + array.tobytes()
+
+
+def test_idx_files_gzipped_or_not_keep_their_splits(tmp_path):
+    for name, array in {"images-idx3": IMAGES, "labels-idx1": LABELS}.items():
+        (tmp_path / f"train-{name}-ubyte.gz").write_bytes(gzip.compress(idx(array)))
+        (tmp_path / f"t10k-{name}-ubyte").write_bytes(idx(array[:1]))
+    assert data.load(tmp_path, "train").labels.tolist() == ["4", "5", "6"]
+    assert data.load(tmp_path, "test").labels.tolist() == ["4"]
+    (tmp_path / "t10k-images-idx3-ubyte").write_bytes(idx(IMAGES)[:-800])
+    with pytest.raises(Lenet5Error, match=r"t10k-images.*row 2 of 3"):
+        data.load(tmp_path, "test")
+
+
+@pytest.mark.parametrize("images", [IMAGES, IMAGES / 255, ~IMAGES, IMAGES[..., None]])
+def test_arrays_in_their_usual_forms(tmp_path, images):
+    np.savez(tmp_path / "a.npz", images=images, labels=LABELS)
+    np.testing.assert_array_equal(data.load(tmp_path / "a.npz", "train").images, IMAGES)
+
+
+@pytest.mark.parametrize("within", ["", "ann", "train"])
+def test_label_folders(tmp_path, within):
+    for name in ("A", "full stop"):
+        save(tmp_path / within / name / "1.png", IMAGES[0])
+    (tmp_path / within / "A/.DS_Store").touch()
+    assert [row.lines for row in data.load(tmp_path, "train")] == [("A",), (".",)]
+    (tmp_path / within / "B").mkdir()
+    with pytest.raises(Lenet5Error, match="B is empty"):
+        data.load(tmp_path, "train")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "file,text\nimages/1.png,007\n"),
+        ("a.CSV", "\ufeffText;File;Note\r\n007;images\\1.png;x\r\n;;\r\n"),
+        ("a.csv", '"file", "text"\n\n"images/1.png", "007"'),
+        (
+            "a.jsonl",
+            '\ufeff{"file": "images/1.png", "lines": ["007"]}\r\n\r\n{"file": "2.png", "lines": null}',
+        ),
+    ],
+)
+def test_tables_as_people_save_them(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode())
+    assert [(r.file, r.lines) for r in data.load(tmp_path / name, "train")] == [
+        (tmp_path / "images/1.png", ("007",))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", b"file,text\n1.png,1\n2.png,\n", "row 3 has no label"),
+        ("a.csv", b"file,text\n1.png,1,5\n", "row 2 has more cells"),
+        ("a.csv", b"a,b\n", "no header"),
+        ("a.csv", "file,text".encode("utf-16"), "not UTF-8"),
+        ("a.jsonl", b'{"file": "1.png"}', "row 1 has no label"),
+        ("a.jsonl", b'\n{"file": "1.p', "row 2 is not one JSON object"),
+        ("a.npz", b"PK", "damaged"),
+    ],
+)
+def test_bad_data_is_named(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(Lenet5Error, match=message):
+        data.load(tmp_path / name, "train")
+
+
+def test_an_unreadable_picture_is_named_with_its_row(tmp_path):
+    picture = save(tmp_path / "1.jpg", page("1"))
+    picture.write_bytes(picture.read_bytes()[:900])
+    (tmp_path / "a.csv").write_text("file,text\n1.jpg,1\n")
+    with pytest.raises(Lenet5Error, match=r"row 2: .*1\.jpg is incomplete"):
+        data.load(tmp_path / "a.csv", "train")[0].picture()

@@ -1,0 +1,66 @@
+import json
+
+import numpy as np
+import pytest
+from helpers import lenet5, reseal
+
+from edge_runtime import Classifier, Lenet5Error
+from edge_runtime.model import folder
+
+FILES = [folder.MANIFEST, *folder.DEVICE_FILES]
+
+
+@pytest.mark.parametrize("name", folder.SHIPPED)
+def test_shipped_models_are_whole_small_and_verified(name):
+    model = folder.open_model(name)
+    assert model.manifest.labels == tuple("0123456789" + ".-" * (name == "camera"))
+    assert (model.path / folder.TFLITE).stat().st_size <= 80_000
+    report = json.loads(lenet5("verify", name, "--json").stdout)
+    assert {"native", "litert", "numpy"} <= {row["engine"] for row in report["engines"]}
+    assert report["ok"]
+    assert report["pictures_agreeing"] == report["pictures"] > 0
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("harm", ["missing", "cut", "altered"])
+def test_a_damaged_file_is_refused_by_name(model_copy, name, harm):
+    content = (model_copy / name).read_bytes()
+    (model_copy / name).unlink()
+    if harm != "missing":
+        (model_copy / name).write_bytes(content[:-40] if harm == "cut" else b"x" + content[1:])
+    assert name in lenet5("verify", model_copy, status=1).stderr
+
+
+def test_a_device_needs_no_keras_file(model_copy):
+    (model_copy / folder.KERAS).unlink()
+    assert "Passed" in lenet5("verify", model_copy).stdout
+
+
+def test_a_newer_format_is_refused(model_copy):
+    (model_copy / folder.MANIFEST).write_text('{"format": 2}')
+    with pytest.raises(Lenet5Error, match=r"format 2.*Upgrade"):
+        Classifier(model_copy)
+
+
+def test_pickled_objects_are_never_loaded(model_copy):
+    np.savez(model_copy / folder.PARITY, inputs=np.array([{}], object))
+    reseal(model_copy)
+    assert "plain arrays" in lenet5("verify", model_copy, status=1).stderr
+
+
+def test_garbage_under_a_matching_checksum_is_an_error_or_a_network(model_copy):
+    """The C code trusts what the reader lets through."""
+    original, rng, refused = (model_copy / folder.TFLITE).read_bytes(), np.random.default_rng(0), 0
+    for _ in range(40):
+        content = np.frombuffer(original, np.uint8).copy()
+        content[rng.integers(len(content), size=12)] = rng.integers(256, size=12)
+        (model_copy / folder.TFLITE).write_bytes(content.tobytes())
+        reseal(model_copy)
+        try:
+            assert Classifier(model_copy).distances(np.zeros((1, 32, 32), np.uint8)).shape == (
+                1,
+                10,
+            )
+        except Lenet5Error:
+            refused += 1
+    assert refused

@@ -1,0 +1,109 @@
+import json
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from helpers import lenet5, rows
+from PIL import Image, ImageOps
+
+from demo.pages import page
+from edge_runtime import Lenet5Error, Reader
+from edge_runtime.vision import pictures
+
+GREY = page("3748")
+IMAGE = Image.fromarray(GREY)
+ALPHA = Image.fromarray(np.where(GREY < 150, 255, 0).astype(np.uint8))
+READER = Reader()
+
+
+def in_alpha(colour):
+    image = Image.new("RGBA", IMAGE.size, colour)
+    image.putalpha(ALPHA)
+    return image
+
+
+KINDS = {
+    **{
+        kind: (IMAGE.convert("RGB"), kind) for kind in ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP")
+    },
+    "cmyk": (IMAGE.convert("CMYK"), "JPEG"),
+    "palette": (IMAGE.convert("P"), "PNG"),
+    "bilevel": (ImageOps.invert(ALPHA).convert("1"), "TIFF"),
+    "16 bits": (Image.fromarray(GREY.astype(np.uint16) * 257), "PNG"),
+    "12 of 16 bits": (Image.fromarray(GREY.astype(np.uint16) * 16), "TIFF"),
+    "float": (Image.fromarray(GREY.astype(np.float32) / 255), "TIFF"),
+    "black in alpha": (in_alpha("black"), "PNG"),
+    "white in alpha": (in_alpha("white"), "WEBP"),
+    "grey and alpha": (in_alpha("black").convert("LA"), "PNG"),
+    "blue ink": (ImageOps.colorize(IMAGE, "blue", "white"), "PNG"),
+    "red ink": (ImageOps.colorize(IMAGE, "red", "white"), "JPEG"),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_file_reads_under_any_name(tmp_path, kind):
+    image, format_name = KINDS[kind]
+    image.save(path := tmp_path / "фото 1.txt", format_name)
+    assert READER.read(path).text == READER.read(image).text == "3748"
+
+
+@pytest.mark.parametrize("format_name", ["JPEG", "PNG", "TIFF", "WEBP"])
+@pytest.mark.parametrize(
+    ("orientation", "undo"), [(2, 0), (3, 3), (4, 1), (5, 5), (6, 2), (7, 6), (8, 4)]
+)
+def test_exif_orientation_is_obeyed_and_boxes_are_upright(tmp_path, format_name, orientation, undo):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    IMAGE.transpose(Image.Transpose(undo)).save(path := tmp_path / "turned", format_name, exif=exif)
+    (line,), (expected,) = READER.read(path).lines, READER.read(GREY).lines
+    assert line.text == "3748"
+    np.testing.assert_allclose(line.box, expected.box, atol=2)
+
+
+def test_heic_reads_through_its_extra(tmp_path):
+    pytest.importorskip("pillow_heif").from_pillow(IMAGE.convert("RGB")).save(tmp_path / "a.heic")
+    assert READER.read(tmp_path / "a.heic").text == "3748"
+
+
+def test_heic_without_its_extra_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setattr(pictures, "find_spec", lambda _: None)
+    (tmp_path / "a.jpg").write_bytes(b"\0\0\0\x18ftypheic" + bytes(40))
+    with pytest.raises(Lenet5Error, match="pip install pillow-heif"):
+        READER.read(tmp_path / "a.jpg")
+
+
+@pytest.mark.parametrize("format_name", ["JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP"])
+def test_a_truncated_file_is_an_error(tmp_path, format_name):
+    IMAGE.save(path := tmp_path / "cut", format_name)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 4 // 5])
+    with pytest.raises(Lenet5Error, match="incomplete"):
+        READER.read(path)
+
+
+@pytest.mark.parametrize("side", [8000, 30_000])
+def test_a_huge_picture_is_refused_from_its_header(tmp_path, side):
+    header = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 0, 0, 0, 0)
+    content = b"\x89PNG\r\n\x1a\n\0\0\0\x0d" + header + struct.pack(">I", zlib.crc32(header))
+    (tmp_path / "huge.png").write_bytes(content + b"\0\0\0\0IDAT")
+    with pytest.raises(Lenet5Error, match="limit of 52"):
+        READER.read(tmp_path / "huge.png")
+
+
+@pytest.mark.parametrize(
+    "picture", [GREY / 255, GREY[None], np.dstack([GREY] * 4), GREY[:0], b"bytes"]
+)
+def test_a_wrong_array_is_refused(picture):
+    with pytest.raises(ValueError, match="Expected"):
+        READER.read(picture)
+
+
+def test_the_shared_inputs(shared):
+    for name, expected in json.loads((shared / "inputs/expected.json").read_text()).items():
+        (row,) = rows(
+            lenet5(
+                "read", shared / "inputs" / name, "--json", status=int("error" in expected)
+            ).stdout
+        )
+        sure = [line["text"] for line in row.get("lines", []) if "?" not in line["text"]]
+        assert sure == expected.get("lines", []), name

@@ -1,0 +1,131 @@
+import csv
+import errno
+import json
+import resource
+import signal
+import subprocess
+import sys
+import threading
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+from helpers import rows
+
+from benchmarks.broker import wait_for
+from demo.pages import page
+from edge_runtime import Reader, data
+from edge_runtime.errors import UsageError
+from edge_runtime.watch.event import Event
+from edge_runtime.watch.health import Health
+from edge_runtime.watch.outputs import background
+from edge_runtime.watch.outputs.collection import Collection, crops
+from edge_runtime.watch.outputs.text import Log
+
+DOUBTER = Reader(min_confidence=1)
+
+
+def event(picture, source="camera", reader=DOUBTER):
+    return Event(source, None, 7, datetime(2026, 1, 2, tzinfo=UTC), reader.read(picture))
+
+
+def test_a_csv_log_is_appended_to_and_holds_no_formula(tmp_path):
+    for _ in range(2):
+        Log(tmp_path / "a.csv").write(event(page("42"), "=1+1", Reader()))
+    first, second = csv.DictReader((tmp_path / "a.csv").read_text().splitlines())
+    assert first == second
+    assert (
+        first.items()
+        >= {
+            "time": "2026-01-02T00:00:00.000Z",
+            "source": "'=1+1",
+            "text": "42",
+            "sure": "true",
+        }.items()
+    )
+
+
+def test_another_table_is_not_taken_for_a_log(tmp_path):
+    (tmp_path / "a.csv").write_text("file,text\n")
+    with pytest.raises(UsageError, match="other columns"):
+        Log(tmp_path / "a.csv")
+
+
+def test_a_row_never_joins_a_broken_one(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"cut')
+    Log(tmp_path / "a.jsonl").write(event(page("42")))
+    assert json.loads((tmp_path / "a.jsonl").read_text().splitlines()[1])["frame"] == 7
+
+
+def test_a_row_that_does_not_fit_leaves_nothing(tmp_path):
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10))
+
+    (tmp_path / "log").write_text("whole\n")
+    code = "import sys, pathlib, edge_runtime.atomic as a; a.append(pathlib.Path(sys.argv[1]), b'too long')"
+    result = subprocess.run(
+        [sys.executable, "-Bc", code, tmp_path / "log"], preexec_fn=limit, capture_output=True
+    )
+    assert b"No space left" in result.stderr
+    assert (tmp_path / "log").read_text() == "whole\n"
+
+
+def test_a_full_disk_is_reported_and_reading_goes_on(watch, camera):
+    running = watch(camera.url, "--log", "/dev/full")
+    running.wait(lambda: "No space left" in running.said)
+    camera.show(page("7"))
+    running.reads("7")
+    running.stop()
+
+
+def test_a_dead_output_keeps_the_newest_events_and_then_writes_them_in_order(monkeypatch):
+    monkeypatch.setattr(background, "_RETRY", 0.01)
+    health, written, mended = Health(), [], threading.Event()
+
+    def write(item):
+        if not mended.is_set():
+            raise OSError(errno.ENOSPC, "No space left")
+        written.append(item)
+
+    output = background.Background("log", write, 3, health)
+    output.put(0)
+    wait_for(lambda: health.to_dict()["output_errors"])
+    for item in range(1, 6):
+        output.put(item)
+    mended.set()
+    assert output.drain(None)
+    assert written == [0, 3, 4, 5]
+    assert health.to_dict().items() >= {"ok": True, "dropped_events": 2}.items()
+
+
+def collect(collection, *pictures):
+    for picture in pictures:
+        for crop in crops(event(picture), picture):
+            collection.add(crop)
+
+
+def test_collected_lines_are_distinct_and_become_training_data(tmp_path):
+    again = (0.7 * np.roll(page("3748", height=44), 9, 1)).astype(np.uint8)
+    collect(Collection(tmp_path, 1, Health()), page("3748"), page("3798"), page("5"))
+    collect(collection := Collection(tmp_path, 1, Health()), again)
+    found = rows((tmp_path / "labels.jsonl").read_text())
+    assert [(row["guess"], row["lines"]) for row in found] == [
+        ("3748", None),
+        ("3798", None),
+        ("5", None),
+    ]
+    collection.label(found[1]["file"], ["3798"])
+    collection.label(found[2]["file"], None)
+    (row,) = data.load(tmp_path, "train")
+    assert Reader().read(row.file).text == row.lines[0]
+    assert len(list((tmp_path / "images").iterdir())) == 2
+
+
+def test_collecting_stops_at_its_cap(tmp_path):
+    health = Health()
+    collect(
+        Collection(tmp_path, 0.008, health), *(page(str(number)) for number in range(100, 999, 71))
+    )
+    assert 0 < sum(file.stat().st_size for file in tmp_path.rglob("*.*")) <= 8000
+    assert "is full" in str(health.to_dict()["problems"])

@@ -1,0 +1,116 @@
+"""Scripts of frames at 20 a second. A frame is its lines' texts, with ~ after a doubtful one."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from demo.pages import page
+from edge_runtime import Digit
+from edge_runtime.recognise.verdict import marked_line
+from edge_runtime.vision.box import Box
+from edge_runtime.watch.health import Health
+from edge_runtime.watch.settings import Settings
+from edge_runtime.watch.steady import Steady
+from edge_runtime.watch.watcher import Watcher
+
+
+def line(text, row, x=0):
+    labels, confidence = text.rstrip("~"), 0.4 if text.endswith("~") else 0.99
+    shares = [1.0] * (len(labels) - 1) + [confidence]
+    digits = [
+        Digit(label, True, shares[i], Box(x + 30 * i, 60 * row, 28, 40))
+        for i, label in enumerate(labels)
+    ]
+    return marked_line(digits, confidence, 0.8)
+
+
+def play(frames, rate=20):
+    steady, events = Steady(0.5, 0.8), []
+    for index, frame in enumerate(frames):
+        lines = [line(text, row) for row, text in enumerate(frame.split()) if text != "_"]
+        if reading := steady.update(index / rate, lines):
+            events.append((index / rate, reading.text))
+    return events
+
+
+def texts(frames, **options):
+    return [text for _, text in play(frames, **options)]
+
+
+def test_a_reading_comes_after_half_a_second_and_goes_within_one():
+    assert play(["42"] * 40 + [""] * 30) == [(0.5, "42"), (2.8, "")]
+    assert play(["42"] * 9 + [""] * 30) == []
+
+
+@pytest.mark.parametrize(
+    "glitch",
+    [["47"], [""], ["42~"] * 30, [""] * 12, ["4", "4", "", "", "2", "2"] * 4, ["42 7"] * 5],
+)
+def test_a_glitch_or_a_passing_hand_gives_no_event(glitch):
+    assert texts(["42"] * 20 + glitch + ["42"] * 30) == ["42"]
+
+
+@pytest.mark.parametrize("then", ["43", "4", "421", "_ 7", "42 7", "8 9"])
+@pytest.mark.parametrize("between", [[], ["9~", ""]])
+def test_going_straight_to_another_number_is_one_event(then, between):
+    assert texts(["42"] * 20 + between + [then] * 30) == [
+        "42",
+        "\n".join(then.replace("_", "").split()),
+    ]
+
+
+def test_lines_that_arrive_or_leave_almost_together_make_one_event():
+    assert texts(["12"] * 3 + ["12 34"] * 30 + ["_ 34"] * 3 + [""] * 30) == ["12\n34", ""]
+
+
+def test_blurred_frames_are_outvoted():
+    assert texts(["42", "47~", "42", "41~", "49~"] * 10) == ["42"]
+
+
+def test_frames_that_disagree_are_never_sure():
+    assert texts(["42", "47"] * 60) == ["4?"]
+
+
+def test_a_doubt_is_reported_once_and_withdrawn_only_on_evidence():
+    assert texts(["42~"] * 60 + ["42"] * 5 + ["42~"] * 60) == ["4?"]
+    assert texts(["42~"] * 60 + ["42"] * 40) == ["4?", "42"]
+
+
+def test_a_change_to_something_doubtful_ends_the_sure_reading():
+    assert texts(["42"] * 20 + ["57~"] * 30) == ["42", "5?"]
+    assert texts(["425"] * 20 + ["42~"] * 70) == ["425", "4?"]
+
+
+@pytest.mark.parametrize("rate", [1, 2, 60])
+def test_slow_and_fast_cameras(rate):
+    assert texts(["42"] * 3 * rate + ["47"] + ["42"] * 2 * rate + ["7"] * 3 * rate, rate=rate) == [
+        "42",
+        "7",
+    ]
+
+
+def test_a_line_is_followed_as_it_moves():
+    steady = Steady(0.5, 0.8)
+    events = [steady.update(i / 20, [line("42", 0, x=70 * (i % 2))]) for i in range(40)]
+    assert [event.text for event in events if event] == ["42"]
+
+
+@given(
+    st.lists(st.sampled_from(["", "1", "12", "12~", "13", "12 5", "_ 5~"]), max_size=60),
+    st.sampled_from(["", "12", "7 8"]),
+)
+def test_whatever_came_before_the_truth_gets_through(noise, truth):
+    assert ["", *texts(noise + [truth] * 60)][-1] == "\n".join(truth.split())
+
+
+@pytest.mark.parametrize("every", [0, 5])
+def test_an_unchanged_scene_is_hardly_read(every):
+    health, rng, found = Health(), np.random.default_rng(0), []
+    watcher, sheets = Watcher(Settings("", every=every), 0.5, health), [page("42"), page("48")]
+    for index in range(400):
+        if watcher.due(index / 20):
+            frame = (sheets[index >= 210] + rng.normal(0, 2, (240, 320))).astype(np.uint8)
+            found += [reading.text for _, reading, _ in watcher.see(index / 20, frame)]
+    assert found == ["42", "48"]
+    assert health.to_dict()["frames_read"] < 40
