@@ -4,6 +4,7 @@ python -m benchmarks.paper_passes --data MNIST --out runs/paper-tables
 """
 
 import json
+from functools import partial
 from pathlib import Path
 
 import click
@@ -44,9 +45,7 @@ def main(data: str, out: Path) -> None:
         if not (out / name).exists():
             subset = training.take(np.arange(size))
             settings = settings_for(recipe, seed=seed, data=(data,))
-            train(
-                settings, out / name, overwrite=True, recipe_for=lambda s, d=subset: Watched(s, d)
-            )
+            train(settings, out / name, overwrite=True, recipe_for=partial(Watched, data=subset))
         histories[name] = json.loads((out / name / HISTORY).read_text())
     print("| Pass |", " | ".join(histories), "|")
     for rows in zip(*histories.values(), strict=True):

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 import urllib.request
-from itertools import count, groupby
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -117,17 +117,14 @@ def main(frames: int, kills: int) -> None:
             rig.broker.kill()
     expected = [NUMBERS[index % len(NUMBERS)] for index in range(rig.shown.value)]
     read = ["".join(line["text"] for line in json.loads(row)["lines"]) for row in logged]
-    received = [
-        message for message, _ in groupby(rig.listener.on("/event"))
-    ]  # QoS 1 may repeat one.
-    in_order, growth = list(dict.fromkeys(received)) == logged, max(memory) - memory[0]
-    click.echo(
-        f"{health['frames']} frames, {health['frames_read']} of them read, {health['reconnects']} reconnections.\n"
-        f"{len(expected)} numbers shown, {len(logged)} events logged, {len(set(received))} at the broker.\n"
-        f"Every number was read, in order: {read[: len(expected)] == expected}. The broker has all, in order: {in_order}.\n"
-        f"Memory after the first round: {memory[0]:.1f} MB; growth since: {growth:.2f} MB."
-    )
-    sys.exit(0 if in_order and read[: len(expected)] == expected and growth < MOST_GROWTH else 1)
+    received = list(dict.fromkeys(rig.listener.on("/event")))  # QoS 1 may repeat one.
+    all_read, all_sent = read[: len(expected)] == expected, received == logged
+    growth = max(memory) - memory[0]
+    click.echo(f"{health['frames']} frames, {health['frames_read']} of them read.")
+    click.echo(f"{len(expected)} numbers shown; each was read, in order: {all_read}.")
+    click.echo(f"{len(logged)} events logged; each reached the broker, in order: {all_sent}.")
+    click.echo(f"{memory[0]:.1f} MB after the first round, and {growth:.2f} MB more at most.")
+    sys.exit(0 if all_read and all_sent and growth < MOST_GROWTH else 1)
 
 
 if __name__ == "__main__":

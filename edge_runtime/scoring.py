@@ -69,10 +69,10 @@ def read_all(
 ) -> Iterator[Result]:
     """Read every sample as a picture. One that cannot be opened counts as wrong."""
     if isinstance(data, Glyphs):
-        for row, (image, label) in enumerate(
+        for number, (image, label) in enumerate(
             zip(data.images, data.labels.tolist(), strict=True), 1
         ):
-            yield compare(f"row {row}", [label], pipeline.read(Picture(image), roi), ignore)
+            yield compare(f"row {number}", [label], pipeline.read(Picture(image), roi), ignore)
         return
     for row in data:
         try:

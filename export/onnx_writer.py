@@ -36,7 +36,7 @@ def _rbf_function() -> onnx.FunctionProto:
 
 
 def to_onnx(network: IntegerNetwork) -> bytes:
-    nodes, constants = [], []
+    nodes, constants = list[onnx.NodeProto](), list[onnx.TensorProto]()
 
     def constant(values: Any) -> str:
         constants.append(numpy_helper.from_array(np.asarray(values), f"constant{len(constants)}"))

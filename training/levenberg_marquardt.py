@@ -35,10 +35,8 @@ def second_derivatives(model: keras.Model, inputs: np.ndarray) -> list[Any]:
         squares, kernel = tf.square(below), tf.square(layer.kernel)
         with tf.GradientTape() as tape:
             tape.watch([squares, kernel])
-            if isinstance(layer, Subsampling):
-                sums = block_sums(squares) * kernel
-            else:
-                sums = layer.convolve(squares, kernel)
+            convolves = isinstance(layer, Convolution)
+            sums = layer.convolve(squares, kernel) if convolves else block_sums(squares) * kernel
         h_state, h_kernel = tape.gradient(sums, [squares, kernel], h_sum)
         if isinstance(layer, Subsampling):  # The coefficient's one input is the block's sum.
             h_kernel = tf.reduce_sum(h_sum * tf.square(block_sums(below)), (0, 1, 2))

@@ -52,7 +52,7 @@ def make_batch(
     samples: Sequence[Sample], labels: Sequence[str], rng: np.random.Generator, strength: float
 ) -> Batch:
     """Distort as many of `samples` as fit in a line."""
-    strips, starts = [], [0]
+    strips, starts = list[np.ndarray](), [0]
     for sample, noise in zip(
         samples, rng.uniform(-strength, strength, (len(samples), 8)), strict=True
     ):

@@ -172,7 +172,8 @@ def _run(service: Service) -> bool:
 
     def work() -> None:
         try:
-            outcome.set_result(service.run())
+            service.run()
+            outcome.set_result(None)
         except BaseException as error:
             outcome.set_exception(error)
 

@@ -71,7 +71,7 @@ class NativeEngine:
                 f"This CPU has no path {path!r}. Set {FORCE_PATH} to one of: {', '.join(paths)}."
             )
         self.description = f"C, {path} path"
-        layers, alive = (_Layer * len(network.layers))(), []
+        layers, alive = (_Layer * len(network.layers))(), list[list[np.ndarray]]()
         for index, layer in enumerate(network.layers):
             whole = [
                 np.ascontiguousarray(x, np.int32) for x in (layer.biases, *layer.multipliers())

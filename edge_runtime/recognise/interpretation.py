@@ -43,10 +43,13 @@ class Interpretation:
         return self.lattices[0].hypotheses[0].text if self.lattices else ""
 
     @property
+    def penalty(self) -> float:
+        """Of that guess."""
+        return self.lattices[0].hypotheses[0].forward
+
+    @property
     def confidence(self) -> float:
-        return (
-            self.is_number * math.exp(-self.lattices[0].hypotheses[0].forward) if self.text else 0
-        )
+        return self.is_number * math.exp(-self.penalty) if self.text else 0
 
 
 class Recogniser(Protocol):

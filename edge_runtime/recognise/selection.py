@@ -1,4 +1,7 @@
-"""Which of a page's words are worth reading, and which of those are numbers."""
+"""Which of a page's words are worth reading, and which of those are numbers.
+
+The network judges each word alone. Here its log odds of rubbish get what only the page can tell.
+"""
 
 import math
 from dataclasses import replace
@@ -9,17 +12,41 @@ from edge_runtime.vision.words import Page, Word
 _FIRST_BATCH, _BATCH = 4, 12
 _PATIENCE = 24  # Words of rubbish in a row, heaviest first, after which the rest is taken for more.
 _MOST_WORDS = 400
-# Beside clear writing, a word that is much fainter or smaller is probably part of the paper.
-_FAINT, _SMALL = 0.55, 0.45  # Ratios from which that counts against it.
-_SUSPICION = 9.0  # Log odds for each factor of e below those.
+# Beside clear writing, a word that is much fainter, smaller or larger is probably something else.
+_FAINT, _SMALL, _LARGE = 0.55, 0.45, 2.2  # Ratios from which that counts against it.
+_SUSPICION = 9.0  # Log odds for each factor of e beyond those.
 _BEYOND_HOPE = 8.0
 _KINSHIP = 2.5  # Log odds in favour of a word like the clear ones.
+_ILLEGIBLE = 3.0  # Log odds for each unit of penalty that a character of the best text has.
+_AT_EDGE = 2.5  # Log odds for a lone character at the picture's edge, and again if it is a 1.
+_ALONE = 2  # With no more words than this, the picture was taken for the heaviest one's sake.
 
 
 def select_words(
     page: Page, recogniser: Recogniser, leave_out: float
 ) -> tuple[list[Interpretation], list[Interpretation]]:
     """Return the words that may be numbers, and all that were tried."""
+    tried, clear = _try_words(page, recogniser)
+    spelt = [one for one in tried if one.text.strip(".-")]
+    kept: list[Interpretation] = []
+    for one in spelt:
+        if any(_is_part(one.word, other.word) for other in kept):
+            continue
+        others = [word for word in clear if word is not one.word]
+        context = _suspicion(one.word, others) + _edge_odds(page, one, bool(others or kept))
+        # A number that is hard to spell is still one, unless the network doubts that too.
+        illegible = _ILLEGIBLE * one.penalty / len(one.text) if one.odds > -1 else 0
+        odds = one.odds + context
+        deciding = one.odds + illegible + (max(context, 0) if illegible > 1 else context)
+        if 1 / (1 + math.exp(-max(deciding, -50))) < leave_out:
+            kept.append(replace(one, odds=odds))
+    if not kept and (page.is_crop or len(tried) <= _ALONE):
+        kept = [replace(one, odds=max(one.odds, 0)) for one in spelt[:1] if one is tried[0]]
+    return kept, tried
+
+
+def _try_words(page: Page, recogniser: Recogniser) -> tuple[list[Interpretation], list[Word]]:
+    """Go from the heaviest word down. Also return those that are clearly numbers."""
     waiting, tried = page.words[:_MOST_WORDS], list[Interpretation]()
     clear: list[Word] = []
     misses, size = 0, _FIRST_BATCH
@@ -28,19 +55,12 @@ def select_words(
         tried += batch
         for one in batch:
             misses = 0 if one.confidence > 0.5 else misses + 1
-            if one.confidence > 0.5 and one.text.strip("1.-") and _suspicion(one.word, clear) <= 0:
+            telling = one.confidence > 0.5 and one.text.strip("1.-")
+            if telling and not _edge_odds(page, one, True) and _suspicion(one.word, clear) <= 0:
                 clear.append(one.word)
         waiting = [word for word in waiting[size:] if _suspicion(word, clear) < _BEYOND_HOPE]
         size = _BATCH
-    kept: list[Interpretation] = []
-    for one in tried:
-        if not one.text.strip(".-") or any(_is_part(one.word, other.word) for other in kept):
-            continue
-        others = [word for word in clear if word is not one.word]
-        weighed = replace(one, odds=one.odds + _suspicion(one.word, others) + _edge_odds(page, one))
-        if 1 - weighed.is_number < leave_out:
-            kept.append(weighed)
-    return kept, tried
+    return tried, clear
 
 
 def _suspicion(word: Word, clear: list[Word]) -> float:
@@ -50,20 +70,28 @@ def _suspicion(word: Word, clear: list[Word]) -> float:
         strength, height = word.strength / other.strength, word.height / other.height
         if 0.7 < strength < 1.4 and 0.7 < height < 1.4:
             return -_KINSHIP
-        lacking = max(0, math.log(_FAINT / strength)) + max(0, math.log(_SMALL / height))
-        least = min(least, _SUSPICION * lacking)
+        # A heading is large too, but no fainter than the rest.
+        ratios = (_FAINT / strength, _SMALL / height, height / _LARGE * (strength < 0.85))
+        least = min(least, _SUSPICION * sum(math.log(ratio) for ratio in ratios if ratio > 1))
     return least
 
 
 def _is_part(word: Word, heavier: Word) -> bool:
-    if word.box.overlap(heavier.box) == 0:
+    shared = word.box.overlap(heavier.box)
+    if not shared:
         return False
-    return (
-        word.body[0] in heavier.marks
-        or (word.box.overlap(heavier.box) > 0.7 * word.box.area > 0
-        and word.height < 0.6 * heavier.height)
+    inside = shared > 0.7 * word.box.area and word.height < 0.6 * heavier.height
+    return inside or word.body[0] in heavier.marks
+
+
+def _edge_odds(page: Page, one: Interpretation, has_company: bool) -> float:
+    """What the frame cuts off is seldom the writing: a paper's edge, a cell's side, a thumb."""
+    box, (height, width) = one.word.box, page.grey.shape
+    margin = 0.1 * width if page.is_crop else 1
+    touches = (
+        box.x <= margin or box.right >= width - margin or box.y <= 1 or box.bottom >= height - 1
     )
-
-
-def _edge_odds(page: Page, one: Interpretation) -> float:
-    return 0.0
+    fills = box.height > 0.5 * height and not has_company
+    if not touches or fills or len(one.text.strip(".-")) > 1 or (page.is_crop and not has_company):
+        return 0.0
+    return _AT_EDGE * (1 + has_company * (1 + ("1" in one.text)))

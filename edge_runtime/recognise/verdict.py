@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from os.path import commonprefix
 
 from edge_runtime.decode.grammar import Grammar
 from edge_runtime.decode.graph import Hypothesis, forward, joined, search
@@ -137,6 +136,13 @@ def _doubts(shares: dict[str, float]) -> list[float]:
 def _differences(best: str, rival: str) -> Iterable[int]:
     if len(best) == len(rival):
         return [i for i, (a, b) in enumerate(zip(best, rival, strict=True)) if a != b]
-    start = len(commonprefix([best, rival]))
-    end = len(best) - len(commonprefix([best[start:][::-1], rival[start:][::-1]]))
+    start = _shared(best, rival)
+    end = len(best) - _shared(best[start:][::-1], rival[start:][::-1])
     return range(start, end) or [min(start, len(best) - 1)][: len(best)]
+
+
+def _shared(a: str, b: str) -> int:
+    """The length of the start that two texts have in common."""
+    return next(
+        (i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b))
+    )

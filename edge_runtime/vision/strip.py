@@ -88,7 +88,7 @@ def cut_patch(page: Page, word: Word) -> Patch:
     ink = (page.unruled if word.height <= page.safe_height else page.ink)[area.slices]
     # A stroke's width is twice its area over its outline, and the outline is mostly side edges.
     edges = np.count_nonzero(body[:, 1:] != body[:, :-1]) + np.count_nonzero(body[1:] != body[:-1])
-    lacking = round(_THINNEST * height - 2.5 * np.count_nonzero(body) / max(edges, 1))
+    lacking = round(_THINNEST * height - 2.5 * np.count_nonzero(body) / (edges or 1))
     if lacking > 0:
         ink = cv2.dilate(ink, np.ones((lacking + 1, lacking + 1), np.uint8))
     zoom = min(1.0, 1.25 * DIGIT_HEIGHT / height)

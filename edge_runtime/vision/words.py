@@ -105,7 +105,8 @@ def _group(marks: Marks, small: bool) -> list[Word]:
     ) / tall
     shared = np.minimum(marks.bottom[a], marks.bottom[b]) - np.maximum(marks.top[a], marks.top[b])
     ratio = marks.strength[b] / marks.strength[a]
-    alike = (ratio > _FAINT) & (ratio < 1 / _FAINT) & (a != b)
+    faint = np.where(gap < 0, _FAINT / 2, _FAINT)  # A pen may skip inside one character.
+    alike = (ratio > faint) & (ratio < 1 / _FAINT) & (a != b)
     major = can_lead[b] & (height[b] >= _MINOR * tall)
     beside = (gap < (3 if small else CLEAR_GAP)) & (shared > 0.4 * height[b])
     # Two halves of one broken character, where a crop cannot hold two lines.

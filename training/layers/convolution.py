@@ -63,7 +63,9 @@ class Convolution(keras.layers.Layer):
 
     def fan_in(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the inputs of the unit that each weight feeds, for the kernel and the bias."""
-        feeding = np.array([len(row) for row in self.table or [range(self.input_maps)] * self.maps])
+        feeding = np.array(
+            [len(row) for row in self.table or [[*range(self.input_maps)]] * self.maps]
+        )
         return self.size**2 * (np.repeat(feeding, feeding) if self.table else feeding), (
             self.size**2 * feeding
         )

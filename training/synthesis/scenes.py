@@ -99,8 +99,8 @@ def _crop(bank: Bank, rng: np.random.Generator, in_cell: bool) -> Scene:
     writing = _writing(bank, rng, rubbish=0.08 if in_cell else 0.2).scaled(height)
     tall, wide = writing.ink.shape
     if in_cell:
-        rows = max(tall + rng.integers(0, 7), rng.integers(28, 40))
-        shape = (rows, max(wide + rng.integers(0, 10), round(rows * rng.uniform(1.4, 2.2))))
+        rows = int(max(tall + rng.integers(0, 7), rng.integers(28, 40)))
+        shape = (rows, max(wide + int(rng.integers(0, 10)), round(rows * rng.uniform(1.4, 2.2))))
     else:
         shape = (
             max(8, round(tall * rng.uniform(0.95, 1.4))),
@@ -129,11 +129,11 @@ def _crop(bank: Bank, rng: np.random.Generator, in_cell: bool) -> Scene:
 def _page(bank: Bank, rng: np.random.Generator) -> Scene:
     """Rows of words on a tilted sheet."""
     height, shape = float(np.exp(rng.uniform(np.log(12), np.log(50)))), (200, 340)
-    ink, characters = np.zeros(shape, np.uint8), []
+    ink, characters = np.zeros(shape, np.uint8), list[Character]()
     length = 1 if rng.random() < 0.3 else None  # Many pages hold digits that stand alone.
-    y = rng.integers(8, 40)
+    y = int(rng.integers(8, 40))
     while len(characters) < 36:
-        x, bottom = rng.integers(8, 50), y
+        x, bottom = int(rng.integers(8, 50)), y
         while True:
             writing = _writing(bank, rng, 0.22, length).scaled(height * rng.uniform(0.85, 1.15))
             if x + writing.ink.shape[1] > shape[1] - 8 or y + writing.ink.shape[0] > shape[0] - 8:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -26,7 +27,7 @@ class Sample:
 
 def steps_needed(text: str) -> int:
     """A sweep needs an output for each character, and a blank between two that are the same."""
-    return len(text) + sum(a == b for a, b in zip(text, text[1:], strict=False))
+    return len(text) + sum(a == b for a, b in pairwise(text))
 
 
 def compose(bank: Bank, count: int, seed: int) -> list[Sample]:

@@ -97,7 +97,7 @@ def creases(shape: Shape, rng: np.random.Generator) -> np.ndarray:
 
 def clutter(shape: Shape, rng: np.random.Generator) -> np.ndarray:
     """Wood, cloth, tiles, or things lying about."""
-    kind, side = rng.random(), int(np.hypot(*shape)) + 1
+    kind, side = rng.random(), int(np.hypot(shape[0], shape[1])) + 1
     square = (side, side)
     if kind < 0.3:
         fine = rng.uniform(1.5, 7)

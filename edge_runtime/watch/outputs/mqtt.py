@@ -147,7 +147,8 @@ class Mqtt:
 
 def _set_up_tls(client: paho.Client, scheme: str, settings: Settings) -> None:
     files = [
-        file and str(file) for file in (settings.mqtt_ca, settings.mqtt_cert, settings.mqtt_key)
+        str(file) if file else None
+        for file in (settings.mqtt_ca, settings.mqtt_cert, settings.mqtt_key)
     ]
     if scheme != "mqtts":
         if any(files):

@@ -116,7 +116,8 @@ def test_another_site_in_the_browser_gets_nothing(watch, camera, phone):
     attempts = """async (url) => {
         const image = Object.assign(new Image(), {src: url + "/frame.jpg"});
         const body = '{"rotate": 90}', headers = {"Content-Type": "application/json"};
-        const tries = [image.decode(), fetch(url + "/api/reading"), fetch(url + "/api/view", {method: "PUT", body, headers})];
+        const change = fetch(url + "/api/view", {method: "PUT", body, headers});
+        const tries = [image.decode(), fetch(url + "/api/reading"), change];
         return (await Promise.allSettled(tries)).map((one) => one.status);
     }"""
     assert phone.evaluate(attempts, running.url) == ["rejected"] * 3
