@@ -29,12 +29,21 @@ _RECORDED_COLUMNS = 8192  # Few enough for a Pi Zero to replay.
 _PICTURES, _PICTURES_TRIED = 4, 24
 
 
-def export_model(source: str, out: Path, data: Sequence[str] = (), overwrite: bool = False) -> None:
+def export_model(
+    source: str,
+    out: Path,
+    data: Sequence[str] = (),
+    overwrite: bool = False,
+    sure: float | None = None,
+) -> None:
     """Quantise a run or a model. With `data`, calibrate on its training split."""
     if (out / folder.RUN_SETTINGS).exists():
         raise Lenet5Error(f"{out} is a training run. Choose another --out.")
     atomic.check_replaceable(out, folder.MANIFEST, overwrite)
     stored = open_float_model(source)
+    if sure is not None:
+        confidence = replace(stored.manifest.confidence, sure=sure)
+        stored = replace(stored, manifest=replace(stored.manifest, confidence=confidence))
     if data:
         stored = replace(
             stored, calibration=load_samples(stored, data, "train", most=2000).calibration()

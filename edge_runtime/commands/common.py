@@ -14,6 +14,15 @@ from edge_runtime.vision.box import Box
 _DESKTOP_GROUP = "lenet5.desktop"  # Of entry points, in pyproject.toml.
 
 
+def number(least: float, most: float) -> Callable[[str], float]:
+    def parse(text: str) -> float:
+        if not least <= (value := float(text)) <= most:  # Unlike FloatRange, this refuses nan.
+            raise ValueError(f"Give a number from {least:g} to {most:g}.")
+        return value
+
+    return parse
+
+
 def roi(text: str) -> Box:
     with suppress(ValueError, TypeError):
         box = text if isinstance(text, Box) else Box(*map(int, text.split(",")))
@@ -47,7 +56,7 @@ reading_options = _together(
     click.option("--digits", type=int, metavar="N", help="How many digits each line has."),
     click.option(
         "--min-confidence",
-        type=float,
+        type=number(0, 1),
         metavar="0..1",
         help="From where a reading is sure. Higher gives fewer wrong readings and more ?.",
     ),

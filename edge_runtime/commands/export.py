@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from edge_runtime.commands.common import desktop
+from edge_runtime.commands.common import desktop, number
 
 
 @click.command()
@@ -11,9 +11,17 @@ from edge_runtime.commands.common import desktop
 @click.option(
     "--data", multiple=True, metavar="PATH", help="Calibrate on this, not on the run's own inputs."
 )
+@click.option(
+    "--min-confidence",
+    type=number(0, 1),
+    metavar="0..1",
+    help="Store this as the model's threshold for a sure reading.",
+)
 @click.option("--overwrite", is_flag=True, help="Replace an earlier model folder.")
-def export(source: str, out: Path, data: tuple[str, ...], overwrite: bool) -> None:
+def export(
+    source: str, out: Path, data: tuple[str, ...], min_confidence: float | None, overwrite: bool
+) -> None:
     """Write a model folder: int8 TFLite and ONNX."""
-    desktop("export")(source, out, data, overwrite)
+    desktop("export")(source, out, data, overwrite, min_confidence)
     click.echo(out)
     click.echo(f"Next: lenet5 verify {out.resolve()}", err=True)

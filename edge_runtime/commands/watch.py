@@ -4,7 +4,6 @@ import re
 import signal
 import sys
 import threading
-from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from edge_runtime.commands.common import reading_options
+from edge_runtime.commands.common import number, reading_options
 from edge_runtime.errors import UsageError, needs_extra
 from edge_runtime.watch.config import NAME, read_config
 from edge_runtime.watch.service import Service
@@ -22,15 +21,6 @@ from edge_runtime.watch.settings import COLLECT_LIMIT, HOLD, QUEUE, Region, Sett
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 _LAST_WORDS = 0.8  # Seconds that the outputs get after a signal.
-
-
-def _number(least: float, most: float) -> Callable[[str], float]:
-    def number(text: str) -> float:
-        if not least <= (value := float(text)) <= most:  # Unlike FloatRange, this refuses nan.
-            raise ValueError(f"Give a number from {least:g} to {most:g}.")
-        return value
-
-    return number
 
 
 def _size(text: str) -> tuple[int, int]:
@@ -69,7 +59,7 @@ def _name(text: str) -> str:
 )
 @click.option(
     "--rotate",
-    type=_number(-360, 360),
+    type=number(-360, 360),
     default=0,
     metavar="DEGREES",
     help="Turn each frame clockwise.",
@@ -77,14 +67,14 @@ def _name(text: str) -> str:
 @click.option("--focus", type=_focus, metavar="auto|CM")
 @click.option(
     "--every",
-    type=_number(0, 86400),
+    type=number(0, 86400),
     default=0,
     metavar="SECONDS",
     help="Look at a calm scene only this often.",
 )
 @click.option(
     "--hold",
-    type=_number(0, 60),
+    type=number(0, 60),
     metavar="SECONDS",
     help=f"How long a reading must hold.  [default: {HOLD}]",
 )
@@ -132,7 +122,7 @@ def _name(text: str) -> str:
 )
 @click.option(
     "--collect-limit",
-    type=_number(0.001, 1e6),
+    type=number(0.001, 1e6),
     default=COLLECT_LIMIT,
     show_default=True,
     metavar="MB",
@@ -143,8 +133,8 @@ def watch(**options: Any) -> None:
     SOURCE is a USB camera's index or device, picamera, an RTSP or HTTP URL, a video file,
     a folder of pictures, or - for MJPEG on standard input.
     """
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
+    for kind in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(kind, signal.default_int_handler)
     service = None
     try:
         service = Service(_settings(click.get_current_context(), options))
@@ -156,8 +146,8 @@ def watch(**options: Any) -> None:
             serve(service, *address)
         complete = _run(service)
     except KeyboardInterrupt:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.SIG_IGN)
+        for kind in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(kind, signal.SIG_IGN)
         if service:
             service.close(_LAST_WORDS)
         os._exit(0)  # An orderly exit would wait for a thread that hangs in a driver or a pipe.

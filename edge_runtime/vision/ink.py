@@ -42,9 +42,17 @@ def darkness(grey: np.ndarray) -> float:
         )
         paper = np.full_like(small, np.partition(rim, len(rim) // 2)[len(rim) // 2])
     else:
-        paper = cv2.medianBlur(small, 15)
+        paper = _median_down(cv2.transpose(_median_down(cv2.transpose(small))))
     dark, light = cv2.subtract(paper, small), cv2.subtract(small, paper)
     return (cv2.norm(dark, cv2.NORM_L2SQR) + 1) / (cv2.norm(light, cv2.NORM_L2SQR) + 1)
+
+
+def _median_down(grey: np.ndarray) -> np.ndarray:
+    """The median of five pixels, three rows apart. Both ways, it stands in for a slow 13×13 one."""
+    padded = cv2.copyMakeBorder(grey, 6, 6, 0, 0, cv2.BORDER_REPLICATE)
+    a, b, c, d, e = (padded[top : top + len(grey)] for top in range(0, 13, 3))
+    low, high = cv2.max(cv2.min(a, b), cv2.min(c, d)), cv2.min(cv2.max(a, b), cv2.max(c, d))
+    return cv2.max(cv2.min(low, high), cv2.min(cv2.max(low, high), e))
 
 
 def find_ink(grey: np.ndarray) -> Ink:

@@ -49,15 +49,19 @@ class Marks:
 
 def find_marks(amount: np.ndarray, floor: float) -> Marks:
     mask = stroke_mask(amount, floor)
-    count, labels = cv2.connectedComponents(mask)
     # Ink is sparse, so its pixels alone give the statistics much sooner than OpenCV's full pass.
     pixels = np.flatnonzero(mask.ravel() != 0)
+    count, labels = cv2.connectedComponents(
+        mask, ltype=cv2.CV_16U if len(pixels) < 2**16 - 1 else cv2.CV_32S
+    )
     owners = labels.ravel()[pixels]
     area = np.bincount(owners, minlength=count)[1:]
     mass = np.bincount(owners, amount.ravel()[pixels], count)[1:]
     if count == 1:
         return Marks(labels, *[area] * 7)
-    order = np.argsort(owners.astype(np.uint16 if count < 2**16 else np.int32), kind="stable")
+    order = owners.astype(np.uint16 if count < 2**16 else np.int32, copy=False).argsort(
+        kind="stable"
+    )
     rows, columns = np.divmod(pixels[order].astype(np.int32), mask.shape[1])
     starts = area.cumsum() - area
     left, top = np.minimum.reduceat(columns, starts), rows[starts]

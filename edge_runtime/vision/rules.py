@@ -63,8 +63,13 @@ def _level_runs(amount: np.ndarray, length: float) -> np.ndarray:
 
 def _from_page(ink: Ink) -> Unruled:
     height, width = ink.amount.shape
+    step = -(-max(height, width) // _HOUGH_SIDE)
+    coarse = np.ascontiguousarray(
+        cv2.dilate(ink.amount, np.ones((step, step), np.uint8))[::step, ::step]
+    )
     length, safe_height = 0.3 * width, float(height)
-    if (rules := _rules(ink.amount, ink.floor, length, upright=False)) is not None:
+    lines = _straight_lines(coarse, step, ink.floor, length)
+    if (rules := _rules(ink.amount, ink.floor, lines, step, length)) is not None:
         safe_height = length / 2.5
     marks = find_marks(_less(ink.amount, rules, _OVERSTATED), ink.floor)
     # Many digits have an upright stroke, so an upright rule must be taller than the writing.
@@ -74,13 +79,14 @@ def _from_page(ink: Ink) -> Unruled:
     if writing.any():
         typical = _weighted_median(marks.height[writing], (marks.area * marks.strength)[writing])
         length = max(0.4 * height, 1.6 * typical)
-    if (
-        length < height
-        and (more := _rules(ink.amount, ink.floor, length, upright=True)) is not None
+    if length < height and len(
+        lines := _straight_lines(cv2.transpose(coarse), step, ink.floor, length)
     ):
-        rules = more if rules is None else cv2.max(rules, more)
-        safe_height = min(safe_height, length / 2.5)
-        marks = find_marks(_less(ink.amount, rules, _OVERSTATED), ink.floor)
+        more = _rules(cv2.transpose(ink.amount), ink.floor, lines, step, length)
+        if more is not None:
+            rules = cv2.transpose(more) if rules is None else cv2.max(rules, cv2.transpose(more))
+            safe_height = min(safe_height, length / 2.5)
+            marks = find_marks(_less(ink.amount, rules, _OVERSTATED), ink.floor)
     return Unruled(_less(ink.amount, rules, _UNDERSTATED), marks, safe_height)
 
 
@@ -90,53 +96,59 @@ def _weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
     return float(values[order][np.searchsorted(total, total[-1] / 2)])
 
 
-def _rules(amount: np.ndarray, floor: float, length: float, upright: bool) -> np.ndarray | None:
-    """Return the amount of ink that belongs to straight runs of at least `length` pixels."""
+def _thickness(length: float, step: int) -> int:
+    """Of a rule at most, in coarse pixels."""
+    return max(3, round(length / step / 14)) | 1
+
+
+def _straight_lines(coarse: np.ndarray, step: int, floor: float, length: float) -> np.ndarray:
+    """Return each nearly level line's first row and slope, in a picture `step` times as large."""
     if length < 24:
-        return None
-    step = -(-max(amount.shape) // _HOUGH_SIDE)
-    coarse = (
-        amount if step == 1 else cv2.dilate(amount, np.ones((step, step), np.uint8))[::step, ::step]
-    )
-    # Only thin ink votes: what has lighter paper close by on both sides.
-    thickness = max(3, round(length / step / 14)) | 1
-    across = np.ones((1, thickness) if upright else (thickness, 1), np.uint8)
+        return np.empty((0, 2))
+    # Only ink votes that is thin, with lighter paper close above and below, and that runs sideways.
+    edge = {"borderType": cv2.BORDER_CONSTANT, "borderValue": 0}
     thin = cv2.morphologyEx(
-        coarse, cv2.MORPH_TOPHAT, across, borderType=cv2.BORDER_CONSTANT, borderValue=0
+        coarse, cv2.MORPH_TOPHAT, np.ones((_thickness(length, step), 1), np.uint8), **edge
     )
     votes = cv2.compare(thin, (0.6 * floor, 0, 0, 0), cv2.CMP_GT)
-    votes = np.ascontiguousarray(votes.T) if upright else votes
+    votes = cv2.morphologyEx(votes, cv2.MORPH_OPEN, np.ones((1, 3), np.uint8))[:, ::2]
+    # Every second column is enough, which makes each line twice as steep.
+    reach, least = np.arctan(2 * np.tan(_MAX_TILT)), round(0.4 * length / step)
     found = cv2.HoughLines(
-        votes,
-        1,
-        np.pi / 240,
-        round(0.8 * length / step),
-        min_theta=np.pi / 2 - _MAX_TILT,
-        max_theta=np.pi / 2 + _MAX_TILT,
+        votes, 1, np.pi / 130, least, min_theta=np.pi / 2 - reach, max_theta=np.pi / 2 + reach
     )
     if found is None:
+        return np.empty((0, 2))
+    distances, angles = found.reshape(-1, 2)[:400].T.astype(float)
+    return np.column_stack([step * distances / np.sin(angles), -0.5 / np.tan(angles)])
+
+
+def _rules(
+    amount: np.ndarray, floor: float, lines: np.ndarray, step: int, length: float
+) -> np.ndarray | None:
+    """Return the amount of ink that belongs to straight runs along those lines."""
+    if not len(lines):
         return None
-    lines = found.reshape(-1, 2)[:400].astype(float)
-    amount = cv2.transpose(amount) if upright else amount
-    run = 0.6 * length
-    wide = cv2.dilate(amount, np.ones((3, 1), np.uint8))  # Forgives a slight bend.
+    (height, width), run, pen = amount.shape, 0.6 * length, (2 + _thickness(length, step)) * step
     rules = np.zeros_like(amount)
     for _ in range(_MAX_DIRECTIONS):
         if not len(lines):
             break
         alike = np.abs(lines[:, 1] - lines[0, 1]) < 2 / run
-        near = np.zeros_like(amount)
-        for distance, angle in lines[alike].tolist():
-            ends = [
-                (x, round((distance * step - x * np.cos(angle)) / np.sin(angle)))
-                for x in (0, amount.shape[1])
-            ]
-            cv2.line(near, ends[0], ends[1], 255, 2 * step + thickness * step)
-        rules = cv2.max(rules, cv2.min(near, _runs(wide, run, -1 / np.tan(lines[0, 1]))))
+        rows = np.rint(lines[alike, :1] + lines[alike, 1:] * (0, width)).astype(int)
+        top, bottom = max(0, rows.min() - pen), min(height, rows.max() + pen)
+        if top < bottom:
+            wide = cv2.dilate(
+                amount[top:bottom], np.ones((3, 1), np.uint8)
+            )  # Forgives a slight bend.
+            near = np.zeros_like(wide)
+            for left, right in (rows - top).tolist():
+                cv2.line(near, (0, left), (width, right), 255, pen)
+            cv2.max(
+                rules[top:bottom], cv2.min(near, _runs(wide, run, lines[0, 1])), rules[top:bottom]
+            )
         lines = lines[~alike]
-    if rules.max() < 0.5 * floor:
-        return None
-    return cv2.transpose(rules) if upright else rules
+    return rules if rules.max() >= 0.5 * floor else None
 
 
 def _runs(amount: np.ndarray, length: float, slope: float) -> np.ndarray:
