@@ -27,7 +27,7 @@ INLINE Vector down(const uint8_t *states, int pitch) {
 #define SHUFFLE(bytes, order)                                                                      \
   joined(vtbl1_u8(vld1_u8(bytes), vget_low_u8(order)), vtbl1_u8(vld1_u8(bytes), vget_high_u8(order)))
 #define ADD_LAST(sums, a, b) vmlal_s8(sums, vget_high_s8(a), vget_high_s8(b))
-#define IN_ORDER(value)
+#define IN_ORDER(value) (void)0
 #endif
 
 INLINE Vector splat_cell(const void *cell) {

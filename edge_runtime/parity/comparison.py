@@ -76,7 +76,11 @@ def margins(distances: np.ndarray) -> np.ndarray:
 def compare(
     candidate: Candidate, found: np.ndarray, floats: np.ndarray, integers: np.ndarray
 ) -> Comparison:
-    errors = np.abs(found - floats.clip(*candidate.limits))
+    # Distances that both sides put past the portable file's range would only dilute the mean.
+    limit, nearest = candidate.limits[1] - 1e-3, floats == floats.min(-1, keepdims=True)
+    errors = np.abs(found - floats.clip(*candidate.limits))[
+        nearest | ~(np.minimum(found, floats) >= limit)
+    ]
     changed = found.argmin(-1) != floats.argmin(-1)
     leads = sorted(margins(floats)[changed].astype(float).round(2).tolist(), reverse=True)
     result = Comparison(

@@ -13,11 +13,16 @@ from edge_runtime.vision.pieces import Segment, cut_word
 from edge_runtime.vision.words import Page, Word
 
 # Penalties for what the network cannot see once a glyph is boxed. Lengths are in word heights.
-_WIDEST, _TOO_WIDE = 0.95, 7.0  # For each height beyond that.
-_LOWEST, _TOO_LOW = 0.6, 14.0  # For each height short of that.
-_CUT = 1.0  # For parting ink that touches.
-_JOIN, _GAP = 0.7, 30.0  # For joining ink that does not, and for each height between the two.
-_SKIP = 22.0  # For leaving out a piece, times the square of its height.
+# They maximise the true text's share of all paths, on cheque amounts and rows of MNIST digits,
+# both from training splits.
+_CHARACTER, _DISTANCE = 4.1, 0.9  # For each one, and for each temperature from its prototype.
+_WIDEST, _TOO_WIDE = 0.95, 10.8  # For each height beyond that.
+_LOWEST, _TOO_LOW = 0.65, 8.7  # For each height short of that.
+_NARROWEST, _TOO_NARROW = 0.6, 7.0  # Half of a 0 is a fair 6, but too narrow for one.
+_CUT, _CUT_LENGTH = 2.0, 18.9  # For parting ink that touches.
+_GAP = 27.9  # For joining ink that does not.
+_SKIP, _SKIP_CUT = 82.2, 0.5  # For leaving out a piece, times the square of its height.
+_NARROW_LABELS, _LOW_LABELS = "1Iijl|!/()[]:;", ".,-_='"
 _UNLIKELY = 9.0  # A label this much worse than a segment's best gets no arc.
 _RUBBISH_OFFSET = 2.0  # A glyph model has seen little rubbish, so its doubt counts for less.
 
@@ -27,6 +32,7 @@ class Cutter:
         self._engine = engine
         self._labels = manifest.labels
         self._confidence = manifest.confidence
+        self._has_low_labels = bool(set(_LOW_LABELS) & set(manifest.labels))
 
     def interpret(self, page: Page, words: Sequence[Word]) -> list[Interpretation]:
         return [self._interpret(word, cut_word(page, word)) for word in words]
@@ -38,13 +44,17 @@ class Cutter:
         # With the rubbish class in the sum, a bad cut is bad for every label at once.
         penalties = scaled + np.logaddexp(np.logaddexp.reduce(-scaled, 1), -rubbish)[:, None]
         graph: Graph = []
-        for segment, row in zip(segments, penalties.tolist(), strict=True):
-            ends, prior = (segment.first, segment.last + 1), _prior(segment)
+        for segment, row, nearest in zip(
+            segments, penalties.tolist(), scaled.min(1).tolist(), strict=True
+        ):
+            ends, misfit = (segment.first, segment.last + 1), min(row)
             for label, penalty in zip(self._labels, row, strict=True):
-                if penalty < min(row) + _UNLIKELY:
-                    graph.append(Arc(*ends, label, penalty + prior, (segment.box, min(row))))
+                if penalty < misfit + _UNLIKELY:
+                    penalty += _DISTANCE * nearest + _prior(segment, label)
+                    graph.append(Arc(*ends, label, penalty, (segment.box, misfit)))
             if segment.first == segment.last:
-                graph.append(Arc(*ends, "", _SKIP * segment.height**2 + 3 * segment.is_cut))
+                skip = _SKIP * segment.height**2 + _SKIP_CUT * (segment.cut > 0)
+                graph.append(Arc(*ends, "", skip + self._has_low_labels * 2 * _CHARACTER))
         end = segments[-1].last + 1
         graph.append(Arc(end, end + 1, "", -forward(graph)))
         lattice = Lattice(graph, lambda places: [box for box, _ in places])
@@ -55,12 +65,14 @@ class Cutter:
         return Interpretation(word, odds, [lattice], np.hstack(list(glyphs)))
 
 
-def _prior(segment: Segment) -> float:
-    size = max(segment.height, min(segment.width, 0.5))
-    return (
-        _TOO_WIDE * max(0, segment.width - _WIDEST) * segment.has_cuts
-        + _TOO_LOW * max(0, _LOWEST - size)
-        + _CUT * segment.is_cut
-        + _JOIN * segment.joins
-        + _GAP * segment.gap
+def _prior(segment: Segment, label: str) -> float:
+    size, shape = (
+        max(segment.height, min(segment.width, 0.5)),
+        segment.width / max(segment.height, 0.5),
     )
+    penalty = _CHARACTER + _TOO_WIDE * max(0, segment.width - _WIDEST) * segment.has_cuts
+    penalty += _CUT * (segment.cut > 0) + _CUT_LENGTH * segment.cut + _GAP * segment.gap
+    if label in _LOW_LABELS:
+        return penalty
+    narrow = max(0, _NARROWEST - shape) * (label not in _NARROW_LABELS)
+    return penalty + _TOO_LOW * max(0, _LOWEST - size) + _TOO_NARROW * narrow

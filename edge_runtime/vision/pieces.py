@@ -17,6 +17,7 @@ _UNCUT = 0.62  # A narrower mark stays whole.
 _NARROWEST = 0.17  # Of a piece.
 _WIDEST = 1.6  # Of a segment of several pieces.
 _MOST_PIECES = 5
+_CROP_REACH = 0.7
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,8 @@ class Segment:
     box: Box  # On the page.
     width: float
     height: float
-    is_cut: bool  # Its mark goes on in the next piece.
+    cut: float  # Length of the cut through ink at its right end, if there is one.
     has_cuts: bool  # It could be read as narrower parts.
-    joins: int  # Marks in it, less one.
     gap: float  # Empty columns inside it.
 
 
@@ -44,9 +44,12 @@ class _Piece:
 
 
 def cut_word(page: Page, word: Word) -> list[Segment]:
-    area = word.box.grown(2, 2, page.ink.shape)
+    area = word.box.grown(2 + _CROP_REACH * word.height * page.is_crop, 2, page.ink.shape)
     own = cv2.dilate(own_pixels(page, word.marks, area).view(np.uint8), np.ones((2, 2), np.uint8))
-    ink = (page.unruled if word.height <= page.safe_height else page.ink)[area.slices] * own
+    ink = (page.unruled if word.height <= page.safe_height else page.ink)[area.slices]
+    if page.is_crop:  # A stroke near its edge may have been taken for the cell's side.
+        own |= ink > 0.7 * np.quantile(ink[own > 0], 0.7)
+    ink = ink * own
     zoom = _HEIGHT / word.height
     if zoom < 0.5:  # A fine pen must survive the shrinking.
         ink = cv2.dilate(ink, np.ones((round(1 / zoom),) * 2, np.uint8))
@@ -77,19 +80,24 @@ def cut_word(page: Page, word: Word) -> list[Segment]:
                     box.scaled(1 / zoom, area.x, area.y),
                     width,
                     box.height / _HEIGHT,
-                    any(piece.mark == group[-1].mark for piece in pieces[last + 1 : last + 3]),
+                    _cut_length(group, pieces[last + 1 : last + 3]),
                     last > first,
-                    len({piece.mark for piece in group}) - 1,
                     np.count_nonzero(np.bincount(along - along.min()) == 0) / _HEIGHT,
                 )
             )
     return segments
 
 
+def _cut_length(group: list[_Piece], following: list[_Piece]) -> float:
+    lasts = {piece.mark: piece for piece in group}
+    parted = [lasts[mark] for mark in lasts.keys() & {piece.mark for piece in following}]
+    return sum(np.count_nonzero(piece.along == piece.along.max()) for piece in parted) / _HEIGHT
+
+
 def _pieces(ink: np.ndarray) -> list[_Piece]:
     """Cut each wide mark along the writing's slant, wherever it is locally thinnest."""
     slant = slant_of(ink)
-    mask = (ink >= min(85, ink.max())).view(np.uint8)
+    mask = (ink >= min(95, ink.max())).view(np.uint8)
     _, labels, statistics, _ = cv2.connectedComponentsWithStats(mask)
     pieces = []
     for mark, (*corners, size) in enumerate(statistics[1:].tolist(), 1):

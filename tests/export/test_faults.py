@@ -47,8 +47,8 @@ def export_with(fault, path):
 def test_every_engine_fails(tmp_path, fault):
     export_with(FAULTS[fault], tmp_path)
     report = verified(tmp_path)
-    print(fault, {row["mean_error"] for row in report["engines"]})
-    assert all(row["failures"] for row in report["engines"] if row["file"] != folder.PORTABLE)
+    print(fault, "gives mean errors from", min(row["mean_error"] for row in report["engines"]))
+    assert all(row["failures"] for row in report["engines"])
 
 
 def test_the_desktop_shows_where_the_damage_starts(tmp_path):

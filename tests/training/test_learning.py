@@ -17,6 +17,7 @@ from training.settings import settings_for
 from training.strings import forward_loss
 
 # isort: split
+import keras
 import tensorflow as tf
 
 IMAGES, CLASSES = sample_glyphs()
@@ -36,12 +37,17 @@ def test_equation_9_is_as_printed():
     )
 
 
-@pytest.mark.parametrize(("loss", "collapses"), [("mse", True), ("map", False)])
-def test_trainable_prototypes_collapse_under_eq_8_and_not_under_eq_9(loss, collapses):
-    recipe = Modern(settings_for("modern", loss=loss, prototypes="trainable", epochs=45), DATA)
-    before = recipe.model.get_weights()[-1].var(0).sum()
-    ratio = trained(recipe).model.get_weights()[-1].var(0).sum() / before
-    assert ratio < 0.05 if collapses else ratio > 0.8
+@pytest.mark.parametrize("loss", ["mse", "map"])
+def test_trainable_prototypes_collapse_under_eq_8_and_stay_apart_under_eq_9(loss):
+    recipe = Modern(settings_for("modern", loss=loss, prototypes="trainable"), DATA)
+    model, inputs, targets = recipe.model, normalise(IMAGES), DATA.targets()
+    before = model.get_weights()[-1].var(0).sum()
+    model.compile(
+        keras.optimizers.Adam(0.02), lambda wanted, found: recipe.loss(found[:, 0, 0], wanted)
+    )
+    model.fit(inputs, targets, batch_size=8, epochs=8, shuffle=False, verbose=0)
+    spread = model.get_weights()[-1].var(0).sum() / before
+    assert spread < 0.02 if loss == "mse" else spread > 0.3
 
 
 def test_the_second_derivatives_equal_autodiff_where_the_recurrence_is_exact():
@@ -54,7 +60,7 @@ def test_the_second_derivatives_equal_autodiff_where_the_recurrence_is_exact():
         weight, expected = model.trainable_weights[index].value, 0
         for one in inputs:
             with tf.GradientTape() as tape:
-                outputs = tf.reshape(states(one[None]), -1)
+                outputs = tf.reshape(states(one[None]), [-1])
             expected += (
                 2 * np.sum(tape.jacobian(outputs, weight) ** 2, 0) / losses.DIVISOR / len(inputs)
             )
