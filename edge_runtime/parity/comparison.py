@@ -13,8 +13,7 @@ from edge_runtime.engines.onnx_engine import OnnxEngine
 from edge_runtime.errors import MissingError
 from edge_runtime.model.folder import ONNX, PORTABLE, TFLITE, ModelFolder
 
-# Two digits' prototypes lie 24 to 170 apart. docs/parity.md has the errors of sound models and of
-# planted faults, between which these limits lie.
+# These lie between the errors of sound models and of planted faults, which docs/parity.md gives.
 MEAN_ERROR = 2.5  # Of all distances. Rounding errors average out, and faults do not.
 CLEAR_MARGIN = 20.0  # An answer whose float lead is above this may not change.
 

@@ -13,7 +13,7 @@ class Steady:
     def __init__(self, hold: float, sure: float) -> None:
         self._hold, self._sure = hold, sure
         self._tracks: list[Track] = []
-        self._reported: list[str] = []
+        self._reported: list[tuple[str, str]] = []
         self._due: float | None = None  # When a change goes out, even if other lines still waver.
 
     @property
@@ -38,10 +38,10 @@ class Steady:
         for track in self._tracks:
             track.hurry(now)
         tracks = sorted(self._tracks, key=lambda track: track.last.box.centre[1])
-        return self._if_new([track.steady for track in tracks if track.steady])
+        return self._if_new(list(filter(None, map(Track.placed, tracks))))
 
     def _if_new(self, lines: list[Line]) -> Reading | None:
-        texts = [line.text.replace(" ", "") for line in lines]
+        texts = [(line.text.replace(" ", ""), spelling(line)) for line in lines]
         if texts == self._reported:
             return None
         self._reported = texts

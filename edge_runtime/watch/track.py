@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable
+from dataclasses import replace
 
 from edge_runtime.reading import Line
 from edge_runtime.watch.votes import combine, spelling
@@ -36,6 +37,14 @@ class Track:
     @property
     def gone(self) -> bool:
         return self.steady is None and not any(line for _, line in self._window)
+
+    def placed(self) -> Line | None:
+        """Return `steady` with its boxes where the line was last seen."""
+        if not self.steady or not _shows(self.last, self.steady):
+            return self.steady
+        pairs = zip(self.steady.digits, self.last.digits, strict=True)
+        digits = tuple(replace(digit, box=seen.box) for digit, seen in pairs)
+        return replace(self.steady, box=self.last.box, digits=digits)
 
     def see(self, now: float, line: Line | None) -> None:
         self._window.append((now, line))
@@ -107,9 +116,9 @@ def _is_part(part: Iterable[str], whole: str) -> bool:
 
 
 def _shows(line: Line, steady: Line) -> bool:
-    """Whether a frame agrees with every sure digit of the steady reading."""
-    return len(line.digits) == len(steady.digits) and all(
-        seen.label == known.label
-        for seen, known in zip(line.digits, steady.digits, strict=True)
-        if known.sure
-    )
+    """Whether a frame agrees with the steady reading, but for a few digits that are in doubt."""
+    if len(line.digits) != len(steady.digits):
+        return False
+    pairs = zip(line.digits, steady.digits, strict=True)
+    changed = [known for seen, known in pairs if seen.label != known.label]
+    return len(changed) <= max(1, len(line.digits) // 3) and not any(d.sure for d in changed)

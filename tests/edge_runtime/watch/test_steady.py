@@ -114,3 +114,12 @@ def test_an_unchanged_scene_is_hardly_read(every):
             found += [reading.text for _, reading, _ in watcher.see(index / 20, frame)]
     assert found == ["42", "48"]
     assert health.to_dict()["frames_read"] < 40
+
+
+def test_one_unreadable_number_after_another_is_an_event_with_fresh_boxes():
+    steady, events = Steady(0.5, 1.0), []
+    for index in range(80):
+        lines = [line("77", 0, x=index), line("123" if index < 40 else "456", 1)]
+        if reading := steady.update(index / 20, lines):
+            events.append((reading.lines[1].best, reading.lines[0].box.x - index))
+    assert events == [("123", 0), ("456", 0)]
