@@ -17,7 +17,7 @@ from edge_runtime.vision.box import Box
 from edge_runtime.vision.strip import Patch, Strip, View, cut_patch
 from edge_runtime.vision.words import Page, Word
 
-MORE_VIEWS = (View(0.9, 1.1, slant=0.1), View(1.08, 0.9, slant=-0.1), View(1.0, 1.25))
+MORE_VIEWS = (View(0.9), View(1.1, 1.25), View(1.0, 0.8), View(0.9, 1.25, -1, -0.1))
 _DOUBTFUL = (0.01, 0.9)  # Confidences in the first view between which a word gets the others.
 _MOST_DOUBTFUL = 4  # Words of one call, which bounds the time that a hard page takes.
 _HOPELESS = 3.5  # Log odds of rubbish above which a word is not even spelt.

@@ -69,7 +69,7 @@ def _free(words: Sequence[Interpretation]) -> tuple[list[_Character], float]:
     characters, share = [], 1.0
     for word in words:
         views = [lattice.hypotheses for lattice in word.lattices]
-        shares, (view, best) = _averaged(views, ends_line=word is words[-1])
+        shares, (view, best) = _averaged(views, dropped=".-" if word is words[-1] else "")
         boxes = word.lattices[view].locate([arc.place for arc in best.path])
         text = next(iter(shares))
         characters += [
@@ -89,7 +89,7 @@ def _fitted(
     fit = sum(math.exp(-forward(graph, grammar)) for graph in graphs) / count
     if fit < _LEAST_FIT:
         return None
-    shares, (view, best) = _averaged([search(graph, grammar) for graph in graphs], ends_line=True)
+    shares, (view, best) = _averaged([search(graph, grammar) for graph in graphs], dropped=".")
     total = fit + _MISFIT_WEIGHT * max(0, 1 - fit)
     shares = {text: min(1, share / total) for text, share in shares.items()}
     placed = [
@@ -106,14 +106,17 @@ def _fitted(
 
 
 def _averaged(
-    views: list[list[Hypothesis]], ends_line: bool
+    views: list[list[Hypothesis]], dropped: str
 ) -> tuple[dict[str, float], tuple[int, Hypothesis]]:
-    """Return each text's mean share, largest first, and where the best was seen most clearly."""
+    """Return each text's mean share, largest first, and where the best was seen most clearly.
+
+    The characters of `dropped` do not count at a text's end.
+    """
     shares: dict[str, float] = {}
     clearest: dict[str, tuple[int, Hypothesis]] = {}
     for view, hypotheses in enumerate(views):
         for hypothesis in hypotheses:
-            text = hypothesis.text.rstrip(".") if ends_line else hypothesis.text
+            text = hypothesis.text.rstrip(dropped)
             shares[text] = shares.get(text, 0) + math.exp(-hypothesis.forward) / len(views)
             if text not in clearest or hypothesis.forward < clearest[text][1].forward:
                 clearest[text] = view, hypothesis

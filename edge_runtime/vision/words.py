@@ -10,6 +10,7 @@ from edge_runtime.vision.marks import Marks
 from edge_runtime.vision.rules import remove_rules
 
 LEAST_HEIGHT = 7  # Pixels. A lower mark may join a word but cannot make one.
+_THUMBNAIL = 32  # Pixels each way.
 # Lengths below are in heights of the taller mark of a pair.
 CLEAR_GAP = 0.8
 _MINOR = 0.4  # Points, dashes and the loose top of a 5 are lower than this.
@@ -88,8 +89,10 @@ def _frames(marks: Marks) -> np.ndarray:
 
 def _group(marks: Marks, small: bool) -> list[Word]:
     height, width = marks.height, marks.width
-    solid = (marks.area > 0.72 * width * height) & (width > 0.55 * height)
-    can_lead = (height >= LEAST_HEIGHT) & ~solid
+    # A thumbnail holds one line, however bold or broken its characters are.
+    thumbnail = max(marks.labels.shape) <= _THUMBNAIL
+    solid = (marks.area > (0.92 if thumbnail else 0.72) * width * height) & (width > 0.55 * height)
+    can_lead = ((height >= LEAST_HEIGHT) & ~solid) | (thumbnail & (width >= LEAST_HEIGHT) & ~solid)
     # Every pair of a mark that can lead and a mark no taller, beside it or just above or below.
     leaders = np.flatnonzero(can_lead)
     reach = height[leaders, None]
@@ -107,13 +110,13 @@ def _group(marks: Marks, small: bool) -> list[Word]:
     ratio = marks.strength[b] / marks.strength[a]
     faint = np.where(gap < 0, _FAINT / 2, _FAINT)  # A pen may skip inside one character.
     alike = (ratio > faint) & (ratio < 1 / _FAINT) & (a != b)
-    major = can_lead[b] & (height[b] >= _MINOR * tall)
+    major = can_lead[b] & ((height[b] >= _MINOR * tall) | thumbnail)
     beside = (gap < (3 if small else CLEAR_GAP)) & (shared > 0.4 * height[b])
     # Two halves of one broken character, where a crop cannot hold two lines.
     stacked = (
         small & (gap < 0.1) & (shared > -0.12 * tall) & (tall + height[b] < 0.7 * len(marks.labels))
     )
-    joined = alike & major & (beside | stacked)
+    joined = alike & major & (beside | stacked | thumbnail)
     root = _components(len(marks), a[joined], b[joined])
     # A minor mark goes to the nearest word, but may still be a word of its own in smaller writing.
     near = alike & ~major & (gap < 0.7) & (shared > np.where(gap < 0.1, -0.22, -0.05) * tall)
