@@ -25,7 +25,7 @@ _DEFAULTS = {
         "paper-distorted", epochs=20, loss="map", weight_decay=0.0, rubbish=60.0
     ),
     "modern": Settings("modern", epochs=160, loss="map", weight_decay=0.03),
-    "camera": Settings("camera", epochs=120, loss="forward", weight_decay=0.02),
+    "camera": Settings("camera", epochs=70, loss="forward", weight_decay=0.02),
 }
 _FINE_TUNING_EPOCHS = 12
 

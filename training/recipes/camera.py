@@ -13,7 +13,7 @@ from training.settings import Settings
 from training.synthesis.bank import built_in_bank, load_banks
 from training.synthesis.strips import Sample, compose
 
-STRIPS_AN_EPOCH = 3500  # A longer run composes more strips, so that each is seen about as often.
+STRIPS_AN_EPOCH = 6000  # A longer run composes more strips, so that each is seen about as often.
 _VALIDATION_STRIPS = 4000
 
 
