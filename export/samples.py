@@ -8,7 +8,7 @@ import numpy as np
 from edge_runtime import data
 from edge_runtime.data.glyphs import single_glyphs
 from edge_runtime.decode.graph import search
-from edge_runtime.decode.sweep import sweep_graph
+from edge_runtime.decode.sweep import likely_outputs, sweep_graph
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.manifest import Manifest
 from edge_runtime.model.network import FIELD, STEP, positions
@@ -56,7 +56,9 @@ class Samples:
         labels, temperature = self.manifest.labels, self.manifest.confidence.temperature
         if self.manifest.input == "glyph":
             return [labels[index] for index in distances[:, 0].argmin(1)]
-        graphs = (sweep_graph(own, labels, temperature) for own in self.split(distances))
+        graphs = (
+            sweep_graph(likely_outputs(own, temperature), labels) for own in self.split(distances)
+        )
         return [search(graph)[0].text.rstrip(".") for graph in graphs]
 
 

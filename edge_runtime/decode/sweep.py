@@ -9,6 +9,8 @@ from edge_runtime.model.network import FIELD, STEP
 
 _UNLIKELY = 0.006  # An output less probable than this beside a position's best gets no arc.
 
+Column = list[tuple[int, float]]  # Outputs and their penalties.
+
 
 def ink_weights(pixels: np.ndarray) -> np.ndarray:
     """Return, for each output along uint8 [32, W], the ink in the middle of what it sees."""
@@ -26,20 +28,25 @@ def rubbish_scores(distances: np.ndarray, temperature: float) -> np.ndarray:
     return (distances[..., -2] - distances[..., -1]) / temperature
 
 
-def sweep_graph(distances: np.ndarray, labels: Sequence[str], temperature: float) -> Graph:
-    """Turn [T, outputs] into a graph whose paths sum to 1. An arc's `place` is its position.
-
-    A node is an output at a position. A label prints once however many positions repeat it.
-    """
+def likely_outputs(distances: np.ndarray, temperature: float) -> list[Column]:
+    """Turn [T, outputs] into each position's choices, whose probabilities sum to 1."""
     spelling = distances[:, :-1]
     shares = np.exp((spelling.min(1, keepdims=True) - spelling) / temperature)
     likely = shares > _UNLIKELY
     penalties = -np.log((shares / (shares * likely).sum(1, keepdims=True))[likely])
-    columns: list[list[tuple[int, float]]] = [[] for _ in distances]
+    columns: list[Column] = [[] for _ in distances]
     for position, output, penalty in zip(
         *(axis.tolist() for axis in np.nonzero(likely)), penalties.tolist(), strict=True
     ):
         columns[position].append((output, penalty))
+    return columns
+
+
+def sweep_graph(columns: Sequence[Column], labels: Sequence[str]) -> Graph:
+    """Return a graph whose paths sum to 1. An arc's `place` is its position.
+
+    A node is an output at a position. A label prints once however many positions repeat it.
+    """
     names = [*labels, ""]
     arcs: Graph = []
     before, nodes = [(0, len(labels))], 1

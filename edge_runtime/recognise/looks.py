@@ -61,7 +61,7 @@ def look_at(picture: Picture, region: Box, examine: Examine) -> list[Look]:
         grey = picture.grey(part, by)
         return examine(~grey if inverted else grey, part)
 
-    if not best.sure and not best.page.is_crop:
+    if not best.page.is_crop and (not best.sure or _may_be_in_pieces(best.page)):
         small = picture.grey(region, region.height / (SMALL * 2 / 3))
         far = examine(small if darkness(small) >= 1 else ~small, region)
         fills = len(far.lines) == 1 and far.lines[0].box.height > _FILLS * min(
@@ -81,6 +81,11 @@ def look_at(picture: Picture, region: Box, examine: Examine) -> list[Look]:
     spots = _spots(best.page, region, shrink)
     near = [closer(spot, max(1.0, (spot.area / _ZOOM_PIXELS) ** 0.5, shrink / 8)) for spot in spots]
     return _merged(best, [look for look in near if look.sure])
+
+
+def _may_be_in_pieces(page: Page) -> bool:
+    """Strokes of very large writing can be taken for rules, and a piece may then read as a digit."""
+    return page.words[0].height > max(page.safe_height, 0.3 * min(page.grey.shape))
 
 
 def _spots(page: Page, region: Box, shrink: float) -> list[Box]:

@@ -34,6 +34,8 @@ def select_words(
             continue
         others = [word for word in clear if word is not one.word]
         context = _suspicion(one.word, others) + _edge_odds(page, one, bool(others or kept))
+        if one.odds > 0 and len(one.text) > 1:  # Words are written as large and dark as numbers.
+            context = max(context, 0)
         # A number that is hard to spell is still one, unless the network doubts that too.
         illegible = _ILLEGIBLE * one.penalty / len(one.text) if one.odds > -1 else 0
         odds = one.odds + context

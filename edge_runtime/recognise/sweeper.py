@@ -8,7 +8,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from edge_runtime.decode.sweep import ink_weights, rubbish_scores, sweep_graph
+from edge_runtime.decode.sweep import ink_weights, likely_outputs, rubbish_scores, sweep_graph
 from edge_runtime.engines import Engine
 from edge_runtime.model.manifest import Manifest
 from edge_runtime.model.network import FIELD, STEP, positions
@@ -57,6 +57,7 @@ class Sweeper:
         line = np.concatenate([strip.pixels for strip in strips], 1)
         distances = self._engine.run(line[None])[0]
         weights, scores = ink_weights(line), rubbish_scores(distances, self._temperature)
+        columns = likely_outputs(distances, self._temperature)
         found, start = [], 0
         for (patch, _), word, strip in zip(views, words, strips, strict=True):
             own = slice(start, start + positions(strip.pixels.shape[1]))
@@ -65,7 +66,7 @@ class Sweeper:
             odds = float(scores[kept] @ weights[kept] / weights[kept].sum())
             lattices = []
             if odds < _HOPELESS:
-                graph = sweep_graph(distances[kept], self._labels, self._temperature)
+                graph = sweep_graph(columns[kept], self._labels)
                 lattices.append(Lattice(graph, partial(_boxes, patch, strip, first, last)))
             found.append(Interpretation(word, odds, lattices, strip.pixels, patch.slope))
             start += strip.pixels.shape[1] // STEP
@@ -89,6 +90,8 @@ def _without_text(scores: np.ndarray, weights: np.ndarray) -> tuple[int, int]:
 
 def _boxes(patch: Patch, strip: Strip, first: int, last: int, places: list[int]) -> list[Box]:
     """Part the word's pixels where there is least ink between the characters' centres."""
+    if len(places) == 1 and last - first == positions(strip.pixels.shape[1]):
+        return [Box(*cv2.boundingRect(patch.points))]
     to_strip = cv2.invertAffineTransform(strip.to_page)[0]
     along = patch.points @ to_strip[:2] + to_strip[2]
     order = along.argsort()
@@ -103,7 +106,7 @@ def _boxes(patch: Patch, strip: Strip, first: int, last: int, places: list[int])
     boxes = []
     for centre, (start, end) in zip(centres, pairwise(ends), strict=True):
         if start < end:
-            boxes.append(Box(*cv2.boundingRect(points[start:end].astype(np.int32))))
+            boxes.append(Box(*cv2.boundingRect(points[start:end])))
         else:  # A speck that was not counted as part of the word.
             x, y = (strip.to_page @ (centre, 0.75 * FIELD, 1)).tolist()
             boxes.append(Box.between(x - 1, y - 1, x + 1, y + 1))

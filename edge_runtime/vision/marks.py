@@ -11,10 +11,24 @@ MAX_MARKS = 2000  # A picture with more keeps its heaviest.
 
 
 @dataclass(frozen=True)
-class Marks:
-    """One entry a mark in each array, but for `labels`, which holds each pixel's mark's `number`."""
+class Layout:
+    """Which pixel belongs to which mark, both ways round."""
 
-    labels: np.ndarray
+    labels: np.ndarray  # Each pixel's mark's number, or 0.
+    pixels: np.ndarray  # Indices into the flattened `labels`, mark after mark.
+    ends: np.ndarray  # In `pixels`, by number.
+
+    def pixels_of(self, numbers: np.ndarray) -> np.ndarray:
+        return np.concatenate(
+            [self.pixels[self.ends[number - 1] : self.ends[number]] for number in numbers.tolist()]
+        )
+
+
+@dataclass(frozen=True)
+class Marks:
+    """One entry a mark in each array."""
+
+    layout: Layout
     number: np.ndarray
     left: np.ndarray
     top: np.ndarray
@@ -25,6 +39,10 @@ class Marks:
 
     def __len__(self) -> int:
         return len(self.number)
+
+    @property
+    def labels(self) -> np.ndarray:
+        return self.layout.labels
 
     @property
     def right(self) -> np.ndarray:
@@ -44,7 +62,7 @@ class Marks:
             self.area,
             self.strength,
         )
-        return Marks(self.labels, *(column[chosen] for column in columns))
+        return Marks(self.layout, *(column[chosen] for column in columns))
 
 
 def find_marks(amount: np.ndarray, floor: float) -> Marks:
@@ -55,21 +73,23 @@ def find_marks(amount: np.ndarray, floor: float) -> Marks:
         mask, ltype=cv2.CV_16U if len(pixels) < 2**16 - 1 else cv2.CV_32S
     )
     owners = labels.ravel()[pixels]
-    area = np.bincount(owners, minlength=count)[1:]
-    mass = np.bincount(owners, amount.ravel()[pixels], count)[1:]
-    if count == 1:
-        return Marks(labels, *[area] * 7)
+    counts = np.bincount(owners, minlength=count)
     order = owners.astype(np.uint16 if count < 2**16 else np.int32, copy=False).argsort(
         kind="stable"
     )
-    rows, columns = np.divmod(pixels[order].astype(np.int32), mask.shape[1])
-    starts = area.cumsum() - area
+    layout, area = Layout(labels, pixels[order], counts.cumsum()), counts[1:]
+    if count == 1:
+        return Marks(layout, *[area] * 7)
+    starts = layout.ends[:-1]
+    mass = np.add.reduceat(amount.ravel()[layout.pixels], starts, dtype=np.int64)
+    rows = layout.pixels // mask.shape[1]
+    columns = layout.pixels - rows * mask.shape[1]
     left, top = np.minimum.reduceat(columns, starts), rows[starts]
     width, height = (
         np.maximum.reduceat(columns, starts) - left + 1,
         rows[starts + area - 1] - top + 1,
     )
-    marks = Marks(labels, np.arange(1, count), left, top, width, height, area, mass / area)
+    marks = Marks(layout, np.arange(1, count), left, top, width, height, area, mass / area)
     heaviest = np.argsort(-mass, kind="stable")[:MAX_MARKS]
     # A mark that nowhere rises well above the grain is grain.
     return marks.take(heaviest[(marks.strength[heaviest] > 1.15 * floor) & (area[heaviest] > 1)])

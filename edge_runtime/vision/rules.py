@@ -11,7 +11,8 @@ from edge_runtime.vision.marks import Marks, find_marks
 _MAX_TILT = np.radians(17)
 _HOUGH_SIDE = 260  # Rules are looked for at no more than this size.
 _MAX_DIRECTIONS = 4  # Perspective fans rules out. Each direction costs one pass.
-_PROBES = 20  # Points along a run that must all be ink.
+_STRIDE = 4  # Along a rule, one pixel in this many tells enough.
+_PROBES = 16  # Points along a run that must all be ink.
 _OVERSTATED = 1.25  # An opening gives a rule's faintest part, so more must go to clear it.
 _UNDERSTATED = 0.75  # The network gets less removed, which spares the strokes that cross a rule.
 
@@ -64,30 +65,38 @@ def _level_runs(amount: np.ndarray, length: float) -> np.ndarray:
 def _from_page(ink: Ink) -> Unruled:
     height, width = ink.amount.shape
     step = -(-max(height, width) // _HOUGH_SIDE)
-    coarse = np.ascontiguousarray(
-        cv2.dilate(ink.amount, np.ones((step, step), np.uint8))[::step, ::step]
-    )
+    coarse = _coarse(ink.amount, step)
     length, safe_height = 0.3 * width, float(height)
     lines = _straight_lines(coarse, step, ink.floor, length)
     if (rules := _rules(ink.amount, ink.floor, lines, step, length)) is not None:
         safe_height = length / 2.5
-    marks = find_marks(_less(ink.amount, rules, _OVERSTATED), ink.floor)
-    # Many digits have an upright stroke, so an upright rule must be taller than the writing.
-    writing = (marks.width > 0.3 * marks.height) & (marks.height > 6)
-    writing &= (marks.height < 0.9 * height) & (marks.area > 2 * marks.height)
-    length = 0.85 * height
-    if writing.any():
-        typical = _weighted_median(marks.height[writing], (marks.area * marks.strength)[writing])
-        length = max(0.4 * height, 1.6 * typical)
-    if length < height and len(
-        lines := _straight_lines(cv2.transpose(coarse), step, ink.floor, length)
-    ):
-        more = _rules(cv2.transpose(ink.amount), ink.floor, lines, step, length)
-        if more is not None:
+    cleared = _less(ink.amount, rules, _OVERSTATED)
+    length = _upright_length(coarse if rules is None else _coarse(cleared, step), step, ink.floor)
+    if length < height:
+        lines = _straight_lines(cv2.transpose(coarse), step, ink.floor, length)
+        if (more := _rules(ink.amount.T, ink.floor, lines, step, length)) is not None:
             rules = cv2.transpose(more) if rules is None else cv2.max(rules, cv2.transpose(more))
             safe_height = min(safe_height, length / 2.5)
-            marks = find_marks(_less(ink.amount, rules, _OVERSTATED), ink.floor)
+            cleared = _less(ink.amount, rules, _OVERSTATED)
+    marks = find_marks(cleared, ink.floor)
     return Unruled(_less(ink.amount, rules, _UNDERSTATED), marks, safe_height)
+
+
+def _coarse(amount: np.ndarray, step: int) -> np.ndarray:
+    """Keep the most ink of each block, so that thin strokes stay whole."""
+    rows = cv2.dilate(amount, np.ones((step, 1), np.uint8))[::step]
+    return np.ascontiguousarray(cv2.dilate(rows, np.ones((1, step), np.uint8))[:, ::step])
+
+
+def _upright_length(coarse: np.ndarray, step: int, floor: float) -> float:
+    """Many digits have an upright stroke, so an upright rule must be taller than the writing."""
+    marks, height = find_marks(coarse, floor), len(coarse)
+    writing = (marks.width > 0.3 * marks.height) & (marks.height * step > 6 + step)
+    writing &= (marks.height < 0.9 * height) & (marks.area > 2 * marks.height)
+    if not writing.any():
+        return 0.85 * height * step
+    typical = _weighted_median(marks.height[writing], (marks.area * marks.strength)[writing])
+    return step * max(0.4 * height, 1.6 * (typical - 1))
 
 
 def _weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
@@ -130,7 +139,8 @@ def _rules(
     if not len(lines):
         return None
     (height, width), run, pen = amount.shape, 0.6 * length, (2 + _thickness(length, step)) * step
-    rules = np.zeros_like(amount)
+    narrow = np.ascontiguousarray(amount[:, ::_STRIDE])
+    rules = np.zeros_like(narrow)
     for _ in range(_MAX_DIRECTIONS):
         if not len(lines):
             break
@@ -138,17 +148,17 @@ def _rules(
         rows = np.rint(lines[alike, :1] + lines[alike, 1:] * (0, width)).astype(int)
         top, bottom = max(0, rows.min() - pen), min(height, rows.max() + pen)
         if top < bottom:
-            wide = cv2.dilate(
-                amount[top:bottom], np.ones((3, 1), np.uint8)
-            )  # Forgives a slight bend.
-            near = np.zeros_like(wide)
-            for left, right in (rows - top).tolist():
-                cv2.line(near, (0, left), (width, right), 255, pen)
-            cv2.max(
-                rules[top:bottom], cv2.min(near, _runs(wide, run, lines[0, 1])), rules[top:bottom]
-            )
+            # Widening forgives a slight bend.
+            wide = cv2.dilate(narrow[top:bottom], np.ones((3, 1), np.uint8))
+            ends = np.dstack([np.broadcast_to((0, width // _STRIDE), rows.shape), rows - top])
+            near = cv2.polylines(np.zeros_like(wide), ends.astype(np.int32), False, 255)
+            near = cv2.dilate(near, np.ones((pen, 1), np.uint8))
+            found = cv2.min(near, _runs(wide, run / _STRIDE, _STRIDE * lines[0, 1]))
+            cv2.max(rules[top:bottom], found, rules[top:bottom])
         lines = lines[~alike]
-    return rules if rules.max() >= 0.5 * floor else None
+    if rules.max() < 0.5 * floor:
+        return None
+    return cv2.merge([rules] * _STRIDE).reshape(height, -1)[:, :width]
 
 
 def _runs(amount: np.ndarray, length: float, slope: float) -> np.ndarray:
@@ -160,5 +170,5 @@ def _runs(amount: np.ndarray, length: float, slope: float) -> np.ndarray:
     comb = np.zeros((2 * abs(rows[0]) + 1, 2 * half * gap + 1), np.uint8)
     comb[rows + abs(rows[0]), columns + half * gap] = 1
     kept = cv2.erode(amount, comb, borderType=cv2.BORDER_CONSTANT, borderValue=0)
-    kept = cv2.erode(kept, np.ones((1, min(gap, 3)), np.uint8))
-    return cv2.dilate(cv2.dilate(kept, comb), np.ones((1, 5), np.uint8))
+    kept = cv2.erode(kept, np.ones((1, min(gap, 2)), np.uint8))
+    return cv2.dilate(cv2.dilate(kept, comb), np.ones((1, 3), np.uint8))

@@ -27,6 +27,7 @@ class View:
     stretch: float = 1.0
     shift: float = 0.0  # Strip pixels downwards.
     slant: float = 0.0
+    gain: float = 1.0  # Of the contrast. Above 1, it brings out where a pen skipped.
 
 
 @dataclass(frozen=True)
@@ -54,18 +55,19 @@ class Patch:
         # y' follows the line's slope. x' is measured along the slant, so strokes come upright.
         c, d, f = -self.slope * down, down, FIELD / 2 - 0.5 + view.shift - self.middle * down
         a, b = across * (1 + slant * self.slope), -across * slant
-        along = self.points[:, 0] * a + self.points[:, 1] * b
-        first, last = float(along.min()), float(along.max())
+        first, last = cv2.minMaxLoc(self.points @ np.array((a, b), np.float32))[:2]
         width = max(FIELD + STEP, STEP * -(-round(last - first + 2 * _PAD) // STEP))
         e = (width - 1 - first - last) / 2
         to_page = cv2.invertAffineTransform(np.array([[a, b, e], [c, d, f]]))
         (zx, zy), (x, y) = self.zoom, self.origin[:2]
-        to_patch = to_page * [[zx], [zy]] + [
-            [0, 0, (0.5 - x) * zx - 0.5],
-            [0, 0, (0.5 - y) * zy - 0.5],
-        ]
+        to_patch = to_page * [[zx], [zy]]
+        to_patch[0, 2] += (0.5 - x) * zx - 0.5
+        to_patch[1, 2] += (0.5 - y) * zy - 0.5
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return Strip(cv2.warpAffine(self.ink, to_patch, (width, FIELD), flags=flags), to_page)
+        pixels = cv2.warpAffine(self.ink, to_patch, (width, FIELD), flags=flags)
+        if view.gain != 1:
+            pixels = cv2.convertScaleAbs(pixels, alpha=view.gain)
+        return Strip(pixels, to_page)
 
 
 def own_pixels(page: Page, numbers: np.ndarray, box: Box) -> np.ndarray:
@@ -81,14 +83,13 @@ def own_pixels(page: Page, numbers: np.ndarray, box: Box) -> np.ndarray:
 def cut_patch(page: Page, word: Word) -> Patch:
     reach = _CROP_REACH if page.is_crop else _MARGIN
     area = word.box.grown(reach * word.height, _MARGIN * word.height, page.ink.shape)
-    body = own_pixels(page, word.body, area)
-    own = body if len(word.body) == len(word.marks) else own_pixels(page, word.marks, area)
-    points = _some_points(own, area)
-    slope, middle, height = _measure(points if own is body else _some_points(body, area), word)
+    body = _some_pixels(page, word.body, area)
+    points = _points(page, body)
+    slope, middle, height = _measure(points, word)
+    if len(word.marks) > len(word.body):
+        points = _points(page, _some_pixels(page, word.marks, area))
     ink = (page.unruled if word.height <= page.safe_height else page.ink)[area.slices]
-    # A stroke's width is twice its area over its outline, and the outline is mostly side edges.
-    edges = np.count_nonzero(body[:, 1:] != body[:, :-1]) + np.count_nonzero(body[1:] != body[:-1])
-    lacking = round(_THINNEST * height - 2.5 * np.count_nonzero(body) / (edges or 1))
+    lacking = round(_THINNEST * height - _stroke_width(page, body))
     if lacking > 0:
         ink = cv2.dilate(ink, np.ones((lacking + 1, lacking + 1), np.uint8))
     zoom = min(1.0, 1.25 * DIGIT_HEIGHT / height)
@@ -101,18 +102,29 @@ def cut_patch(page: Page, word: Word) -> Patch:
     ink = cv2.addWeighted(ink, 270 / full, ink, 0, -25)  # The offset clears the paper's grain.
     if page.is_crop and len(seen := np.argwhere(ink > 80)):
         ends = seen[[seen[:, 1].argmin(), seen[:, 1].argmax()], 1] / zooms[0] + area.x
-        points = np.vstack([points, np.column_stack([ends, middle + slope * ends])])
+        points = np.vstack(
+            [points, np.column_stack([ends, middle + slope * ends])], dtype=np.float32
+        )
     # The slant of a lone digit is mostly its shape: a 7 set upright is a 1.
     trust = min(1.0, 0.3 + 0.3 * word.box.width / word.height)
     return Patch(ink, zooms, area, points, slope, middle, height, trust * slant_of(ink))
 
 
-def _some_points(mask: np.ndarray, area: Box) -> np.ndarray:
-    pixels = np.flatnonzero(mask)
-    pixels = pixels[:: 1 + len(pixels) * area.height // (600 * max(area.width, area.height))]
+def _some_pixels(page: Page, numbers: np.ndarray, area: Box) -> np.ndarray:
+    pixels = page.marks.layout.pixels_of(numbers)
+    return pixels[:: 1 + len(pixels) * area.height // (400 * max(area.width, area.height))]
+
+
+def _points(page: Page, pixels: np.ndarray) -> np.ndarray:
     points = np.empty((len(pixels), 2), np.float32)
-    points[:, 1], points[:, 0] = np.divmod(pixels, area.width)
-    return points + np.array(area[:2], np.float32)
+    points[:, 1], points[:, 0] = np.divmod(pixels, page.labels.shape[1])
+    return points
+
+
+def _stroke_width(page: Page, pixels: np.ndarray) -> float:
+    """It is twice the area over the outline, and half of the outline faces up or left."""
+    beside = page.labels.take([pixels - 1, pixels - page.labels.shape[1]], mode="clip")
+    return 1.25 * len(pixels) / max(1, beside.size - int(np.count_nonzero(beside)))
 
 
 def _measure(points: np.ndarray, word: Word) -> tuple[float, float, float]:

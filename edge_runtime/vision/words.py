@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge_runtime.vision.box import Box
-from edge_runtime.vision.ink import SMALL, find_ink
+from edge_runtime.vision.ink import SMALL, find_ink, widest_stroke
 from edge_runtime.vision.marks import Marks
 from edge_runtime.vision.rules import remove_rules
 
@@ -92,6 +92,7 @@ def _group(marks: Marks, small: bool) -> list[Word]:
     # A thumbnail holds one line, however bold or broken its characters are.
     thumbnail = max(marks.labels.shape) <= _THUMBNAIL
     solid = (marks.area > (0.92 if thumbnail else 0.72) * width * height) & (width > 0.55 * height)
+    solid &= np.minimum(width, height) <= widest_stroke(marks.labels.shape)  # Else it is bold.
     can_lead = ((height >= LEAST_HEIGHT) & ~solid) | (thumbnail & (width >= LEAST_HEIGHT) & ~solid)
     # Every pair of a mark that can lead and a mark no taller, beside it or just above or below.
     leaders = np.flatnonzero(can_lead)

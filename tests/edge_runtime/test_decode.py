@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from edge_runtime.decode.grammar import Grammar
 from edge_runtime.decode.graph import Arc, forward, search
-from edge_runtime.decode.sweep import sweep_graph
+from edge_runtime.decode.sweep import likely_outputs, sweep_graph
 from edge_runtime.errors import UsageError
 
 LABELS = "0123456789.-"
@@ -65,7 +65,7 @@ def test_a_sweep_merges_repeats_and_drops_blanks(seed):
     for outputs in itertools.product(range(3), repeat=4):
         text = "".join(["a", "b", ""][output] for output, _ in itertools.groupby(outputs))
         expected[text] += shares[range(4), outputs].prod()
-    found = search(sweep_graph(distances, "ab", 1.0), beam=1000)
+    found = search(sweep_graph(likely_outputs(distances, 1.0), "ab"), beam=1000)
     assert {one.text: math.exp(-one.forward) for one in found} == pytest.approx(expected)
 
 

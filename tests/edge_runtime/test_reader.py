@@ -84,6 +84,24 @@ def test_a_crop_with_no_margin(height):
     assert READER.read(~ink[y : y + tall, x : x + width]).text == "482"
 
 
+def test_a_bold_thumbnail_is_no_blot():
+    bold = cv2.dilate(DIGITS["8"], np.ones((4, 4), np.uint8))
+    assert len(READER.read(cv2.resize(bold[2:26, 4:24], (16, 16))).lines) == 1
+
+
+def test_a_thumbnail_that_is_broken_in_two_holds_one_digit():
+    broken = DIGITS["0"].copy()
+    broken[13:15] = 0
+    assert [line.best for line in READER.read(broken).lines] == ["0"]
+
+
+def test_a_dash_after_an_amount_is_left_out_unless_the_pattern_has_it():
+    paper = np.full((200, 400), 220, np.uint8)
+    cv2.putText(paper, "250-", (50, 120), cv2.FONT_HERSHEY_SIMPLEX, 2, 30, 4)
+    assert READER.read(paper).text == "250"
+    assert Reader(pattern=r"\d+-").read(paper).lines[0].best == "250-"
+
+
 def test_a_region_is_read_alone_and_boxes_stay_in_the_whole_picture():
     picture = page("62", "905")
     (line,) = READER.read(picture, (0, 120, 320, 120)).lines

@@ -5,7 +5,7 @@ import pytest
 from helpers import sample_glyphs
 
 from edge_runtime.decode.graph import search
-from edge_runtime.decode.sweep import sweep_graph
+from edge_runtime.decode.sweep import likely_outputs, sweep_graph
 from training import build_lenet5, losses
 from training.calibration import LEAST_SURE, sure_threshold
 from training.glyph_data import GlyphSet
@@ -91,7 +91,10 @@ def test_weight_decay_shrinks_the_weights():
 
 def test_the_string_loss_is_the_graphs_forward_penalty():
     distances = np.random.default_rng(0).uniform(0, 8, (6, 4)).astype(np.float32)
-    graph = {one.text: one.forward for one in search(sweep_graph(distances, "ab", 3.0), beam=999)}
+    graph = {
+        one.text: one.forward
+        for one in search(sweep_graph(likely_outputs(distances, 3.0), "ab"), beam=999)
+    }
     loss = forward_loss(tf.constant(distances[None, :, :3]), [6], tf.constant([[0, 0, 1]]), 3.0)
     assert float(loss[0]) == pytest.approx(graph["aab"], rel=1e-4)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from edge_runtime.decode.graph import search
-from edge_runtime.decode.sweep import ink_weights, rubbish_scores, sweep_graph
+from edge_runtime.decode.sweep import ink_weights, likely_outputs, rubbish_scores, sweep_graph
 from edge_runtime.model.manifest import BLANK, RUBBISH, Confidence, Manifest
 from edge_runtime.model.network import FIELD, STEP, positions
 from training.calibration import sure_threshold
@@ -66,7 +66,7 @@ class StringRecipe:
                 found = line[at : at + positions(strip.shape[1])]
                 at += strip.shape[1] // STEP
                 odds = np.average(rubbish_scores(found, TEMPERATURE), weights=ink_weights(strip))
-                best = search(sweep_graph(found, LABELS, TEMPERATURE))[0]
+                best = search(sweep_graph(likely_outputs(found, TEMPERATURE), LABELS))[0]
                 answers.append("" if odds > 0 else best.text.rstrip("."))
                 confidences.append(
                     0 if odds > 0 else math.exp(-best.forward) / (1 + math.exp(odds))

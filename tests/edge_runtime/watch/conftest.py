@@ -22,11 +22,15 @@ class Camera(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Stream)
         self.url, self.login, self.open = f"http://127.0.0.1:{self.server_port}", None, True
+        self.challenge = 'Basic realm="camera"'
         self.show(page("42"))
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def show(self, picture):
         self.frame = cv2.imencode(".jpg", picture)[1].tobytes()
+
+    def admits(self, authorization):
+        return authorization == self.login
 
     def handle_error(self, *_):
         pass
@@ -35,11 +39,11 @@ class Camera(ThreadingHTTPServer):
 class Stream(BaseHTTPRequestHandler):
     def do_GET(self):
         allowed, single = (
-            self.server.login == self.headers["Authorization"],
+            self.server.admits(self.headers["Authorization"]),
             self.path == "/snapshot",
         )
         self.send_response(200 if allowed else 401)
-        self.send_header("WWW-Authenticate", 'Basic realm="camera"')
+        self.send_header("WWW-Authenticate", self.server.challenge)
         self.send_header(
             "Content-Type", "image/jpeg" if single else "multipart/x-mixed-replace; boundary=b"
         )

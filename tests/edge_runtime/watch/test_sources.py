@@ -1,4 +1,5 @@
 import base64
+import hashlib
 import io
 import signal
 import socket
@@ -110,6 +111,16 @@ def test_http_with_a_password_survives_drops_and_corrupt_frames(watch, camera):
     assert "s3cret" not in running.said + str(
         [running.ask(f"/api/{name}") for name in ("health", "events")]
     )
+
+
+def test_http_with_a_digest_login(watch, camera):
+    def md5(text):
+        return hashlib.md5(text.encode()).hexdigest()
+
+    answer = md5(f"{md5('ann:camera:s3cret')}:n1:{md5('GET:/video?size=2')}")  # RFC 2069.
+    camera.challenge = 'Digest realm="camera", nonce="n1"'
+    camera.admits = lambda authorization: f'response="{answer}"' in (authorization or "")
+    watch(camera.url.replace("//", "//ann:s3cret@") + "/video?size=2").reads("42")
 
 
 def test_an_address_of_single_pictures_is_polled(watch, camera):
