@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := runs/demo
 
+# Without cached bytecode, each command would compile TensorFlow anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint test-oldest test-newest test-install test-arm
 
 $(VENV)/installed: pyproject.toml setup.py $(wildcard edge_runtime/c/*.[ch])

@@ -4,6 +4,7 @@ The network judges each word alone. Here its log odds of rubbish get what only t
 """
 
 import math
+import re
 from dataclasses import replace
 
 from edge_runtime.recognise.interpretation import Interpretation, Recogniser
@@ -16,6 +17,7 @@ _MOST_WORDS = 400
 _FAINT, _SMALL, _LARGE = 0.55, 0.45, 2.2  # Ratios from which that counts against it.
 _SUSPICION = 9.0  # Log odds for each factor of e beyond those.
 _BEYOND_HOPE = 8.0
+_PENCIL = 1.0  # The most against a clear number of several digits, such as pencil beside print.
 _KINSHIP = 2.5  # Log odds in favour of a word like the clear ones.
 _ILLEGIBLE = 3.0  # Log odds for each unit of penalty that a character of the best text has.
 _AT_EDGE = 2.5  # Log odds for a lone character at the picture's edge, and again if it is a 1.
@@ -36,6 +38,8 @@ def select_words(
         context = _suspicion(one.word, others) + _edge_odds(page, one, bool(others or kept))
         if one.odds > 0 and len(one.text) > 1:  # Words are written as large and dark as numbers.
             context = max(context, 0)
+        elif one.confidence > 0.5 and len(re.findall("[^1.-]", one.text)) > 1:
+            context = min(context, _PENCIL)
         # A number that is hard to spell is still one, unless the network doubts that too.
         illegible = _ILLEGIBLE * one.penalty / len(one.text) if one.odds > -1 else 0
         odds = one.odds + context

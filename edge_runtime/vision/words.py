@@ -14,6 +14,7 @@ _THUMBNAIL = 32  # Pixels each way.
 # Lengths below are in heights of the taller mark of a pair.
 CLEAR_GAP = 0.8
 _MINOR = 0.4  # Points, dashes and the loose top of a 5 are lower than this.
+_BOLD = 0.7  # A solid mark is a blot, unless it is this near in height to a character beside it.
 _FAINT = 0.38  # A mark this much fainter than its neighbour is part of the paper.
 
 
@@ -92,8 +93,10 @@ def _group(marks: Marks, small: bool) -> list[Word]:
     # A thumbnail holds one line, however bold or broken its characters are.
     thumbnail = max(marks.labels.shape) <= _THUMBNAIL
     solid = (marks.area > (0.92 if thumbnail else 0.72) * width * height) & (width > 0.55 * height)
-    solid &= np.minimum(width, height) <= widest_stroke(marks.labels.shape)  # Else it is bold.
-    can_lead = ((height >= LEAST_HEIGHT) & ~solid) | (thumbnail & (width >= LEAST_HEIGHT) & ~solid)
+    solid &= np.minimum(width, height) <= widest_stroke(marks.labels.shape)  # No blot is wider.
+    can_lead = (height >= LEAST_HEIGHT) | (thumbnail & (width >= LEAST_HEIGHT))
+    if solid[can_lead].all():
+        return []
     # Every pair of a mark that can lead and a mark no taller, beside it or just above or below.
     leaders = np.flatnonzero(can_lead)
     reach = height[leaders, None]
@@ -111,7 +114,8 @@ def _group(marks: Marks, small: bool) -> list[Word]:
     ratio = marks.strength[b] / marks.strength[a]
     faint = np.where(gap < 0, _FAINT / 2, _FAINT)  # A pen may skip inside one character.
     alike = (ratio > faint) & (ratio < 1 / _FAINT) & (a != b)
-    major = can_lead[b] & ((height[b] >= _MINOR * tall) | thumbnail)
+    least = np.where(solid[a] | solid[b], _BOLD, 0 if thumbnail else _MINOR)
+    major = can_lead[b] & (height[b] >= least * tall)
     beside = (gap < (3 if small else CLEAR_GAP)) & (shared > 0.4 * height[b])
     # Two halves of one broken character, where a crop cannot hold two lines.
     stacked = (
@@ -121,7 +125,7 @@ def _group(marks: Marks, small: bool) -> list[Word]:
     root = _components(len(marks), a[joined], b[joined])
     # A minor mark goes to the nearest word, but may still be a word of its own in smaller writing.
     near = alike & ~major & (gap < 0.7) & (shared > np.where(gap < 0.1, -0.22, -0.05) * tall)
-    near &= width[b] < 2.5 * tall
+    near &= (width[b] < 2.5 * tall) & ~solid[a]
     extras: dict[int, list[int]] = {}
     claimed = set()
     for pair in np.flatnonzero(near)[
@@ -138,6 +142,8 @@ def _group(marks: Marks, small: bool) -> list[Word]:
     masses, areas = (marks.area * marks.strength).tolist(), marks.area.tolist()
     words = []
     for key, body in bodies.items():
+        if solid[body].all():
+            continue
         members = body + extras.get(key, [])
         lefts, tops, rights, bottoms = zip(*(table[i] for i in members), strict=True)
         mass = sum(masses[i] for i in body)

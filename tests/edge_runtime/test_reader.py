@@ -84,6 +84,19 @@ def test_a_crop_with_no_margin(height):
     assert READER.read(~ink[y : y + tall, x : x + width]).text == "482"
 
 
+@pytest.mark.parametrize("size", [0.7, 1.2, 2])
+def test_bold_print_loses_no_digit(size):
+    paper = np.full((200, 400), 220, np.uint8)
+    cv2.putText(paper, "8802", (50, 120), cv2.FONT_HERSHEY_SIMPLEX, size, 30, round(2.5 * size))
+    assert [line.best for line in READER.read(paper).lines] == ["8802"]
+
+
+def test_pencil_beside_marker_is_kept():
+    pencil = (0.3 * line_ink([DIGITS[d] for d in "905"], 40)).astype(np.uint8)
+    picture = sheet([line_ink([DIGITS[d] for d in "62"], 40), pencil])
+    assert [line.best for line in READER.read(picture).lines] == ["62", "905"]
+
+
 def test_a_bold_thumbnail_is_no_blot():
     bold = cv2.dilate(DIGITS["8"], np.ones((4, 4), np.uint8))
     assert len(READER.read(cv2.resize(bold[2:26, 4:24], (16, 16))).lines) == 1
