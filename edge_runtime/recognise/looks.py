@@ -52,7 +52,9 @@ def look_at(picture: Picture, region: Box, examine: Examine) -> list[Look]:
     dark = darkness(grey) * (_CROP_BIAS if len(grey) <= SMALL else 1)
     inverted = dark < 1
     best = examine(~grey if inverted else grey, region)
-    if not best.sure and 1 / _CLEAR_POLARITY < dark < _CLEAR_POLARITY:
+    # A bright rim around a dim cell can pass for light ink, however clearly.
+    unclear = dark < _CLEAR_POLARITY and (dark > 1 / _CLEAR_POLARITY or best.page.is_crop)
+    if not best.sure and unclear:
         other = examine(grey if inverted else ~grey, region)
         if other.merit > best.merit + 0.25:
             best, inverted = other, not inverted

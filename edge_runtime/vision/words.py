@@ -10,6 +10,7 @@ from edge_runtime.vision.marks import Marks
 from edge_runtime.vision.rules import remove_rules
 
 LEAST_HEIGHT = 7  # Pixels. A lower mark may join a word but cannot make one.
+_LEAST_IN_CROP = 5
 _THUMBNAIL = 32  # Pixels each way.
 # Lengths below are in heights of the taller mark of a pair.
 CLEAR_GAP = 0.8
@@ -94,7 +95,9 @@ def _group(marks: Marks, small: bool) -> list[Word]:
     thumbnail = max(marks.labels.shape) <= _THUMBNAIL
     solid = (marks.area > (0.92 if thumbnail else 0.72) * width * height) & (width > 0.55 * height)
     solid &= np.minimum(width, height) <= widest_stroke(marks.labels.shape)  # No blot is wider.
-    can_lead = (height >= LEAST_HEIGHT) | (thumbnail & (width >= LEAST_HEIGHT))
+    can_lead = (height >= (_LEAST_IN_CROP if small else LEAST_HEIGHT)) | (
+        thumbnail & (width >= LEAST_HEIGHT)
+    )
     if solid[can_lead].all():
         return []
     # Every pair of a mark that can lead and a mark no taller, beside it or just above or below.
