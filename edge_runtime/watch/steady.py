@@ -30,15 +30,27 @@ class Steady:
             if track.steady is not before:
                 wait = (PATIENCE - 1) * self._hold if track.steady and track.steady.sure else 0
                 self._due = min(now + wait, math.inf if self._due is None else self._due)
-        self._tracks = [track for track in self._tracks if not track.gone]
+        self._forget(now)
         # Lines that come or go together make one event.
         if self._due is None or (now < self._due - SLACK and any(t.arriving for t in self._tracks)):
             return None
-        self._due = None
         for track in self._tracks:
             track.hurry(now)
+        if any(track.leaving for track in self._tracks):
+            return None
+        self._due = None
         tracks = sorted(self._tracks, key=lambda track: track.last.box.centre[1])
         return self._if_new(list(filter(None, map(Track.placed, tracks))))
+
+    def _forget(self, now: float) -> None:
+        """Drop the tracks that are gone, and those that have come to follow an older one's line."""
+        kept: list[Track] = []
+        for track in self._tracks:
+            if not track.gone and not any(_same_place(track.last, old.last) for old in kept):
+                kept.append(track)
+            elif track.steady and self._due is None:
+                self._due = now
+        self._tracks = kept
 
     def _if_new(self, lines: list[Line]) -> Reading | None:
         texts = [(line.text.replace(" ", ""), spelling(line)) for line in lines]
@@ -64,6 +76,10 @@ class Steady:
         return [
             (track, lines[found[t]] if t in found else None) for t, track in enumerate(self._tracks)
         ]
+
+
+def _same_place(line: Line, other: Line) -> bool:
+    return line.box.overlap(other.box) > 0.6 * max(line.box.area, other.box.area)
 
 
 def _likeness(track: Track, line: Line) -> float:

@@ -35,6 +35,10 @@ class Track:
         return self._doubted is not None and self._window[-1][1] is not None
 
     @property
+    def leaving(self) -> bool:
+        return self.steady is not None and self._window[-1][1] is None
+
+    @property
     def gone(self) -> bool:
         return self.steady is None and not any(line for _, line in self._window)
 

@@ -64,6 +64,17 @@ def test_lines_that_arrive_or_leave_almost_together_make_one_event():
     assert texts(["12"] * 3 + ["12 34"] * 30 + ["_ 34"] * 3 + [""] * 30) == ["12\n34", ""]
 
 
+def test_a_line_that_was_wavering_does_not_leave_alone():
+    assert texts(["12 345~"] * 30 + ["12 9999~"] * 12 + [""] * 30) == ["12\n34?", ""]
+
+
+def test_a_line_that_once_fell_in_two_is_not_reported_twice():
+    steady, one, other = Steady(0.5, 0.8), line("456~", 0), line("956~", 0)
+    frames = [[one]] * 20 + [[line("45~", 0), line("6~", 0, 60)]] + [[other], [other], [one]] * 30
+    readings = [steady.update(index / 20, lines) for index, lines in enumerate(frames)]
+    assert {len(reading.lines) for reading in filter(None, readings)} == {1}
+
+
 def test_blurred_frames_are_outvoted():
     assert texts(["42", "47~", "42", "41~", "49~"] * 10) == ["42"]
 
