@@ -35,7 +35,10 @@ def select_words(
         if any(_is_part(one.word, other.word) for other in kept):
             continue
         others = [word for word in clear if word is not one.word]
-        context = _suspicion(one.word, others) + _edge_odds(page, one, bool(others or kept))
+        context = _suspicion(one.word, others)
+        if one.word.is_stroke and context < 0 and any(_in_row(one.word, word) for word in others):
+            context -= max(one.odds, 0)
+        context += _edge_odds(page, one, bool(others or kept))
         if one.odds > 0 and len(one.text) > 1:  # Words are written as large and dark as numbers.
             context = max(context, 0)
         elif one.confidence > 0.5 and len(re.findall("[^1.-]", one.text)) > 1:
@@ -61,7 +64,7 @@ def _try_words(page: Page, recogniser: Recogniser) -> tuple[list[Interpretation]
         tried += batch
         for one in batch:
             misses = 0 if one.confidence > 0.5 else misses + 1
-            telling = one.confidence > 0.5 and one.text.strip("1.-")
+            telling = one.confidence > (0.5 if one.text.strip("1.-") else 0.98)
             if telling and not _edge_odds(page, one, True) and _suspicion(one.word, clear) <= 0:
                 clear.append(one.word)
         waiting = [word for word in waiting[size:] if _suspicion(word, clear) < _BEYOND_HOPE]
@@ -80,6 +83,12 @@ def _suspicion(word: Word, clear: list[Word]) -> float:
         ratios = (_FAINT / strength, _SMALL / height, height / _LARGE * (strength < 0.85))
         least = min(least, _SUSPICION * sum(math.log(ratio) for ratio in ratios if ratio > 1))
     return least
+
+
+def _in_row(word: Word, other: Word) -> bool:
+    (x, y), (other_x, other_y) = word.box.centre, other.box.centre
+    gap = abs(x - other_x) - other.box.width / 2
+    return 0 < gap < 4 * other.height and abs(y - other_y) < 0.4 * other.height
 
 
 def _is_part(word: Word, heavier: Word) -> bool:

@@ -65,7 +65,7 @@ class Sweeper:
             kept = slice(start + first, start + last)
             odds = float(scores[kept] @ weights[kept] / weights[kept].sum())
             lattices = []
-            if odds < _HOPELESS:
+            if odds < _HOPELESS or word.is_stroke:
                 graph = sweep_graph(columns[kept], self._labels)
                 lattices.append(Lattice(graph, partial(_boxes, patch, strip, first, last)))
             found.append(Interpretation(word, odds, lattices, strip.pixels, patch.slope))

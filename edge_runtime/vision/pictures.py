@@ -138,10 +138,15 @@ def _from_memory(source: object) -> np.ndarray:
     return np.ascontiguousarray(source.reshape(source.shape[:2]))
 
 
+def _upright(image: Image.Image) -> Image.Image:
+    image.load()  # This turns a TIFF, although Pillow 9 still reports its old orientation.
+    if image.format == "TIFF" or image.getexif().get(_ORIENTATION, 1) == 1:
+        return image
+    return ImageOps.exif_transpose(image) or image
+
+
 def _to_grey(image: Image.Image) -> np.ndarray:
-    image.load()
-    if image.getexif().get(_ORIENTATION, 1) != 1:
-        image = ImageOps.exif_transpose(image) or image
+    image = _upright(image)
     if image.mode.startswith(("I", "F")):  # convert("L") would clip these, not scale them.
         values = np.nan_to_num(np.asarray(image, np.float32))
         values -= min(0, values.min())
@@ -167,8 +172,7 @@ def colour_of(source: Path | np.ndarray, size: tuple[int, int]) -> np.ndarray:
     if isinstance(source, Path):
         with open_file(source) as image:
             if image.mode in ("RGB", "P", "CMYK") and "transparency" not in image.info:
-                upright = ImageOps.exif_transpose(image) or image
-                source = np.asarray(upright.convert("RGB"))[..., ::-1]
+                source = np.asarray(_upright(image).convert("RGB"))[..., ::-1]
             else:
                 source = _to_grey(image)
     fitted = resized(source, size)

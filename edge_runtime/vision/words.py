@@ -28,6 +28,11 @@ class Word:
     strength: float
     mass: float  # Total amount of ink.
 
+    @property
+    def is_stroke(self) -> bool:
+        """Alone, such a word may as well be an edge as a 1."""
+        return self.box.width < 0.35 * self.height
+
 
 @dataclass(frozen=True)
 class Page:

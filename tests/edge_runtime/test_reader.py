@@ -91,6 +91,12 @@ def test_bold_print_loses_no_digit(size):
     assert [line.best for line in READER.read(paper).lines] == ["8802"]
 
 
+def test_a_lone_stroke_in_a_row_of_digits_is_a_one():
+    picture = page("27", shape=(200, 400))
+    cv2.line(picture, (90, 78), (90, 122), 45, 2)
+    assert READER.read(picture).lines[0].best == "1 27"
+
+
 def test_pencil_beside_marker_is_kept():
     pencil = (0.3 * line_ink([DIGITS[d] for d in "905"], 40)).astype(np.uint8)
     picture = sheet([line_ink([DIGITS[d] for d in "62"], 40), pencil])
