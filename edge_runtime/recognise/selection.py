@@ -109,4 +109,6 @@ def _edge_odds(page: Page, one: Interpretation, has_company: bool) -> float:
     fills = box.height > 0.5 * height and not has_company
     if not touches or fills or len(one.text.strip(".-")) > 1 or (page.is_crop and not has_company):
         return 0.0
+    if page.is_crop:  # Its own line would have taken in a true digit.
+        return 2 * _BEYOND_HOPE
     return _AT_EDGE * (1 + has_company * (1 + ("1" in one.text)))

@@ -17,6 +17,7 @@ from edge_runtime.vision.words import CLEAR_GAP
 # be sure only if the picture, too, makes it about as likely as all of those together.
 _MISFIT_WEIGHT = 0.25
 _LEAST_FIT = 1e-3
+_SPECK = 0.3
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def _free(words: Sequence[Interpretation]) -> tuple[list[_Character], float]:
     characters, share = [], 1.0
     for word in words:
         views = [lattice.hypotheses for lattice in word.lattices]
-        shares, (view, best) = _averaged(views, dropped=".-" if word is words[-1] else "")
+        shares, (view, best) = _averaged(views, ".-" if word is words[-1] else "", _plausibility)
         boxes = word.lattices[view].locate([arc.place for arc in best.path])
         text = next(iter(shares))
         characters += [
@@ -105,8 +106,13 @@ def _fitted(
     return (characters, shares[text]) if text else None
 
 
+def _plausibility(text: str) -> float:
+    """A point that starts a word or follows another is more often a speck."""
+    return _SPECK if text.startswith(".") or text.count(".") > 1 else 1
+
+
 def _averaged(
-    views: list[list[Hypothesis]], dropped: str
+    views: list[list[Hypothesis]], dropped: str, weight: Callable[[str], float] = lambda _: 1
 ) -> tuple[dict[str, float], tuple[int, Hypothesis]]:
     """Return each text's mean share, largest first, and where the best was seen most clearly.
 
@@ -120,6 +126,8 @@ def _averaged(
             shares[text] = shares.get(text, 0) + math.exp(-hypothesis.forward) / len(views)
             if text not in clearest or hypothesis.forward < clearest[text][1].forward:
                 clearest[text] = view, hypothesis
+    total = 1 - sum(share * (1 - weight(text)) for text, share in shares.items())
+    shares = {text: share * weight(text) / total for text, share in shares.items()}
     ranked = sorted(shares, key=lambda text: (not text, -shares[text]))
     return {text: min(1, shares[text]) for text in ranked}, clearest[ranked[0]]
 

@@ -31,6 +31,7 @@ log = logging.getLogger("lenet5")
 
 class FineTuning(StringRecipe):
     rate = 2e-3
+    strength = 1.8  # A few hundred pictures are soon learnt by heart.
 
     def __init__(self, settings: Settings) -> None:
         start = open_float_model(str(settings.init))
@@ -64,7 +65,7 @@ class FineTuning(StringRecipe):
         self._composed = compose(
             built_in_bank(), min(5000, 4 * self.steps * settings.epochs), settings.seed
         )
-        self._own_share = min(0.85, 0.2 + len(own) / 800)
+        self._own_share = min(0.7, 0.2 + len(own) / 800)
         self.rate *= min(1.0, 0.15 + len(own) / 500)
 
     def draw(self, rng: np.random.Generator) -> list[Sample]:

@@ -22,13 +22,14 @@ from training.synthesis.strips import Sample
 LABELS = tuple("0123456789.-")
 TEMPERATURE = 6.0
 OFFERED = 150  # Strips offered to a batch, which is more than it holds.
-_FADE = ((0.8, 1.0), (0.85, 0.55))  # Progress, strength of the distortions.
+_FADE_FROM, _FADED = 0.8, 0.55  # From this progress on, distortions fall to that strength.
 _CALIBRATION = (256, 128)  # Pieces of line, and their width.
 
 
 class StringRecipe:
     rate: float
     steps: int
+    strength = 0.85  # Of the distortions.
 
     def __init__(
         self, settings: Settings, training: list[Sample], validation: list[Sample]
@@ -53,7 +54,8 @@ class StringRecipe:
     def epoch(self, index: int, rng: np.random.Generator) -> Iterator[float]:
         for step in range(self.steps):
             progress = (index + step / self.steps) / self.settings.epochs
-            batch = make_batch(self.draw(rng), LABELS, rng, float(np.interp(progress, *_FADE)))
+            strength = float(np.interp(progress, (_FADE_FROM, 1), (self.strength, _FADED)))
+            batch = make_batch(self.draw(rng), LABELS, rng, strength)
             yield self._optimiser.step(scheduled(self.rate, progress), *batch)
 
     def review(self, samples: list[Sample]) -> Review:
