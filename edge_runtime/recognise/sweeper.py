@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import cv2
 import numpy as np
@@ -17,7 +17,8 @@ from edge_runtime.vision.box import Box
 from edge_runtime.vision.strip import Patch, Strip, View, cut_patch
 from edge_runtime.vision.words import Page, Word
 
-MORE_VIEWS = (View(0.9), View(1.1, 1.25), View(1.0, 0.8), View(0.9, 1.25, -1, -0.1))
+_MORE_VIEWS = (View(0.9), View(1.0, 0.8), View(1.0, 1.25, gain=1.5))
+_REMEASURED_VIEW = View(1.1, gain=1.5)
 _DOUBTFUL = (0.01, 0.9)  # Confidences in the first view between which a word gets the others.
 _MOST_DOUBTFUL = 4  # Words of one call, which bounds the time that a hard page takes.
 _HOPELESS = 3.5  # Log odds of rubbish above which a word is not even spelt.
@@ -38,10 +39,12 @@ class Sweeper:
             i for i, one in enumerate(found) if _DOUBTFUL[0] < one.confidence < _DOUBTFUL[1]
         ]
         doubtful = [i for i in doubtful if found[i].odds < 1][:_MOST_DOUBTFUL]
-        views = [(patches[i], view) for i in doubtful for view in MORE_VIEWS]
-        others = iter(self._views(views, [words[i] for i in doubtful for _ in MORE_VIEWS]))
+        views = {i: _more_views(patches[i], words[i]) for i in doubtful}
+        others = iter(
+            self._views(list(chain(*views.values())), [words[i] for i in views for _ in views[i]])
+        )
         for i in doubtful:
-            group = [found[i], *(next(others) for _ in MORE_VIEWS)]
+            group = [found[i], *(next(others) for _ in views[i])]
             lattices = [lattice for one in group for lattice in one.lattices]
             found[i] = replace(
                 found[i], odds=sum(one.odds for one in group) / len(group), lattices=lattices
@@ -71,6 +74,10 @@ class Sweeper:
             found.append(Interpretation(word, odds, lattices, strip.pixels, patch.slope))
             start += strip.pixels.shape[1] // STEP
         return found
+
+
+def _more_views(patch: Patch, word: Word) -> list[tuple[Patch, View]]:
+    return [*((patch, view) for view in _MORE_VIEWS), (patch.remeasured(word), _REMEASURED_VIEW)]
 
 
 def _without_text(scores: np.ndarray, weights: np.ndarray) -> tuple[int, int]:

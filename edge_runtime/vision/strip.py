@@ -1,6 +1,6 @@
 """One word as the sweeping network takes it: level, upright, of one height and one contrast."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -15,6 +15,7 @@ _PAD = 16  # Strip pixels beside the ink, so that a window can centre on the out
 _MARGIN = 0.4  # Word heights of surroundings that the network sees.
 _CROP_REACH = 1.0  # In a crop, faint ink this far beside the word may still belong to it.
 _THINNEST = 1 / 14  # Thinner strokes, in word heights, would vanish when shrunk.
+_CLEAR_INK = 95
 _MAX_SLOPE = 0.3
 _MAX_SLANT = 0.7
 
@@ -48,6 +49,14 @@ class Patch:
     middle: float  # Of y - slope * x.
     height: float
     slant: float
+
+    def remeasured(self, word: Word) -> "Patch":
+        """Take the size from all the ink in sight, in case the word's marks missed a faint part."""
+        pixels = np.argwhere(self.ink > _CLEAR_INK)[:, ::-1]
+        if not len(pixels):
+            return self
+        slope, middle, height = _measure((pixels + 0.5) / self.zoom - 0.5 + self.origin[:2], word)
+        return replace(self, slope=slope, middle=middle, height=height)
 
     def strip(self, view: View = View()) -> Strip:
         down = DIGIT_HEIGHT * view.scale / self.height
