@@ -37,15 +37,20 @@ class Interpretation:
     def is_number(self) -> float:
         return 1 / (1 + math.exp(min(self.odds, 50)))
 
+    @cached_property
+    def _guess(self) -> Hypothesis:
+        found = self.lattices[0].hypotheses
+        return next((hypothesis for hypothesis in found if hypothesis.text), found[0])
+
     @property
     def text(self) -> str:
-        """The best guess in the first view."""
-        return self.lattices[0].hypotheses[0].text if self.lattices else ""
+        """The best guess in the first view that spells anything."""
+        return self._guess.text if self.lattices else ""
 
     @property
     def penalty(self) -> float:
         """Of that guess."""
-        return self.lattices[0].hypotheses[0].forward
+        return self._guess.forward
 
     @property
     def confidence(self) -> float:

@@ -53,7 +53,8 @@ def look_at(picture: Picture, region: Box, examine: Examine) -> list[Look]:
     inverted = dark < 1
     best = examine(~grey if inverted else grey, region)
     # A bright rim around a dim cell can pass for light ink, however clearly.
-    unclear = dark < _CLEAR_POLARITY and (dark > 1 / _CLEAR_POLARITY or best.page.is_crop)
+    cell = best.page.is_crop and region.width > 1.2 * region.height
+    unclear = dark < _CLEAR_POLARITY and (dark > 1 / _CLEAR_POLARITY or cell)
     if not best.sure and unclear:
         other = examine(grey if inverted else ~grey, region)
         if other.merit > best.merit + 0.25:

@@ -11,13 +11,13 @@ from edge_runtime.model.manifest import UNSURE
 from edge_runtime.reading import Digit, Line
 from edge_runtime.recognise.interpretation import Interpretation
 from edge_runtime.vision.box import Box
-from edge_runtime.vision.words import CLEAR_GAP
 
 # Texts that do not fit a pattern still count this much against one that does. So a reading can
 # be sure only if the picture, too, makes it about as likely as all of those together.
 _MISFIT_WEIGHT = 0.25
 _LEAST_FIT = 1e-3
 _SPECK = 0.3
+_CLEAR_GAP = 0.8  # Heights. A wider gap prints as a space.
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def marked_line(guesses: Sequence[Digit], confidence: float, sure: float) -> Lin
     height = max(digit.box.height for digit in digits)
     text = best = ""
     for before, digit in zip((digits[0], *digits), digits, strict=False):
-        space = " " * (digit.box.x - before.box.right > CLEAR_GAP * height)
+        space = " " * (digit.box.x - before.box.right > _CLEAR_GAP * height)
         text += space + (digit.label if digit.sure else UNSURE)
         best += space + digit.label
     return Line(text, best, confidence, Box.around(digit.box for digit in digits), digits)

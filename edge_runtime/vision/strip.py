@@ -15,6 +15,7 @@ _PAD = 16  # Strip pixels beside the ink, so that a window can centre on the out
 _MARGIN = 0.4  # Word heights of surroundings that the network sees.
 _CROP_REACH = 1.0  # In a crop, faint ink this far beside the word may still belong to it.
 _THINNEST = 1 / 14  # Thinner strokes, in word heights, would vanish when shrunk.
+_BOLDEST = 0.17  # Broader ones are thinned, since a broad 1 looks like a blurred 8.
 _CLEAR_INK = 95
 _MAX_SLOPE = 0.3
 _MAX_SLANT = 0.7
@@ -98,9 +99,12 @@ def cut_patch(page: Page, word: Word) -> Patch:
     if len(word.marks) > len(word.body):
         points = _points(page, _some_pixels(page, word.marks, area))
     ink = (page.unruled if word.height <= page.safe_height else page.ink)[area.slices]
-    lacking = round(_THINNEST * height - _stroke_width(page, body))
+    stroke = _stroke_width(page, body)
+    lacking, excess = round(_THINNEST * height - stroke), round(stroke - _BOLDEST * height)
     if lacking > 0:
         ink = cv2.dilate(ink, np.ones((lacking + 1, lacking + 1), np.uint8))
+    elif excess > 0:
+        ink = cv2.erode(ink, np.ones((1, excess + 1), np.uint8))
     zoom = min(1.0, 1.25 * DIGIT_HEIGHT / height)
     size = (max(1, round(area.width * zoom)), max(1, round(area.height * zoom)))
     ink = resized(ink, size)

@@ -13,7 +13,7 @@ LEAST_HEIGHT = 7  # Pixels. A lower mark may join a word but cannot make one.
 _LEAST_IN_CROP = 5
 _THUMBNAIL = 32  # Pixels each way.
 # Lengths below are in heights of the taller mark of a pair.
-CLEAR_GAP = 0.8
+_WORD_GAP = 0.6
 _MINOR = 0.4  # Points, dashes and the loose top of a 5 are lower than this.
 _BOLD = 0.7  # A solid mark is a blot, unless it is this near in height to a character beside it.
 _FAINT = 0.38  # A mark this much fainter than its neighbour is part of the paper.
@@ -124,11 +124,13 @@ def _group(marks: Marks, small: bool) -> list[Word]:
     alike = (ratio > faint) & (ratio < 1 / _FAINT) & (a != b)
     least = np.where(solid[a] | solid[b], _BOLD, 0 if thumbnail else _MINOR)
     major = can_lead[b] & (height[b] >= least * tall)
-    beside = (gap < (3 if small else CLEAR_GAP)) & (shared > 0.4 * height[b])
+    beside = (gap < (3 if small else _WORD_GAP)) & (shared > 0.4 * height[b])
     # Two halves of one broken character, where a crop cannot hold two lines.
     stacked = (
         small & (gap < 0.1) & (shared > -0.12 * tall) & (tall + height[b] < 0.7 * len(marks.labels))
     )
+    # Or anywhere, if they overlap and are too low together for two lines.
+    stacked |= (gap * tall < -0.5 * width[b]) & (shared > 0) & (height[b] - shared < 0.55 * tall)
     joined = alike & major & (beside | stacked | thumbnail)
     root = _components(len(marks), a[joined], b[joined])
     # A minor mark goes to the nearest word, but may still be a word of its own in smaller writing.

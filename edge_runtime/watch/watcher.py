@@ -20,6 +20,9 @@ from edge_runtime.watch.settings import Region, Settings, View
 from edge_runtime.watch.steady import Steady
 from edge_runtime.watch.track import SLACK
 
+# Of the doubt that `read` allows. Nobody checks a value that a service publishes.
+_DOUBT_ALLOWED = 0.4
+
 
 @dataclass
 class _Lookout:
@@ -37,14 +40,12 @@ class Watcher:
         self.seen: dict[str | None, Reading] = {}  # In each region, when it was last read.
         self._settings, self._health, self._stills = settings, health, not hold
         self._lookouts, self._looked_at = dict[str | None, _Lookout](), -math.inf
+        if (sure := settings.min_confidence) is None:
+            sure = 1 - _DOUBT_ALLOWED * (1 - model.manifest.confidence.sure)
         for region in self.view.regions:
             try:
                 pipeline = Pipeline(
-                    self.engine,
-                    model.manifest,
-                    region.pattern,
-                    region.digits,
-                    settings.min_confidence,
+                    self.engine, model.manifest, region.pattern, region.digits, sure
                 )
             except UsageError as error:
                 raise UsageError(_about(region, error)) from error
