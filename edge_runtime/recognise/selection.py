@@ -21,6 +21,7 @@ _PENCIL = 1.0  # The most against a clear number of several digits, such as penc
 _KINSHIP = 2.5  # Log odds in favour of a word like the clear ones.
 _ILLEGIBLE = 3.0  # Log odds for each unit of penalty that a character of the best text has.
 _AT_EDGE = 2.5  # Log odds for a lone character at the picture's edge, and again if it is a 1.
+_CLUTTERED = 6  # Among more words of rubbish than this, a lone 1 is as suspect as one at the edge.
 _ALONE = 2  # With no more words than this, the picture was taken for the heaviest one's sake.
 
 
@@ -49,6 +50,8 @@ def select_words(
         deciding = one.odds + illegible + (max(context, 0) if illegible > 1 else context)
         if 1 / (1 + math.exp(-max(deciding, -50))) < leave_out:
             kept.append(replace(one, odds=odds))
+    if len(kept) == 1 and kept[0].text == "1" and len(tried) > _CLUTTERED:
+        kept = [replace(kept[0], odds=kept[0].odds + _AT_EDGE)]
     if not kept and (page.is_crop or len(tried) <= _ALONE):
         kept = [replace(one, odds=max(one.odds, 0)) for one in spelt[:1] if one is tried[0]]
     return kept, tried

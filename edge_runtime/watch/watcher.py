@@ -21,7 +21,7 @@ from edge_runtime.watch.steady import Steady
 from edge_runtime.watch.track import SLACK
 
 # Of the doubt that `read` allows. Nobody checks a value that a service publishes.
-_DOUBT_ALLOWED = 0.4
+_DOUBT_ALLOWED = 0.25
 
 
 @dataclass
