@@ -13,6 +13,7 @@ from edge_runtime.model.folder import DEFAULT_MODEL, open_model
 from edge_runtime.model.manifest import Manifest
 from edge_runtime.reading import Reading
 from edge_runtime.recognise.cutter import Cutter
+from edge_runtime.recognise.hand import Hand
 from edge_runtime.recognise.lines import chain
 from edge_runtime.recognise.looks import Look, look_at
 from edge_runtime.recognise.selection import select_words
@@ -86,8 +87,8 @@ class Pipeline:
         def place(box: Box) -> Box:
             return box.scaled(region.width / page.grey.shape[1], region.x, region.y).within(region)
 
-        chained = chain(words)
-        lines = (judge_line(line, self._grammar, self.sure, place) for line in chained)
+        chained, hand = chain(words), Hand(page.unruled, words)
+        lines = (judge_line(line, hand, self._grammar, self.sure, place) for line in chained)
         return Look(
             page, tried, [one for line in chained for one in line], list(filter(None, lines))
         )

@@ -9,6 +9,7 @@ from edge_runtime.decode.grammar import Grammar
 from edge_runtime.decode.graph import Hypothesis, forward, joined, search
 from edge_runtime.model.manifest import UNSURE
 from edge_runtime.reading import Digit, Line
+from edge_runtime.recognise.hand import Hand
 from edge_runtime.recognise.interpretation import Interpretation
 from edge_runtime.vision.box import Box
 
@@ -17,6 +18,7 @@ from edge_runtime.vision.box import Box
 _MISFIT_WEIGHT = 0.25
 _LEAST_FIT = 1e-3
 _SPECK = 0.3
+_WORTH_COMPARING = 0.08
 _CLEAR_GAP = 0.8  # Heights. A wider gap prints as a space.
 
 
@@ -30,13 +32,14 @@ class _Character:
 
 def judge_line(
     words: Sequence[Interpretation],
+    hand: Hand,
     grammar: Grammar | None,
     sure: float,
     place: Callable[[Box], Box],
 ) -> Line | None:
     """`place` takes a box from the page to the picture."""
     fitted = _fitted(words, grammar) if grammar else None
-    characters, share = fitted or _free(words)
+    characters, share = fitted or _free(words, hand)
     if not characters:
         return None
     if grammar and not fitted:
@@ -65,13 +68,14 @@ def marked_line(guesses: Sequence[Digit], confidence: float, sure: float) -> Lin
     return Line(text, best, confidence, Box.around(digit.box for digit in digits), digits)
 
 
-def _free(words: Sequence[Interpretation]) -> tuple[list[_Character], float]:
+def _free(words: Sequence[Interpretation], hand: Hand) -> tuple[list[_Character], float]:
     """With no pattern, words do not depend on each other."""
     characters, share = [], 1.0
     for word in words:
         views = [lattice.hypotheses for lattice in word.lattices]
         shares, (view, best) = _averaged(views, ".-" if word is words[-1] else "", _plausibility)
         boxes = word.lattices[view].locate([arc.place for arc in best.path])
+        shares = _compared(shares, boxes, hand)
         text = next(iter(shares))
         characters += [
             _Character(*parts, word.is_number)
@@ -79,6 +83,26 @@ def _free(words: Sequence[Interpretation]) -> tuple[list[_Character], float]:
         ]
         share *= shares[text]
     return characters, share
+
+
+def _compared(shares: dict[str, float], boxes: list[Box], hand: Hand) -> dict[str, float]:
+    """Weigh the best text against its first rival of that length, by the writer's other digits.
+
+    Likeness is weak evidence. It may change the guess or add doubt, but makes nothing surer.
+    """
+    best, *rivals = shares
+    rival = next((text for text in rivals if len(text) == len(best)), None)
+    if rival is None or shares[rival] < _WORTH_COMPARING:
+        return shares
+    pair, places = (best, rival), list(_differences(best, rival))
+    weights = [
+        shares[text] * math.prod(hand.favour(text[i], boxes[i]) for i in places) for text in pair
+    ]
+    most, scale = shares[best], (shares[best] + shares[rival]) / sum(weights)
+    shares = shares | {text: scale * weight for text, weight in zip(pair, weights, strict=True)}
+    first = max(pair, key=shares.__getitem__)
+    share = min(shares.pop(first), most if first == best else min(most, 0.5))
+    return {first: share} | shares
 
 
 def _fitted(
