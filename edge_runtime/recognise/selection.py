@@ -21,7 +21,7 @@ _PENCIL = 1.0  # The most against a clear number of several digits, such as penc
 _KINSHIP = 2.5  # Log odds in favour of a word like the clear ones.
 _ILLEGIBLE = 3.0  # Log odds for each unit of penalty that a character of the best text has.
 _AT_EDGE = 2.5  # Log odds for a lone character at the picture's edge, and again if it is a 1.
-_CLUTTERED = 6  # Among more words of rubbish than this, a lone 1 is as suspect as one at the edge.
+_CLUTTERED = 6  # Among more rubbish than this, and no clear word, a 1 is as suspect as at an edge.
 _ALONE = 2  # With no more words than this, the picture was taken for the heaviest one's sake.
 
 
@@ -37,7 +37,8 @@ def select_words(
             continue
         others = [word for word in clear if word is not one.word]
         context = _suspicion(one.word, others)
-        if one.word.is_stroke and context < 0 and any(_in_row(one.word, word) for word in others):
+        in_row = context < 0 and any(_in_row(one.word, word) for word in others)
+        if in_row and one.word.is_stroke:
             context -= max(one.odds, 0)
         context += _edge_odds(page, one, bool(others or kept))
         if one.odds > 0 and len(one.text) > 1:  # Words are written as large and dark as numbers.
@@ -48,10 +49,12 @@ def select_words(
         illegible = _ILLEGIBLE * one.penalty / len(one.text) if one.odds > -1 else 0
         odds = one.odds + context
         deciding = one.odds + illegible + (max(context, 0) if illegible > 1 else context)
-        if 1 / (1 + math.exp(-max(deciding, -50))) < leave_out:
+        # Leaving a digit out of a row would make the rest sure and wrong.
+        missed = in_row and context < 0 and len(one.text) == 1
+        if missed or 1 / (1 + math.exp(-max(deciding, -50))) < leave_out:
             kept.append(replace(one, odds=odds))
-    if len(kept) == 1 and kept[0].text == "1" and len(tried) > _CLUTTERED:
-        kept = [replace(kept[0], odds=kept[0].odds + _AT_EDGE)]
+    if len(tried) - len(kept) > _CLUTTERED and not clear:
+        kept = [replace(one, odds=one.odds + _AT_EDGE * (one.text == "1")) for one in kept]
     if not kept and (page.is_crop or len(tried) <= _ALONE):
         kept = [replace(one, odds=max(one.odds, 0)) for one in spelt[:1] if one is tried[0]]
     return kept, tried

@@ -9,8 +9,8 @@ from edge_runtime.vision.ink import SMALL, Ink
 from edge_runtime.vision.marks import Marks, find_marks
 
 _MAX_TILT = np.radians(17)
-_HOUGH_SIDE = 260  # Rules are looked for at no more than this size.
-_MAX_DIRECTIONS = 4  # Perspective fans rules out. Each direction costs one pass.
+_HOUGH_SIDE = 200  # Rules are looked for at no more than this size.
+_MAX_DIRECTIONS = 3  # Perspective fans rules out. Each direction costs one pass.
 _STRIDE = 4  # Along a rule, one pixel in this many tells enough.
 _PROBES = 16  # Points along a run that must all be ink.
 _OVERSTATED = 1.25  # An opening gives a rule's faintest part, so more must go to clear it.

@@ -7,6 +7,9 @@ from hypothesis import strategies as st
 
 from demo.pages import line_ink, page, sheet, typical_digits
 from edge_runtime import Lenet5Error, Reader
+from edge_runtime.reader import open_pipeline
+from edge_runtime.recognise.hand import Hand
+from edge_runtime.vision.pictures import Picture
 
 READER = Reader()
 DIGITS = typical_digits()
@@ -95,6 +98,14 @@ def test_a_lone_stroke_in_a_row_of_digits_is_a_one():
     picture = page("27", shape=(200, 400))
     cv2.line(picture, (90, 78), (90, 122), 45, 2)
     assert READER.read(picture).lines[0].best == "1 27"
+
+
+def test_the_writers_clear_digits_favour_their_like():
+    look = open_pipeline("camera").looks(Picture(page("38", "83")))[0]
+    hand, (three, eight) = Hand(look.page.unruled, look.kept[1:]), look.lines[0].digits
+    assert hand.favour("3", three.box) > 5 * hand.favour("8", three.box)
+    assert hand.favour("8", eight.box) > 5 * hand.favour("3", eight.box)
+    assert hand.favour("5", three.box) == 1
 
 
 def test_pencil_beside_marker_is_kept():
