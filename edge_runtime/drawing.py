@@ -18,7 +18,7 @@ _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 def annotated(source: Path | np.ndarray, lines: Sequence[Line]) -> np.ndarray:
-    """Draw each digit's box, and over each line its text and confidence. Returns BGR."""
+    """Draw each digit's box, and by each line its text and confidence. Returns BGR."""
     size = Picture(source).box
     zoom = min(max(max(size), _SIDES[0]), _SIDES[1]) / max(size)
     canvas = colour_of(
@@ -31,22 +31,31 @@ def annotated(source: Path | np.ndarray, lines: Sequence[Line]) -> np.ndarray:
             box = digit.box.scaled(zoom).grown(2, 2, canvas.shape)
             cv2.rectangle(canvas, box, SURE if digit.sure else DOUBT, weight)
         caption = line.text if line.sure else f"{line.text} (best {line.best})"
+        caption += f"  {line.confidence:.0%}"
+        others = [other.box.scaled(zoom) for other in lines if other is not line]
         _caption(
-            canvas,
-            f"{caption}  {line.confidence:.0%}",
-            line.box.scaled(zoom),
-            SURE if line.sure else DOUBT,
-            scale,
+            canvas, caption, line.box.scaled(zoom), SURE if line.sure else DOUBT, scale, others
         )
     return canvas
 
 
 def _caption(
-    canvas: np.ndarray, text: str, box: Box, colour: tuple[int, ...], scale: float
+    canvas: np.ndarray,
+    text: str,
+    box: Box,
+    colour: tuple[int, ...],
+    scale: float,
+    others: Sequence[Box] = (),
 ) -> None:
+    """Write above `box`, or beside it if that would hide one of `others`."""
     weight = max(1, round(1.5 * scale))
     (width, height), _ = cv2.getTextSize(text, _FONT, scale, weight)
     x, y = max(0, min(box.x - 3, canvas.shape[1] - width - 8)), max(0, box.y - height - 14)
+    hides = any(Box(x, y, width + 8, height + 9).overlap(other) for other in others)
+    if hides and box.right + width + 16 <= canvas.shape[1]:
+        x, y = box.right + 8, box.y
+    elif hides and box.x >= width + 16:
+        x, y = box.x - width - 16, box.y
     cv2.rectangle(canvas, (x, y, width + 8, height + 9), colour, cv2.FILLED)
     cv2.putText(
         canvas, text, (x + 4, y + height + 3), _FONT, scale, (255, 255, 255), weight, cv2.LINE_AA
