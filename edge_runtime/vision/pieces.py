@@ -9,7 +9,7 @@ import numpy as np
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.glyph import centre_glyph
 from edge_runtime.vision.pictures import resized
-from edge_runtime.vision.strip import own_pixels, slant_of
+from edge_runtime.vision.strip import slant_of
 from edge_runtime.vision.words import Page, Word
 
 _HEIGHT = 40  # Pixels that the word is scaled to. Other lengths are in heights of the word.
@@ -45,7 +45,7 @@ class _Piece:
 
 def cut_word(page: Page, word: Word) -> list[Segment]:
     area = word.box.grown(2 + _CROP_REACH * word.height * page.is_crop, 2, page.ink.shape)
-    own = cv2.dilate(own_pixels(page, word.marks, area).view(np.uint8), np.ones((2, 2), np.uint8))
+    own = cv2.dilate(_own_pixels(page, word.marks, area).view(np.uint8), np.ones((2, 2), np.uint8))
     ink = (page.unruled if word.height <= page.safe_height else page.ink)[area.slices]
     if page.is_crop:  # A stroke near its edge may have been taken for the cell's side.
         own |= ink > 0.7 * np.quantile(ink[own > 0], 0.7)
@@ -126,3 +126,13 @@ def _cuts(profile: np.ndarray) -> list[int]:
             cuts.append(column)
             free[column - least + 1 : column + least] = False
     return sorted(cuts)
+
+
+def _own_pixels(page: Page, numbers: np.ndarray, box: Box) -> np.ndarray:
+    """Return, for each pixel in `box`, whether it belongs to one of these marks."""
+    labels = page.labels[box.slices]
+    if len(numbers) == 1:
+        return labels == numbers[0]
+    wanted = np.zeros(int(numbers.max()) + 2, bool)
+    wanted[numbers] = True
+    return wanted.take(labels, mode="clip")

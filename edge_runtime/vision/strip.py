@@ -27,7 +27,6 @@ class View:
 
     scale: float = 1.0
     stretch: float = 1.0
-    shift: float = 0.0  # Strip pixels downwards.
     slant: float = 0.0
     gain: float = 1.0  # Of the contrast. Above 1, it brings out where a pen skipped.
 
@@ -63,7 +62,7 @@ class Patch:
         down = DIGIT_HEIGHT * view.scale / self.height
         across, slant = down * view.stretch, self.slant + view.slant
         # y' follows the line's slope. x' is measured along the slant, so strokes come upright.
-        c, d, f = -self.slope * down, down, FIELD / 2 - 0.5 + view.shift - self.middle * down
+        c, d, f = -self.slope * down, down, FIELD / 2 - 0.5 - self.middle * down
         a, b = across * (1 + slant * self.slope), -across * slant
         first, last = cv2.minMaxLoc(self.points @ np.array((a, b), np.float32))[:2]
         width = max(FIELD + STEP, STEP * -(-round(last - first + 2 * _PAD) // STEP))
@@ -78,16 +77,6 @@ class Patch:
         if view.gain != 1:
             pixels = cv2.convertScaleAbs(pixels, alpha=view.gain)
         return Strip(pixels, to_page)
-
-
-def own_pixels(page: Page, numbers: np.ndarray, box: Box) -> np.ndarray:
-    """Return, for each pixel in `box`, whether it belongs to one of these marks."""
-    labels = page.labels[box.slices]
-    if len(numbers) == 1:
-        return labels == numbers[0]
-    wanted = np.zeros(int(numbers.max()) + 2, bool)
-    wanted[numbers] = True
-    return wanted.take(labels, mode="clip")
 
 
 def cut_patch(page: Page, word: Word) -> Patch:
