@@ -9,9 +9,9 @@ from edge_runtime import Reader
 from training.recipes import camera
 from training.settings import settings_for
 from training.synthesis.bank import built_in_bank
+from training.synthesis.composing import compose
 from training.synthesis.pen_data import read_unipen
 from training.synthesis.scenes import clear_page
-from training.synthesis.strips import compose
 
 BANK, READER = built_in_bank(), Reader()
 CHANGES = {

@@ -11,7 +11,8 @@ from training.recipes.recipe import Outcome
 from training.recipes.string_recipe import StringRecipe
 from training.settings import Settings
 from training.synthesis.bank import built_in_bank, load_banks
-from training.synthesis.strips import Sample, compose
+from training.synthesis.composing import compose
+from training.synthesis.strips import Sample
 
 STRIPS_AN_EPOCH = 6000  # A longer run composes more strips, so that each is seen about as often.
 _VALIDATION_STRIPS = 4000

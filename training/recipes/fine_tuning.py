@@ -18,7 +18,8 @@ from training.recipes.string_recipe import LABELS, OFFERED, StringRecipe
 from training.settings import Settings
 from training.stored import open_float_model
 from training.synthesis.bank import built_in_bank
-from training.synthesis.strips import Sample, compose
+from training.synthesis.composing import compose
+from training.synthesis.strips import Sample
 
 _HELD_BACK = 10  # One picture in this many.
 _VIEWS = (View(), View(1.08, 0.95, slant=0.08), View(0.93, 1.08, slant=-0.08))

@@ -3,6 +3,8 @@
 import hashlib
 import math
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from edge_runtime.model.network import FIELD, STEP, positions
 from training.calibration import sure_threshold
 from training.network import build_lenet5, distances
 from training.recipes.recipe import Outcome, Review
+from training.roughness import rough_distances, rounding_noise
 from training.settings import Settings
 from training.soap import Soap, scheduled
 from training.strings import Batch, make_batch, string_loss
@@ -44,19 +47,26 @@ class StringRecipe:
         self._optimiser = Soap(self.model, self._loss, settings.weight_decay)
         self.state = self._optimiser.variables
 
-    def _loss(self, *parts: Any) -> Any:
+    def _loss(self, noise: Any, *parts: Any) -> Any:
         batch = Batch(*parts)
-        return string_loss(self.model(batch.line), batch, TEMPERATURE)
+        return string_loss(rough_distances(self.model, batch.line, noise), batch, TEMPERATURE)
 
     def draw(self, rng: np.random.Generator) -> list[Sample]:
         return [self.training[i] for i in rng.integers(len(self.training), size=OFFERED)]
 
     def epoch(self, index: int, rng: np.random.Generator) -> Iterator[float]:
-        for step in range(self.steps):
-            progress = (index + step / self.steps) / self.settings.epochs
-            strength = float(np.interp(progress, (_FADE_FROM, 1), (self.strength, _FADED)))
-            batch = make_batch(self.draw(rng), LABELS, rng, strength)
-            yield self._optimiser.step(scheduled(self.rate, progress), *batch)
+        progress = (index + np.arange(self.steps + 1) / self.steps) / self.settings.epochs
+        with ThreadPoolExecutor(1) as helper:  # It makes the next batch during each step.
+            coming = helper.submit(self._inputs, progress[0], rng)
+            for now, then in pairwise(progress.tolist()):
+                inputs = coming.result()
+                coming = helper.submit(self._inputs, then, rng)
+                yield self._optimiser.step(scheduled(self.rate, now), *inputs)
+
+    def _inputs(self, progress: float, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+        strength = float(np.interp(progress, (_FADE_FROM, 1), (self.strength, _FADED)))
+        batch = make_batch(self.draw(rng), LABELS, rng, strength)
+        return rounding_noise(batch.line, rng), *batch
 
     def review(self, samples: list[Sample]) -> Review:
         """Read each strip in one view. Ink that is no number reads as the empty text."""

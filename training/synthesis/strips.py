@@ -6,13 +6,11 @@ from itertools import pairwise
 
 import cv2
 import numpy as np
-from tqdm import tqdm
 
 from edge_runtime.model.network import FIELD, positions
 from edge_runtime.vision.strip import DIGIT_HEIGHT, Strip, cut_patch
 from edge_runtime.vision.words import Word, find_words
-from training.synthesis.bank import Bank
-from training.synthesis.scenes import Scene, random_scene
+from training.synthesis.scenes import Scene
 from training.synthesis.writing import NO_NUMBER
 
 _MOST_CLUTTER = 4  # Words of one scene that are no writing at all.
@@ -28,15 +26,6 @@ class Sample:
 def steps_needed(text: str) -> int:
     """A sweep needs an output for each character, and a blank between two that are the same."""
     return len(text) + sum(a == b for a, b in pairwise(text))
-
-
-def compose(bank: Bank, count: int, seed: int) -> list[Sample]:
-    rng, samples = np.random.default_rng([seed, count]), list[Sample]()
-    with tqdm(desc="Composing", total=count, unit=" strips", leave=False, disable=None) as bar:
-        while len(samples) < count:
-            samples += samples_of(random_scene(bank, rng))
-            bar.update(len(samples) - bar.n)
-    return samples[:count]
 
 
 def samples_of(scene: Scene) -> Iterator[Sample]:
