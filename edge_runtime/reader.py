@@ -18,7 +18,7 @@ from edge_runtime.recognise.lines import chain
 from edge_runtime.recognise.looks import Look, look_at
 from edge_runtime.recognise.selection import select_words
 from edge_runtime.recognise.sweeper import Sweeper
-from edge_runtime.recognise.verdict import judge_line
+from edge_runtime.recognise.verdict import Knowledge, judge_line
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture, Source
 from edge_runtime.vision.words import Page, find_words
@@ -88,7 +88,8 @@ class Pipeline:
             return box.scaled(region.width / page.grey.shape[1], region.x, region.y).within(region)
 
         chained, hand = chain(words), Hand(page.unruled, words)
-        lines = (judge_line(line, hand, self._grammar, self.sure, place) for line in chained)
+        knowledge = Knowledge(hand, self.manifest.habits, self._grammar)
+        lines = (judge_line(line, knowledge, self.sure, place) for line in chained)
         return Look(
             page, tried, [one for line in chained for one in line], list(filter(None, lines))
         )

@@ -12,6 +12,9 @@ FORMAT = 1
 UNSURE = "?"
 BLANK = "blank"  # The output for "no character is centred here".
 RUBBISH = "rubbish"  # The output for "ink, but no part of a number".
+DIGIT = "#"  # Any digit, in a layout such as "##.#".
+
+Habits = dict[str, list[list[int]]]  # For each layout and each of its digits, the counts of 0 to 9.
 
 
 @dataclass(frozen=True)
@@ -40,12 +43,18 @@ class Manifest:
     training: dict[str, Any] = field(default_factory=dict)
     figures: dict[str, Any] = field(default_factory=dict)
     sha256: dict[str, str] = field(default_factory=dict)
+    habits: Habits = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not all(map(is_label, self.labels)) or len(set(self.labels)) != len(self.labels):
             raise ValueError(f"labels must be distinct single characters: {self.labels}")
         if (self.input, self.silent) not in (("glyph", ()), ("line", (BLANK, RUBBISH))):
             raise ValueError(f"input {self.input!r} does not go with outputs {self.silent}")
+        for layout, places in self.habits.items():
+            if [len(counts) for counts in places] != [10] * layout.count(DIGIT) or not all(
+                0 <= count < 2**31 for counts in places for count in counts
+            ):
+                raise ValueError(f"the habits of {layout!r} need ten counts for each digit")
 
     @property
     def outputs(self) -> tuple[str, ...]:
@@ -75,6 +84,7 @@ def read_manifest(path: Path) -> Manifest:
             dict(fields["training"]),
             dict(fields["figures"]),
             dict(fields["sha256"]),
+            dict(fields.get("habits", {})),
         )
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise Lenet5Error(

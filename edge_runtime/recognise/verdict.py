@@ -7,8 +7,9 @@ from itertools import groupby
 
 from edge_runtime.decode.grammar import Grammar
 from edge_runtime.decode.graph import Hypothesis, forward, joined, search
-from edge_runtime.model.manifest import UNSURE
+from edge_runtime.model.manifest import UNSURE, Habits
 from edge_runtime.reading import Digit, Line
+from edge_runtime.recognise.habits import preferred
 from edge_runtime.recognise.hand import Hand
 from edge_runtime.recognise.interpretation import Interpretation
 from edge_runtime.vision.box import Box
@@ -23,6 +24,15 @@ _CLEAR_GAP = 0.8  # Heights. A wider gap prints as a space.
 
 
 @dataclass(frozen=True)
+class Knowledge:
+    """What bears on a line besides its own ink."""
+
+    hand: Hand
+    habits: Habits
+    grammar: Grammar | None
+
+
+@dataclass(frozen=True)
 class _Character:
     label: str
     box: Box
@@ -32,14 +42,14 @@ class _Character:
 
 def judge_line(
     words: Sequence[Interpretation],
-    hand: Hand,
-    grammar: Grammar | None,
+    knowledge: Knowledge,
     sure: float,
     place: Callable[[Box], Box],
 ) -> Line | None:
     """`place` takes a box from the page to the picture."""
-    fitted = _fitted(words, grammar) if grammar else None
-    characters, share = fitted or _free(words, hand)
+    grammar = knowledge.grammar
+    fitted = _fitted(words, grammar, knowledge.habits) if grammar else None
+    characters, share = fitted or _free(words, knowledge)
     if not characters:
         return None
     if grammar and not fitted:
@@ -68,14 +78,15 @@ def marked_line(guesses: Sequence[Digit], confidence: float, sure: float) -> Lin
     return Line(text, best, confidence, Box.around(digit.box for digit in digits), digits)
 
 
-def _free(words: Sequence[Interpretation], hand: Hand) -> tuple[list[_Character], float]:
+def _free(words: Sequence[Interpretation], knowledge: Knowledge) -> tuple[list[_Character], float]:
     """With no pattern, words do not depend on each other."""
     characters, share = [], 1.0
     for word in words:
         views = [lattice.hypotheses for lattice in word.lattices]
-        shares, (view, best) = _averaged(views, ".-" if word is words[-1] else "", _plausibility)
+        dropped = ".-" if word is words[-1] else ""
+        shares, (view, best) = _averaged(views, dropped, knowledge.habits, _plausibility)
         boxes = word.lattices[view].locate([arc.place for arc in best.path])
-        shares = _compared(shares, boxes, hand)
+        shares = _compared(shares, boxes, knowledge)
         text = next(iter(shares))
         characters += [
             _Character(*parts, word.is_number)
@@ -85,7 +96,7 @@ def _free(words: Sequence[Interpretation], hand: Hand) -> tuple[list[_Character]
     return characters, share
 
 
-def _compared(shares: dict[str, float], boxes: list[Box], hand: Hand) -> dict[str, float]:
+def _compared(shares: dict[str, float], boxes: list[Box], knowledge: Knowledge) -> dict[str, float]:
     """Weigh the best text against its first rival of that length, by the writer's other digits.
 
     Likeness is weak evidence. It may change the guess or add doubt, but makes nothing surer.
@@ -96,17 +107,18 @@ def _compared(shares: dict[str, float], boxes: list[Box], hand: Hand) -> dict[st
         return shares
     pair, places = (best, rival), list(_differences(best, rival))
     weights = [
-        shares[text] * math.prod(hand.favour(text[i], boxes[i]) for i in places) for text in pair
+        shares[text] * math.prod(knowledge.hand.favour(text[i], boxes[i]) for i in places)
+        for text in pair
     ]
     most, scale = shares[best], (shares[best] + shares[rival]) / sum(weights)
     shares = shares | {text: scale * weight for text, weight in zip(pair, weights, strict=True)}
-    first = max(pair, key=shares.__getitem__)
+    first = preferred({text: shares[text] for text in pair}, knowledge.habits)
     share = min(shares.pop(first), most if first == best else min(most, 0.5))
     return {first: share} | shares
 
 
 def _fitted(
-    words: Sequence[Interpretation], grammar: Grammar
+    words: Sequence[Interpretation], grammar: Grammar, habits: Habits
 ) -> tuple[list[_Character], float] | None:
     count = max(len(word.lattices) for word in words)
     views = [[word.lattices[view % len(word.lattices)] for word in words] for view in range(count)]
@@ -114,7 +126,8 @@ def _fitted(
     fit = sum(math.exp(-forward(graph, grammar)) for graph in graphs) / count
     if fit < _LEAST_FIT:
         return None
-    shares, (view, best) = _averaged([search(graph, grammar) for graph in graphs], dropped=".")
+    found = [search(graph, grammar) for graph in graphs]
+    shares, (view, best) = _averaged(found, ".", habits if len(words) == 1 else {})
     total = fit + _MISFIT_WEIGHT * max(0, 1 - fit)
     shares = {text: min(1, share / total) for text, share in shares.items()}
     placed = [
@@ -136,9 +149,12 @@ def _plausibility(text: str) -> float:
 
 
 def _averaged(
-    views: list[list[Hypothesis]], dropped: str, weight: Callable[[str], float] = lambda _: 1
+    views: list[list[Hypothesis]],
+    dropped: str,
+    habits: Habits,
+    weight: Callable[[str], float] = lambda _: 1,
 ) -> tuple[dict[str, float], tuple[int, Hypothesis]]:
-    """Return each text's mean share, largest first, and where the best was seen most clearly.
+    """Return each text's mean share, the best first, and where that one was seen most clearly.
 
     The characters of `dropped` do not count at a text's end.
     """
@@ -152,8 +168,9 @@ def _averaged(
                 clearest[text] = view, hypothesis
     total = 1 - sum(share * (1 - weight(text)) for text, share in shares.items())
     shares = {text: share * weight(text) / total for text, share in shares.items()}
-    ranked = sorted(shares, key=lambda text: (not text, -shares[text]))
-    return {text: min(1, shares[text]) for text in ranked}, clearest[ranked[0]]
+    best = preferred({text: share for text, share in shares.items() if text} or shares, habits)
+    ranked = sorted(shares, key=lambda text: (text != best, not text, -shares[text]))
+    return {text: min(1, shares[text]) for text in ranked}, clearest[best]
 
 
 def _doubts(shares: dict[str, float]) -> list[float]:

@@ -163,8 +163,11 @@ def test_fine_tuning_learns_a_writers_own_shape(tmp_path):
     )
     lenet5("export", tmp_path / "run", "--out", tmp_path / "model")
     lenet5("verify", tmp_path / "model", "--data", tmp_path)
-    figures = open_float_model(tmp_path / "model").manifest.figures
-    assert figures["before_exact"] < 60 < 80 < figures["after_exact"]
+    manifest = open_float_model(tmp_path / "model").manifest
+    assert manifest.figures["before_exact"] < 60 < 80 < manifest.figures["after_exact"]
+    counts = np.array(manifest.habits["###"])
+    assert (counts.argmax(1) == 7).all() and not counts[:, 3].any()
+    assert 90 < counts[0].sum() <= 108  # None of the 12 that were held back.
     assert "Before" in result.stdout and "After" in result.stdout
 
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from edge_runtime import Reader
 from training.recipes import camera
 from training.settings import settings_for
+from training.synthesis import composing
 from training.synthesis.bank import built_in_bank
-from training.synthesis.composing import compose
 from training.synthesis.pen_data import read_unipen
 from training.synthesis.scenes import clear_page
 
@@ -41,8 +41,12 @@ def test_a_clear_page_reads_the_same_when_changed(change, lines, amount, seed):
     ]
 
 
-def test_composing_is_seeded_and_has_numbers_and_rubbish():
-    first, second = compose(BANK, 150, 3), compose(BANK, 150, 3)
+def test_composing_is_the_same_on_one_core_or_two_and_has_numbers_and_rubbish(monkeypatch):
+    monkeypatch.setattr(composing, "_LOT", 8)
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    first = composing.compose(BANK, 150, 3)
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    second = composing.compose(BANK, 150, 3)
     assert all(
         a.text == b.text and np.array_equal(a.pixels, b.pixels)
         for a, b in zip(first, second, strict=True)

@@ -8,6 +8,7 @@ import numpy as np
 from edge_runtime import data
 from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.reader import Pipeline
+from edge_runtime.recognise.habits import count_habits
 from edge_runtime.scoring import Result, compare, summarise
 from edge_runtime.vision.strip import View
 from training.calibration import sure_threshold
@@ -60,6 +61,8 @@ class FineTuning(StringRecipe):
         if lost := sum(not strips for strips in own):
             log.warning("Left out %d pictures, whose ink does not match their text.", lost)
         super().__init__(settings, [sample for strips in own for sample in strips], validation)
+        words = (sample.text or "" for strips in own for sample in strips[:: len(_VIEWS)])
+        self._habits = count_habits(words)
         start.copy_into(self.model, start.manifest.outputs)
         self.steps = int(np.clip(len(own) // 2, *_STEPS))
         # Composed strips keep the model from forgetting other hands, and what is no number.
@@ -79,13 +82,14 @@ class FineTuning(StringRecipe):
         rng, old = np.random.default_rng(0), self._start.manifest
         outcome = self.outcome([sample for _ in range(4) for sample in self.draw(rng)])
         engine = FloatEngine(self.model)
-        first = _results(Pipeline(engine, old), self._held)
+        first = _results(Pipeline(engine, replace(old, habits=self._habits)), self._held)
         sure = sure_threshold(
             np.array([r.confidence for r in first]), np.array([r.right for r in first])
         )
         if len(first) < _ENOUGH_TO_LOWER:
             sure = max(sure, old.confidence.sure)
-        manifest = replace(outcome.manifest, confidence=replace(old.confidence, sure=sure))
+        confidence = replace(old.confidence, sure=sure)
+        manifest = replace(outcome.manifest, confidence=confidence, habits=self._habits)
         scores = {
             name: summarise(_results(pipeline, self._held))
             for name, pipeline in (("before", self._start), ("after", Pipeline(engine, manifest)))
