@@ -28,7 +28,7 @@ def examples_of(data: Glyphs | list[Row], labels: Sequence[str]) -> list[Example
         if unknown := sorted(set(text) - set(labels)):
             where = source.where if isinstance(source, Row) else f"Row {number}"
             raise Lenet5Error(
-                f"{where} has '{unknown[0]}', and the model reads only {''.join(labels)}. "
+                f"{where} has '{unknown[0]}', and the model reads only '{''.join(labels)}'. "
                 "Correct or remove the row."
             )
     return examples

@@ -12,6 +12,7 @@ from edge_runtime.model.folder import DEFAULT_MODEL
 from edge_runtime.vision.box import Box
 
 _DESKTOP_GROUP = "lenet5.desktop"  # Of entry points, in pyproject.toml.
+_MOST_PADDING = 30  # Of a typical cell. One very long cell must not stretch every row.
 
 
 def number(least: float, most: float) -> Callable[[str], float]:
@@ -71,7 +72,10 @@ reading_options = _together(
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:
-    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    lengths = ([len(str(cell)) for cell in column] for column in zip(*rows, strict=True))
+    widths = [
+        min(max(column), sorted(column)[len(column) // 2] + _MOST_PADDING) for column in lengths
+    ]
     for row in rows:
         click.echo(
             "  ".join(

@@ -10,7 +10,7 @@ from edge_runtime import data, drawing
 from edge_runtime.commands.common import print_table, reading_options
 from edge_runtime.commands.read import Album
 from edge_runtime.reader import open_pipeline
-from edge_runtime.scoring import read_all, summarise
+from edge_runtime.scoring import Result, read_all, summarise
 from edge_runtime.vision.box import Box
 
 _SHARES = {
@@ -49,10 +49,21 @@ def evaluate(
         click.echo(json.dumps(summary))
     else:
         _print(summary)
+    _warn_of_foreign_labels(results, pipeline.manifest.labels)
     errors = [result.error for result in results if result.error]
     for error in errors:
         click.echo(f"Error: {error}", err=True)
     sys.exit(int(bool(errors)))
+
+
+def _warn_of_foreign_labels(results: list[Result], labels: tuple[str, ...]) -> None:
+    if foreign := [result for result in results if set(result.label) - set(labels)]:
+        click.echo(
+            f"Warning: the model reads only '{''.join(labels)}', so {len(foreign)} of the labels "
+            f"cannot be met, such as '{foreign[0].label}' of {foreign[0].source}. "
+            "Correct them, or use --ignore.",
+            err=True,
+        )
 
 
 def _print(summary: dict[str, Any]) -> None:

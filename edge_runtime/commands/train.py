@@ -18,9 +18,11 @@ from edge_runtime.commands.common import desktop, number
 @click.option("--epochs", type=click.IntRange(1))
 @click.option("--seed", type=click.IntRange(0))
 @click.option("--loss", type=click.Choice(["mse", "map"]), help="The paper's eq. 8 or eq. 9.")
-@click.option("--rubbish", type=number(0, 1e4), help="The constant j of eq. 9, as a distance.")
+@click.option(
+    "--rubbish", type=number(0, 1e4), metavar="J", help="The constant j of eq. 9, as a distance."
+)
 @click.option("--prototypes", type=click.Choice(["fixed", "trainable"]))
-@click.option("--weight-decay", type=number(0, 1e4))
+@click.option("--weight-decay", type=number(0, 1e4), metavar="X")
 @click.option("--resume", is_flag=True, help="Go on with the unfinished run of the same command.")
 @click.option("--overwrite", is_flag=True, help="Replace an earlier run.")
 def train(recipe: str, out: Path, resume: bool, overwrite: bool, **options: Any) -> None:

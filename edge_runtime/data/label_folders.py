@@ -1,5 +1,6 @@
 """Pictures sorted into `LABEL/`, `WRITER/LABEL/` or `train|test/LABEL/`."""
 
+import re
 import unicodedata
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,7 @@ from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.manifest import is_label
 
 _LEFT_BY_WINDOWS = ("thumbs.db", "desktop.ini")
+_NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+)?")
 
 
 def visible(folder: Path) -> list[Path]:
@@ -46,10 +48,10 @@ def _rows(folder: Path, writer: str) -> list[Row]:
     label = unicodedata.normalize("NFC", folder.name)
     with suppress(KeyError):  # No folder can be called "." or "/", so Unicode names count too.
         label = unicodedata.lookup(label)
-    if not is_label(label):
+    if not (is_label(label) or _NUMBER.fullmatch(label)):
         raise Lenet5Error(
-            f"{folder} is not named after a label. Name it with one character (not ? or a space), "
-            "or that character's Unicode name, such as 'full stop'."
+            f"{folder} is not named after a label. Name it with a number, one character (not ? or "
+            "a space), or that character's Unicode name, such as 'full stop'."
         )
     files = [entry for entry in visible(folder) if entry.is_file()]
     if not files:

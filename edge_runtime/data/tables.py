@@ -27,7 +27,7 @@ def read_table(path: Path) -> list[Row]:
             raise Lenet5Error(f"{where} names no file. Fill it in, or remove the row.")
         if not isinstance(lines, list) or not all(isinstance(x, str) and x.strip() for x in lines):
             raise Lenet5Error(
-                f'{where} has no label. Give its text, as "lines": ["123"] in JSONL, '
+                f'{where} has no label. Give its text, in JSONL with quotes as "lines": ["123"], '
                 "or remove the row."
             )
         picture = path.parent / PureWindowsPath(file.strip()).as_posix()

@@ -90,7 +90,8 @@ class Service:
         except Lenet5Error as error:
             if not self._started:
                 raise
-            self.health.report("region", str(error))  # The frames have changed their size.
+            # The frames have changed their size.
+            self.health.report("region", f"Skipping {frame.source}: {error}")
         else:
             self._started = True
             self.health.report("region", None)

@@ -113,3 +113,18 @@ def pi(bits, kernel, python):
 def test_doctor_goes_by_the_word_size_and_not_the_kernel(system, numpy, line):
     assert line in remedy("litert", system, numpy)
     assert bool(warnings(system)) == ((system.bits, system.kernel) == (32, "aarch64"))
+
+
+def test_evaluate_takes_folders_that_are_named_after_whole_numbers(tmp_path):
+    for text in ("42", "365"):
+        save(tmp_path / text / "a.png", page(text))
+    summary = json.loads(lenet5("evaluate", tmp_path, "--json").stdout)
+    assert (summary["pictures"], summary["exact"]) == (2, 100)
+
+
+def test_evaluate_names_a_label_that_a_spreadsheet_has_spoilt_and_keeps_its_rows_short(tmp_path):
+    save(tmp_path / "a.png", page("42"))
+    (tmp_path / "a.csv").write_text(f"file,text\na.png,4.2E+01\na.png,7\na.png,{'1' * 300}\n")
+    result = lenet5("evaluate", tmp_path / "a.csv")
+    assert "1 of the labels cannot be met, such as '4.2E+01'" in result.stderr
+    assert len(result.stdout.splitlines()[1]) < len(str(tmp_path)) + 70

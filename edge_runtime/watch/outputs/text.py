@@ -14,6 +14,7 @@ from edge_runtime.errors import UsageError
 from edge_runtime.watch.event import Event
 
 _COLUMNS = ("time", "frame", "source", "region", "text", "best", "confidence", "sure")
+_JSON_START = "{source:"  # Without its quotes. A power cut may have left only a part of it.
 _FORMULA = re.compile(r"(?!-[\d.]+$)[=+\-@\t\r]")  # What a spreadsheet would compute.
 
 
@@ -30,11 +31,13 @@ class Log:
 
     def __init__(self, path: Path) -> None:
         self._path, self._is_csv = path, path.suffix.lower() == ".csv"
-        if self._is_csv and path.is_file():
+        if path.is_file():
             with path.open(encoding="utf-8-sig", errors="replace") as file:
-                header = file.readline().strip().replace('"', "")
-            if header not in ("", ",".join(_COLUMNS)):
+                start = file.read(1000).strip().replace('"', "").partition("\n")[0]
+            if self._is_csv and start not in ("", ",".join(_COLUMNS)):
                 raise UsageError(f"{path} has other columns than a log. Choose another --log.")
+            if not self._is_csv and not _JSON_START.startswith(start[: len(_JSON_START)]):
+                raise UsageError(f"{path} holds something else than a log. Choose another --log.")
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.is_file() or not path.exists():
             atomic.end_last_line(path)

@@ -169,5 +169,5 @@ def _lines(body: Any, labels: tuple[str, ...]) -> list[str]:
     ):
         abort(400, 'Send {"lines": ["123"]}, or {"lines": []} for ink that is no number.')
     if set("".join(lines).replace(",", ".")) - {*labels, " "}:
-        abort(400, f"The model reads only {''.join(labels)}.")
+        abort(400, f"The model reads only the characters '{''.join(labels)}'.")
     return [line.strip() for line in lines]

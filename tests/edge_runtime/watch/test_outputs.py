@@ -51,8 +51,22 @@ def test_another_table_is_not_taken_for_a_log(tmp_path):
         Log(tmp_path / "a.csv")
 
 
+@pytest.mark.parametrize("content", [b"\0\0\0 ftypisom\xff", b"\nsource = 0", b'{"file": "1.png"}'])
+def test_another_file_is_not_taken_for_a_json_log(tmp_path, content):
+    (tmp_path / "a").write_bytes(content)
+    with pytest.raises(UsageError, match="something else"):
+        Log(tmp_path / "a")
+    assert (tmp_path / "a").read_bytes() == content
+
+
+def test_a_json_log_is_appended_to(tmp_path):
+    for _ in range(2):
+        Log(tmp_path / "a").write(event(page("42")))
+    assert len((tmp_path / "a").read_text().splitlines()) == 2
+
+
 def test_a_row_never_joins_a_broken_one(tmp_path):
-    (tmp_path / "a.jsonl").write_text('{"cut')
+    (tmp_path / "a.jsonl").write_text('{"sou')
     Log(tmp_path / "a.jsonl").write(event(page("42")))
     assert json.loads((tmp_path / "a.jsonl").read_text().splitlines()[1])["frame"] == 7
 

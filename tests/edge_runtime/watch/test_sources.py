@@ -66,6 +66,12 @@ def test_a_folder_is_read_in_natural_order_past_a_corrupt_file(tmp_path):
     assert "Skipped 1 corrupt" in result.stderr
 
 
+def test_a_picture_that_is_smaller_than_the_region_is_named(tmp_path):
+    save(tmp_path / "1.png", page("5"))
+    save(tmp_path / "2.png", page("68", shape=(100, 200)))
+    assert "2.png: The region" in process("watch", tmp_path, "--roi", "0,0,320,240").stderr
+
+
 def test_a_recording_on_standard_input(tmp_path):
     frames = list(map(jpeg, FRAMES))
     frames[5] = frames[5][:1500]
