@@ -35,29 +35,40 @@ def select_words(
     for one in spelt:
         if any(_is_part(one.word, other.word) for other in kept):
             continue
-        others = [word for word in clear if word is not one.word]
-        context = _suspicion(one.word, others)
-        in_row = context < 0 and any(_in_row(one.word, word) for word in others)
-        if in_row and one.word.is_stroke:
-            context -= max(one.odds, 0)
-        context += _edge_odds(page, one, bool(others or kept))
-        if one.odds > 0 and len(one.text) > 1:  # Words are written as large and dark as numbers.
-            context = max(context, 0)
-        elif one.confidence > 0.5 and len(re.findall("[^1.-]", one.text)) > 1:
-            context = min(context, _PENCIL)
-        # A number that is hard to spell is still one, unless the network doubts that too.
-        illegible = _ILLEGIBLE * one.penalty / len(one.text) if one.odds > -1 else 0
-        odds = one.odds + context
-        deciding = one.odds + illegible + (max(context, 0) if illegible > 1 else context)
+        context, in_row = _context(page, one, clear, has_company=bool(kept))
         # Leaving a digit out of a row would make the rest sure and wrong.
         missed = in_row and context < 0 and len(one.text) == 1
-        if missed or 1 / (1 + math.exp(-max(deciding, -50))) < leave_out:
-            kept.append(replace(one, odds=odds))
+        if missed or _rubbish_share(one, context) < leave_out:
+            kept.append(replace(one, odds=one.odds + context))
     if len(tried) - len(kept) > _CLUTTERED and not clear:
         kept = [replace(one, odds=one.odds + _AT_EDGE * (one.text == "1")) for one in kept]
     if not kept and (page.is_crop or len(tried) <= _ALONE):
         kept = [replace(one, odds=max(one.odds, 0)) for one in spelt[:1] if one is tried[0]]
     return kept, tried
+
+
+def _context(
+    page: Page, one: Interpretation, clear: list[Word], has_company: bool
+) -> tuple[float, bool]:
+    """Return the page's log odds against a word, and whether it stands in a row with its like."""
+    others = [word for word in clear if word is not one.word]
+    context = _suspicion(one.word, others)
+    in_row = context < 0 and any(_in_row(one.word, word) for word in others)
+    if in_row and one.word.is_stroke:
+        context -= max(one.odds, 0)
+    context += _edge_odds(page, one, has_company or bool(others))
+    if one.odds > 0 and len(one.text) > 1:  # Words are written as large and dark as numbers.
+        context = max(context, 0)
+    elif one.confidence > 0.5 and len(re.findall("[^1.-]", one.text)) > 1:
+        context = min(context, _PENCIL)
+    return context, in_row
+
+
+def _rubbish_share(one: Interpretation, context: float) -> float:
+    """A number that is hard to spell is still one, unless the network doubts that too."""
+    illegible = _ILLEGIBLE * one.penalty / len(one.text) if one.odds > -1 else 0
+    odds = one.odds + illegible + (max(context, 0) if illegible > 1 else context)
+    return 1 / (1 + math.exp(-max(odds, -50)))
 
 
 def _try_words(page: Page, recogniser: Recogniser) -> tuple[list[Interpretation], list[Word]]:
