@@ -13,7 +13,6 @@ from training.levenberg_marquardt import one_sample_distances, second_derivative
 from training.network import initialise, normalise
 from training.recipes.modern import Modern
 from training.recipes.paper import Paper
-from training.roughness import rough_distances, rounding_noise
 from training.settings import settings_for
 from training.strings import forward_loss
 
@@ -105,12 +104,3 @@ def test_the_threshold_lets_one_in_a_hundred_be_wrong():
     assert sure_threshold(confidences, np.ones(200, bool)) == LEAST_SURE
     right = np.arange(200) % 10 > 0
     assert np.sum(~right & (confidences >= sure_threshold(confidences, right))) == 2
-
-
-def test_the_rough_network_is_the_model_plus_a_little_noise():
-    model, rng = build_lenet5(), np.random.default_rng(0)
-    initialise(model, rng)
-    line = normalise(np.hstack(list(IMAGES[:9]))[None])
-    noise, clean = rounding_noise(line, rng), np.asarray(model(line))
-    np.testing.assert_allclose(rough_distances(model, line, 0 * noise), clean, rtol=1e-5)
-    assert 0.01 < np.abs(rough_distances(model, line, noise) - clean).mean() < 0.05 * clean.mean()

@@ -16,7 +16,6 @@ from edge_runtime.model.network import FIELD, STEP, positions
 from training.calibration import sure_threshold
 from training.network import build_lenet5, distances
 from training.recipes.recipe import Outcome, Review
-from training.roughness import rough_distances, rounding_noise
 from training.settings import Settings
 from training.soap import Soap, scheduled
 from training.strings import Batch, make_batch, string_loss
@@ -47,9 +46,9 @@ class StringRecipe:
         self._optimiser = Soap(self.model, self._loss, settings.weight_decay)
         self.state = self._optimiser.variables
 
-    def _loss(self, noise: Any, *parts: Any) -> Any:
+    def _loss(self, *parts: Any) -> Any:
         batch = Batch(*parts)
-        return string_loss(rough_distances(self.model, batch.line, noise), batch, TEMPERATURE)
+        return string_loss(self.model(batch.line), batch, TEMPERATURE)
 
     def draw(self, rng: np.random.Generator) -> list[Sample]:
         return [self.training[i] for i in rng.integers(len(self.training), size=OFFERED)]
@@ -57,16 +56,15 @@ class StringRecipe:
     def epoch(self, index: int, rng: np.random.Generator) -> Iterator[float]:
         progress = (index + np.arange(self.steps + 1) / self.steps) / self.settings.epochs
         with ThreadPoolExecutor(1) as helper:  # It makes the next batch during each step.
-            coming = helper.submit(self._inputs, progress[0], rng)
+            coming = helper.submit(self._batch, progress[0], rng)
             for now, then in pairwise(progress.tolist()):
-                inputs = coming.result()
-                coming = helper.submit(self._inputs, then, rng)
-                yield self._optimiser.step(scheduled(self.rate, now), *inputs)
+                batch = coming.result()
+                coming = helper.submit(self._batch, then, rng)
+                yield self._optimiser.step(scheduled(self.rate, now), *batch)
 
-    def _inputs(self, progress: float, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+    def _batch(self, progress: float, rng: np.random.Generator) -> Batch:
         strength = float(np.interp(progress, (_FADE_FROM, 1), (self.strength, _FADED)))
-        batch = make_batch(self.draw(rng), LABELS, rng, strength)
-        return rounding_noise(batch.line, rng), *batch
+        return make_batch(self.draw(rng), LABELS, rng, strength)
 
     def review(self, samples: list[Sample]) -> Review:
         """Read each strip in one view. Ink that is no number reads as the empty text."""

@@ -13,7 +13,6 @@ from training.synthesis.shapes import DENSITY, along
 from training.synthesis.styles import spline
 
 NO_NUMBER = "#"  # The label of a letter or a doodle.
-_MARKERS = 0.04  # Share of the hands that hold a broad felt pen.
 _PRINTS_AS = {",": ".", "=": "-"}
 
 
@@ -53,11 +52,11 @@ class Hand:
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Hand":
-        u = rng.random(12).tolist()
+        u = rng.random(11).tolist()
         low, high = (-0.08, 0.1) if u[0] < 0.3 else (0.06, 0.3) if u[0] < 0.88 else (0.3, 0.8)
         gap = low + (high - low) * u[1]
         return cls(
-            pen=0.12 + 0.1 * u[2] if u[11] < _MARKERS else 0.04 + 0.06 * u[2] + 0.07 * u[3] ** 3,
+            pen=0.04 + 0.06 * u[2] + 0.07 * u[3] ** 3,
             width=float(np.exp(rng.normal(0, 0.18))),
             slant=float(rng.normal(0.03, 0.19)),
             slope=float(rng.normal(-0.01, 0.045)),
