@@ -19,6 +19,13 @@ from edge_runtime.vision.words import Page, Word
 
 _MORE_VIEWS = (View(0.9), View(1.0, 0.8), View(1.0, 1.25, gain=1.5))
 _REMEASURED_VIEW = View(1.1, gain=1.5)
+# A crop holds one word, so there is time for more. Their mean is less swayed by int8 rounding.
+_CROP_VIEWS = tuple(
+    View(scale, stretch, slant, gain)
+    for scale, gain in ((0.93, 1.2), (1.0, 1.0), (1.08, 1.1))
+    for stretch in (0.9, 1.12)
+    for slant in (-0.09, 0.09)
+)
 _DOUBTFUL = (0.01, 0.9)  # Confidences in the first view between which a word gets the others.
 _MOST_DOUBTFUL = 4  # Words of one call, which bounds the time that a hard page takes.
 _HOPELESS = 3.5  # Log odds of rubbish above which a word is not even spelt.
@@ -39,7 +46,7 @@ class Sweeper:
             i for i, one in enumerate(found) if _DOUBTFUL[0] < one.confidence < _DOUBTFUL[1]
         ]
         doubtful = [i for i in doubtful if found[i].odds < 1][:_MOST_DOUBTFUL]
-        views = {i: _more_views(patches[i], words[i]) for i in doubtful}
+        views = {i: _more_views(patches[i], words[i], page.is_crop) for i in doubtful}
         others = iter(
             self._views(list(chain(*views.values())), [words[i] for i in views for _ in views[i]])
         )
@@ -76,8 +83,9 @@ class Sweeper:
         return found
 
 
-def _more_views(patch: Patch, word: Word) -> list[tuple[Patch, View]]:
-    return [*((patch, view) for view in _MORE_VIEWS), (patch.remeasured(word), _REMEASURED_VIEW)]
+def _more_views(patch: Patch, word: Word, is_crop: bool) -> list[tuple[Patch, View]]:
+    views = _MORE_VIEWS + _CROP_VIEWS * is_crop
+    return [*((patch, view) for view in views), (patch.remeasured(word), _REMEASURED_VIEW)]
 
 
 def _without_text(scores: np.ndarray, weights: np.ndarray) -> tuple[int, int]:

@@ -7,11 +7,12 @@ from itertools import groupby
 
 from edge_runtime.decode.grammar import Grammar
 from edge_runtime.decode.graph import Hypothesis, forward, joined, search
-from edge_runtime.model.manifest import UNSURE, Habits
+from edge_runtime.model.manifest import Habits
 from edge_runtime.reading import Digit, Line
 from edge_runtime.recognise.habits import preferred
 from edge_runtime.recognise.hand import Hand
 from edge_runtime.recognise.interpretation import Interpretation
+from edge_runtime.recognise.marking import marked_line
 from edge_runtime.vision.box import Box
 
 # Texts that do not fit a pattern still count this much against one that does. So a reading can
@@ -20,7 +21,6 @@ _MISFIT_WEIGHT = 0.25
 _LEAST_FIT = 1e-3
 _SPECK = 0.3
 _WORTH_COMPARING = 0.08
-_CLEAR_GAP = 0.8  # Heights. A wider gap prints as a space.
 
 
 @dataclass(frozen=True)
@@ -57,25 +57,6 @@ def judge_line(
     confidence = share * math.prod(word.is_number for word in words)
     digits = [Digit(c.label, True, (1 - c.doubt) * c.is_number, place(c.box)) for c in characters]
     return marked_line(digits, confidence, sure)
-
-
-def marked_line(guesses: Sequence[Digit], confidence: float, sure: float) -> Line:
-    """Turn the least confident characters into ? until the rest are sure together."""
-    unsure, rest = set(), confidence
-    for index, guess in sorted(enumerate(guesses), key=lambda item: item[1].confidence):
-        if rest < sure or guess.confidence < sure or not guess.confidence:
-            unsure.add(index)
-            rest /= max(guess.confidence, 1e-9)
-    digits = tuple(
-        Digit(g.label, i not in unsure, g.confidence, g.box) for i, g in enumerate(guesses)
-    )
-    height = max(digit.box.height for digit in digits)
-    text = best = ""
-    for before, digit in zip((digits[0], *digits), digits, strict=False):
-        space = " " * (digit.box.x - before.box.right > _CLEAR_GAP * height)
-        text += space + (digit.label if digit.sure else UNSURE)
-        best += space + digit.label
-    return Line(text, best, confidence, Box.around(digit.box for digit in digits), digits)
 
 
 def _free(words: Sequence[Interpretation], knowledge: Knowledge) -> tuple[list[_Character], float]:

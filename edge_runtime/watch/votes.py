@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from edge_runtime.reading import Digit, Line
-from edge_runtime.recognise.verdict import marked_line
+from edge_runtime.recognise.marking import marked_line
 
 
 def spelling(line: Line) -> str:

@@ -6,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from demo.pages import line_ink, page, sheet, typical_digits
-from edge_runtime import Lenet5Error, Reader
+from edge_runtime import Digit, Lenet5Error, Reader
 from edge_runtime.reader import open_pipeline
 from edge_runtime.recognise.hand import Hand
+from edge_runtime.recognise.marking import marked_line
+from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture
 
 READER = Reader()
@@ -166,6 +168,25 @@ def test_a_pattern_settles_a_doubt():
             for wanted in ("235", "285"):
                 assert Reader(pattern=wanted).read(picture).lines[0].best == wanted
     assert doubts
+
+
+@pytest.mark.parametrize(
+    ("best", "doubtful", "text"),
+    [
+        ("12", [1], "1?"),
+        ("1234", [0, 2], "????"),
+        ("123456", [0, 2], "?2?456"),
+        ("123 456", [0, 1, 5], "??? 4?6"),
+    ],
+)
+def test_doubt_that_is_spread_marks_its_whole_word(best, doubtful, text):
+    digits = [
+        Digit(label, True, 0.5 if i in doubtful else 1, Box(40 * i, 0, 36, 40))
+        for i, label in enumerate(best)
+        if label != " "
+    ]
+    line = marked_line(digits, 0.5 ** len(doubtful), 0.8)
+    assert (line.text, line.best) == (text, best)
 
 
 def test_the_threshold_trades_doubt_for_misses():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from demo.pages import page
 from edge_runtime import Digit
-from edge_runtime.recognise.verdict import marked_line
+from edge_runtime.recognise.marking import marked_line
 from edge_runtime.vision.box import Box
 from edge_runtime.watch.health import Health
 from edge_runtime.watch.settings import Settings
