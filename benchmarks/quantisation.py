@@ -25,10 +25,11 @@ import keras
 import tensorflow as tf
 
 _METHODS = {
-    "Plain calibration": Method(False, False, False),
-    "Searched ranges": Method(True, False, False),
-    "and bias correction": Method(True, True, False),
-    "and adaptive rounding (shipped)": Method(True, True, True),
+    "Plain calibration": Method(False, False, False, False),
+    "Searched ranges": Method(True, False, False, False),
+    "and bias correction": Method(True, True, False, False),
+    "and adaptive rounding": Method(True, True, True, False),
+    "and paper on the grid (shipped)": Method(),
 }
 _STEPS, _BATCH = 1500, 64
 _COPIES = 10  # Distorted ones of each digit, since few real digits lie near a border.

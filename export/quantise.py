@@ -1,19 +1,20 @@
 """Choosing the integers. docs/parity.md shows what each step gains over plain calibration."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from edge_runtime.engines.numpy_engine import apply_layer
 from edge_runtime.model import network
-from edge_runtime.model.network import TANH_SCALE, IntegerNetwork, Layer
+from edge_runtime.model.network import FIELD, TANH_SCALE, IntegerNetwork, Layer
 from export.folding import FoldedLayer
 from training.network import normalise
 
 _SAMPLES = 60_000  # Positions of one layer that are fitted.
 _SATURATED = 3.2  # The int8 tanh is flat from here on, so a wider range only loses precision.
 _DAMPING = 1e-3  # Holds weights near the float ones in directions that calibration hardly shows.
+_SEE_PAPER = ("C1", "S2", "C3", "S4")  # A unit of C5 nearly always has some ink in sight.
 _LEAST_RANGE = 0.05
 _MOST_COLUMNS = 64_000  # Of calibration pixels, which bounds the memory.
 
@@ -23,6 +24,7 @@ class Method:
     search_ranges: bool = True
     correct_biases: bool = True
     adapt_rounding: bool = True
+    pin_paper: bool = True
 
 
 def quantise(
@@ -35,12 +37,16 @@ def quantise(
     pixels = pixels[: max(1, _MOST_COLUMNS // pixels.shape[2])]
     exact, states = normalise(pixels), (pixels ^ 128).view(np.int8)[..., None]
     source = float(np.float32(network.INPUT_SCALE)), network.INPUT_ZERO_POINT
-    done = []
+    paper, done = np.full((1, FIELD, FIELD, 1), -128, np.int8), []
     for folded in layers:
         sums = np.concatenate([folded.sums(part) for part in _parts(exact)])
         given = (states.astype(np.float32) - source[1]) * np.float32(source[0])
-        done.append(_quantise_layer(folded, given, sums, source, method))
-        states = np.concatenate([apply_layer(done[-1], part) for part in _parts(states)])
+        layer = _quantise_layer(folded, given, sums, source, method)
+        if method.pin_paper and layer.name in _SEE_PAPER:
+            layer = _pinned(layer, folded.seen(paper)[0, 0, 0])
+            paper = apply_layer(layer, paper)
+        done.append(layer)
+        states = np.concatenate([apply_layer(layer, part) for part in _parts(states)])
         exact, source = np.tanh(sums), (TANH_SCALE, 0)
     steps = np.rint(prototypes / network.AMPLITUDE / TANH_SCALE * network.PROTOTYPE_STEPS)
     return IntegerNetwork(tuple(done), steps.astype(np.int16))
@@ -93,6 +99,22 @@ def _quantise_layer(
     return Layer(
         folded.name, shaped.copy(), whole, steps.astype(np.float32), *source, scale, zero_point
     )
+
+
+def _pinned(layer: Layer, paper: np.ndarray) -> Layer:
+    """Move each bias by less than a step, so that a unit which sees only paper rounds nothing off.
+
+    That error is the same at most positions, so it adds up where others cancel. The move shifts
+    paper and ink alike, which the next layer's bias takes back.
+    """
+    unit = layer.input_scale * layer.weight_scales
+    products = (paper.astype(int) - layer.input_zero_point) * layer.matrix
+    sums = (products.sum(-1) + layer.biases) * unit
+    level = np.rint(sums / layer.scale)
+    states = layer.tanh_table().take(level.astype(int) + layer.zero_point + 128, mode="clip")
+    exact = np.arctanh(states.clip(-127, 127) * TANH_SCALE)
+    exact = exact.clip((level - 0.4) * layer.scale, (level + 0.4) * layer.scale)
+    return replace(layer, biases=layer.biases + np.rint((exact - sums) / unit).astype(np.int32))
 
 
 def _groups(folded: FoldedLayer) -> list[np.ndarray]:

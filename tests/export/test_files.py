@@ -9,7 +9,7 @@ from helpers import awkward_inputs, lenet5, process, random_network, sample_glyp
 
 from demo.pages import SAMPLE
 from edge_runtime.engines.litert_engine import LitertEngine
-from edge_runtime.engines.numpy_engine import NumpyEngine
+from edge_runtime.engines.numpy_engine import NumpyEngine, layer_states
 from edge_runtime.model import folder
 from edge_runtime.model.tflite_reader import read_network
 from export import model_folder, tflite_writer
@@ -65,8 +65,18 @@ def test_the_method_beats_plain_calibration_and_an_odd_picture_does_not_spoil_it
         return np.abs(NumpyEngine(network).run(GLYPHS) - floats).mean()
 
     ours = error(clean, Method())
-    assert ours < 0.7 * error(clean, Method(False, False, False))
+    assert ours < 0.7 * error(clean, Method(False, False, False, False))
     assert error(odd, Method()) < 1.05 * ours
+
+
+@pytest.mark.parametrize("name", folder.SHIPPED)
+def test_blank_paper_passes_the_first_layer_without_a_rounding_error(name):
+    stored = open_float_model(name)
+    network = quantise(fold(stored.model), stored.model.get_weights()[-1], stored.calibration[:40])
+    first, paper = network.layers[0], np.zeros((1, 32, 32), np.uint8)
+    products = first.matrix.sum(1) * (-128 - first.input_zero_point)
+    exact = 128 * np.tanh((products + first.biases) * first.input_scale * first.weight_scales)
+    assert np.median(np.abs(next(layer_states(network, paper))[0, 0, 0] - exact)) < 0.02
 
 
 def test_export_is_quiet_whole_and_never_overwrites_unasked(tmp_path, monkeypatch):
