@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from statistics import median_high
 from typing import Any
 
 import click
@@ -73,9 +74,7 @@ reading_options = _together(
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:
     lengths = ([len(str(cell)) for cell in column] for column in zip(*rows, strict=True))
-    widths = [
-        min(max(column), sorted(column)[len(column) // 2] + _MOST_PADDING) for column in lengths
-    ]
+    widths = [min(max(column), median_high(column) + _MOST_PADDING) for column in lengths]
     for row in rows:
         click.echo(
             "  ".join(
