@@ -15,8 +15,8 @@ from training.synthesis.strips import Sample, steps_needed
 
 BATCH_WIDTH = 6144  # Pixels: about 95 strips.
 _FRAME_WEIGHT = 0.5  # Of rejection at each position, beside rejection of the whole strip.
-_REJECTION_WEIGHT = 1.2
-_LENIENCE = 0.25
+_REJECTION_WEIGHT = 1.0
+_LENIENCE = 0.35
 _OVERLAP = 12  # Pixels of blank margin that neighbours share.
 
 

@@ -18,7 +18,7 @@ from training.synthesis.styles import STYLES, styled
 
 _HELD_BACK = 8  # One writer, or one font, in this many.
 _MOST_SHAPES = 30_000  # From one data set.
-_STYLE_WEIGHT, _FONT_WEIGHT = 1.3, 0.3  # Beside 1 for each data set.
+_STYLE_WEIGHT, _FONT_WEIGHT = 1.8, 0.3  # Beside 1 for each data set.
 _STYLE_VARIANTS = 150
 
 
@@ -45,7 +45,7 @@ class Bank:
         rng = np.random.default_rng(0)
         styles = [(digit, style) for digit, group in STYLES.items() for style in group]
         written = ((d, from_strokes(styled(s, rng))) for d, s in styles * _STYLE_VARIANTS)
-        self.add(collect(written), _STYLE_WEIGHT)
+        self.add(collect(written, straighten=0), _STYLE_WEIGHT)
         printed = ((d, from_image(font.render(d))) for font in self.fonts for d in string.digits)
         self.add(collect(printed), _FONT_WEIGHT)
 

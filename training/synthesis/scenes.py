@@ -37,10 +37,10 @@ def random_scene(bank: Bank, rng: np.random.Generator) -> Scene:
         return Scene(
             photograph(surfaces.clutter((150, 200), rng), rng, rng.uniform(0.4, 1.5), 0.4), []
         )
-    if kind < 0.135 and bank.scans:
+    if kind < 0.155 and bank.scans:
         label, ink = bank.scans[rng.integers(len(bank.scans))]
         return Scene(255 - ink, [Character(label, Box(*cv2.boundingRect(ink)))])
-    return _crop(bank, rng, in_cell=kind < 0.58)
+    return _crop(bank, rng, in_cell=kind < 0.59)
 
 
 def clear_page(

@@ -56,8 +56,8 @@ def from_image(ink: np.ndarray) -> np.ndarray | None:
     return _unit(centre_line(mask))
 
 
-def collect(labelled: Iterable[tuple[str, np.ndarray | None]]) -> Shapes:
-    """Sort shapes by label, and take out most of each one's own slant: a hand adds its own."""
+def collect(labelled: Iterable[tuple[str, np.ndarray | None]], straighten: float = 0.65) -> Shapes:
+    """Sort shapes by label, and take out a share of each one's own slant: a hand adds its own."""
     shapes: Shapes = {}
     for label, shape in labelled:
         if shape is not None:
@@ -65,7 +65,7 @@ def collect(labelled: Iterable[tuple[str, np.ndarray | None]]) -> Shapes:
     for group in shapes.values():
         slants = np.array([np.polyfit(shape[:, 1], shape[:, 0], 1)[0] for shape in group])
         for shape, slant in zip(group, slants - np.median(slants), strict=True):
-            shape[:, 0] -= 0.65 * slant * shape[:, 1]
+            shape[:, 0] -= straighten * slant * shape[:, 1]
     return shapes
 
 

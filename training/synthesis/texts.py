@@ -16,15 +16,13 @@ _LETTERS = "eeeettaaaooiinnssrrhhlldcumwfgypbvkxjqz"
 def number(rng: np.random.Generator, length: int | None = None) -> str:
     length = length or int(rng.choice(_LENGTHS))
     text = "".join(map(str, rng.integers(10, size=length)))
-    if (
-        length > 1 and rng.random() < 0.15
-    ):  # Real numbers begin with 1 more often than with any other digit.
+    if length > 1 and rng.random() < 0.22:  # Three real numbers in ten begin with 1.
         text = "1" + text[1:]
-    if length > 2 and rng.random() < 0.17:  # Round amounts, whose zeros are often small and joined.
+    if length > 2 and rng.random() < 0.2:  # Round amounts, whose zeros are often small and joined.
         text = text[: rng.integers(1, length - 1)].ljust(length, "0")
-    if length > 1 and rng.random() < 0.36:
+    if length > 1 and rng.random() < 0.38:
         at = length - rng.integers(1, min(length, 4))
-        text = text[:at] + str(rng.choice(list("......,,,,,,-"))) + text[at:]
+        text = text[:at] + str(rng.choice(list(".......,,,,,,-"))) + text[at:]
     if rng.random() < 0.035:
         text = "-" + text
     if length > 1 and rng.random() < 0.07:

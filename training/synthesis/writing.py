@@ -49,15 +49,17 @@ class Hand:
     joins: float = 0.0  # Chance that the pen stays down between two characters.
     zeros: float = 1.0  # Their size.
     zero_width: float = 1.0
+    nesting: float = 0.0  # How much of the free room under or over its neighbour a digit takes.
+    dwindling: float = 0.0  # How much smaller the last digits are than the first.
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Hand":
-        u = rng.random(11).tolist()
+        u = rng.random(13).tolist()
         low, high = (-0.08, 0.1) if u[0] < 0.3 else (0.06, 0.3) if u[0] < 0.88 else (0.3, 0.8)
         gap = low + (high - low) * u[1]
         return cls(
             pen=0.04 + 0.06 * u[2] + 0.07 * u[3] ** 3,
-            width=float(np.exp(rng.normal(0, 0.18))),
+            width=float(np.exp(rng.normal(0.03, 0.21))),
             slant=float(rng.normal(0.03, 0.19)),
             slope=float(rng.normal(-0.01, 0.045)),
             gap=gap,
@@ -65,7 +67,9 @@ class Hand:
             pressure=0.75 * u[5] ** 1.5,
             joins=u[6] if u[7] < 0.22 and gap < 0.3 else 0.0,
             zeros=0.5 + 0.35 * u[8] if u[9] < 0.3 else 1.0,
-            zero_width=1 + 0.5 * u[10] ** 3,
+            zero_width=1 + 0.6 * u[10] ** 3,
+            nesting=min(1, 1.3 * u[11]) if gap > 0.03 else 0.3 * u[11],
+            dwindling=0.4 * u[12] ** 4,
         )
 
 
@@ -73,21 +77,22 @@ def _mark(character: str, rng: np.random.Generator) -> np.ndarray:
     """A point, a comma or a dash, at its place between the top, 0, and the baseline, 1."""
     u = rng.random(5)
     if character == ".":
-        y = 1.03 - 0.2 * u[0] - 0.35 * (u[1] < 0.15)
-        return along(np.array([[0, y], [0.03 + 0.1 * u[2] ** 2, y + 0.2 * (u[3] - 0.5)]]))
+        y = 1.03 - 0.2 * u[0] - 0.45 * u[4] * (u[1] < 0.35)
+        return along(np.array([[0, y], [0.03 + 0.12 * u[2] ** 2, y + 0.16 * (u[3] - 0.5)]]))
     if character == ",":
-        y, length = 0.68 + 0.27 * u[0], 0.22 + 0.35 * u[1]
+        y, length = 0.55 + 0.4 * u[0] ** 0.7, 0.22 + 0.45 * u[1]
         knots = [[0, y], [0.08 * (u[2] - 0.6), y + length / 2], [-0.6 * length * u[3], y + length]]
         return along(spline(np.array(knots), 3))
-    y, length = 0.4 + 0.3 * u[0], 0.28 + 0.55 * u[1] ** 2
+    y, length = 0.4 + 0.3 * u[0], 0.28 + 0.7 * u[1] ** 2
     dash = along(np.array([[0, y], [length, y + 0.3 * length * (u[2] - 0.6)]]))
     return dash if character == "-" else np.vstack([dash, dash + np.array([0, 0.25])])
 
 
 def _digit(text: str, at: int, bank: Bank, hand: Hand, rng: np.random.Generator) -> np.ndarray:
-    noise = rng.standard_normal(6) * hand.untidiness
-    size = np.exp(0.09 * noise[0])
-    middle = 0.5 + 0.055 * noise[1]
+    noise = rng.standard_normal(8) * hand.untidiness
+    lost = hand.dwindling * (min(at, 3) / 3 - 0.5)
+    size = np.exp(0.09 * noise[0] - lost)
+    middle = 0.5 + 0.055 * noise[1] + 0.3 * lost
     wide = hand.width * np.exp(0.12 * noise[2])
     if text[at] == "0" and at and hand.zeros < 1:
         size, wide = size * hand.zeros, wide * 1.2
@@ -99,7 +104,14 @@ def _digit(text: str, at: int, bank: Bank, hand: Hand, rng: np.random.Generator)
     if text[at] == "0":
         wide *= hand.zero_width
     matrix = np.array([[wide, 0.07 * noise[3]], [0.08 * noise[4], 1]]) * size
-    return (bank.digit(text[at], rng) - 0.5) @ matrix + (0, middle)
+    shape = bank.digit(text[at], rng)
+    x, y = (shape - shape.max(0) / 2).T
+    if at and text[at] == "0" and rng.random() < 0.08 * hand.untidiness:  # Left open in haste.
+        closed = np.cos(np.arctan2(y, x) - rng.uniform(-1.8, 0)) < rng.uniform(0.55, 0.9)
+        x, y = x[closed], y[closed]
+    waist = np.cos(np.pi * y)  # It moves, and the top grows wider or narrower than the bottom.
+    x, y = x * (1 + 0.3 * noise[5] * y) + 0.03 * noise[6] * waist, y + 0.05 * noise[7] * waist
+    return np.column_stack([x, y]) @ matrix + (0, middle)
 
 
 def write_number(text: str, bank: Bank, hand: Hand, rng: np.random.Generator) -> Writing:
@@ -148,6 +160,15 @@ def _join(
     return along(spline(np.array([start, bow, end]), 3))
 
 
+def _room(before: np.ndarray, after: np.ndarray) -> float:
+    """How far `after` can move into the columns of `before` and still not touch it."""
+    before, after = before[::3], after[::3]
+    level = np.abs(before[:, 1, None] - after[:, 1]) < 0.14
+    apart = (before[:, 0].max() - before[:, 0, None]) + (after[:, 0] - after[:, 0].min())
+    most = 0.45 * min(np.ptp(before[:, 0]), np.ptp(after[:, 0]))
+    return float(apart.min(initial=most, where=level))
+
+
 def _draw(
     shapes: list[np.ndarray], labels: list[str], hand: Hand, rng: np.random.Generator
 ) -> Writing:
@@ -163,12 +184,15 @@ def _draw(
             gap = max(0.6 * gap, 0.03) + 0.13 * rng.random()
         elif at and min(right - left, np.ptp(placed[-1][:, 0])) < 0.3:  # A bare 1 hides easily.
             gap = max(gap, 0.1 + 0.1 * rng.random())
+        if at and pair.isdigit():
+            gap -= hand.nesting * _room(placed[-1], shape)
         start = cursor + gap + 0.7 * hand.pen
         placed.append(shape + np.array([start - left, 0]))
         cursor = start + right - left
         chance = hand.joins * (2 if pair in ("00", "50") else 0.6)
         if at and not set(pair) & set(".-") and rng.random() < chance:
-            joins.append(_join(placed[-2], placed[-1], pair[0] in "0589", rng))
+            high = pair[0] in "0589" and rng.random() < 0.85
+            joins.append(_join(placed[-2], placed[-1], high, rng))
     points = np.vstack(placed + joins)
     waves = np.sin(points @ rng.normal(0, 3.2, (2, 6)) + rng.uniform(0, 7, 6))
     points = points + 0.028 * hand.untidiness * (waves[:, :2] + waves[:, 2:4])
