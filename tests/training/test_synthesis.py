@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
@@ -12,6 +14,8 @@ from training.synthesis import composing
 from training.synthesis.bank import built_in_bank
 from training.synthesis.pen_data import read_unipen
 from training.synthesis.scenes import clear_page
+from training.synthesis.shapes import along
+from training.synthesis.writing import Hand, write_number
 
 BANK, READER = built_in_bank(), Reader()
 CHANGES = {
@@ -39,6 +43,17 @@ def test_a_clear_page_reads_the_same_when_changed(change, lines, amount, seed):
     assert [line.best for line in READER.read(CHANGES[change](picture, amount)).lines] == [
         line.best for line in before.lines
     ]
+
+
+@pytest.mark.parametrize(("text", "nests"), [("74", True), ("77", False)])
+def test_a_digit_nests_only_where_its_neighbour_leaves_room(text, nests):
+    strokes = {"7": [[0, 0], [0.7, 0], [0.1, 1]], "4": [[0.6, 1], [0.6, 0], [0, 0.7], [0.8, 0.7]]}
+    bank = SimpleNamespace(digit=lambda digit, _: along(np.array(strokes[digit])))
+    hand = Hand(gap=0.1, untidiness=0, nesting=1)
+    writing = write_number(text, bank, hand, np.random.default_rng(0))
+    first, second = (character.box for character in writing.characters)
+    assert (second.x < first.x + first.width) == nests
+    assert cv2.connectedComponents(writing.ink)[0] == 3  # The paper and two digits.
 
 
 def test_composing_is_the_same_on_one_core_or_two_and_has_numbers_and_rubbish(monkeypatch):
