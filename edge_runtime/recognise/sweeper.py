@@ -17,16 +17,21 @@ from edge_runtime.vision.box import Box
 from edge_runtime.vision.strip import Patch, Strip, View, cut_patch
 from edge_runtime.vision.words import Page, Word
 
-_MORE_VIEWS = (View(0.9), View(1.0, 0.8), View(1.0, 1.25, gain=1.5))
+_MORE_VIEWS = (View(1.0, 0.8), View(1.0, 1.25, gain=1.5))
+# On a page, a word's smaller digits and its faint strokes are what gets lost.
+_PAGE_VIEWS = (View(1.1, gain=2.2),)
 _REMEASURED_VIEW = View(1.1, gain=1.5)
 # A crop holds one word, so there is time for more. Their mean is less swayed by int8 rounding.
-_CROP_VIEWS = tuple(
-    View(scale, stretch, slant, gain)
-    for scale, gain in ((0.93, 1.2), (1.0, 1.0), (1.08, 1.1))
-    for stretch in (0.9, 1.12)
-    for slant in (-0.09, 0.09)
+_CROP_VIEWS = (
+    View(0.9),
+    *(
+        View(scale, stretch, slant, gain)
+        for scale, gain in ((0.93, 1.2), (1.0, 1.0), (1.08, 1.1))
+        for stretch in (0.9, 1.12)
+        for slant in (-0.09, 0.09)
+    ),
 )
-_DOUBTFUL = (0.01, 0.9)  # Confidences in the first view between which a word gets the others.
+_DOUBTFUL = (0.01, 0.96)  # Confidences in the first view between which a word gets the others.
 _MOST_DOUBTFUL = 4  # Words of one call, which bounds the time that a hard page takes.
 _HOPELESS = 3.5  # Log odds of rubbish above which a word is not even spelt.
 _EMPTY = 150  # Ink at a position up to which it counts as a gap.
@@ -84,7 +89,7 @@ class Sweeper:
 
 
 def _more_views(patch: Patch, word: Word, is_crop: bool) -> list[tuple[Patch, View]]:
-    views = _MORE_VIEWS + _CROP_VIEWS * is_crop
+    views = _MORE_VIEWS + (_CROP_VIEWS if is_crop else _PAGE_VIEWS)
     return [*((patch, view) for view in views), (patch.remeasured(word), _REMEASURED_VIEW)]
 
 
