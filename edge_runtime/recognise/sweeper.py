@@ -90,7 +90,9 @@ class Sweeper:
 
 def _more_views(patch: Patch, word: Word, is_crop: bool) -> list[tuple[Patch, View]]:
     views = _MORE_VIEWS + (_CROP_VIEWS if is_crop else _PAGE_VIEWS)
-    return [*((patch, view) for view in views), (patch.remeasured(word), _REMEASURED_VIEW)]
+    pairs = [*((patch, view) for view in views), (patch.remeasured(word), _REMEASURED_VIEW)]
+    most = patch.useful_gain()
+    return [(one, replace(view, gain=min(view.gain, most))) for one, view in pairs]
 
 
 def _without_text(scores: np.ndarray, weights: np.ndarray) -> tuple[int, int]:

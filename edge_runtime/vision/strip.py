@@ -17,6 +17,8 @@ _CROP_REACH = 1.0  # In a crop, faint ink this far beside the word may still bel
 _THINNEST = 1 / 14  # Thinner strokes, in word heights, would vanish when shrunk.
 _BOLDEST = 0.17  # Broader ones are thinned, since a broad 1 looks like a blurred 8.
 _CLEAR_INK = 95
+_ANY_INK = 30
+_EVEN_INK = 185  # The mean level of strokes that have no faint parts.
 _MAX_SLOPE = 0.3
 _MAX_SLANT = 0.7
 
@@ -57,6 +59,11 @@ class Patch:
             return self
         slope, middle, height = _measure((pixels + 0.5) / self.zoom - 0.5 + self.origin[:2], word)
         return replace(self, slope=slope, middle=middle, height=height)
+
+    def useful_gain(self) -> float:
+        """Return the most contrast worth adding. Even strokes only swell, and a 6 becomes an 8."""
+        levels = self.ink[self.ink > _ANY_INK]
+        return max(1.0, (_EVEN_INK / float(levels.mean())) ** 2) if len(levels) else 1.0
 
     def strip(self, view: View = View()) -> Strip:
         down = DIGIT_HEIGHT * view.scale / self.height

@@ -12,6 +12,8 @@ from edge_runtime.recognise.hand import Hand
 from edge_runtime.recognise.marking import marked_line
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture
+from edge_runtime.vision.strip import cut_patch
+from edge_runtime.vision.words import find_words
 
 READER = Reader()
 DIGITS = typical_digits()
@@ -37,6 +39,17 @@ def test_touching_digits_are_parted(model):
     )
     assert cv2.connectedComponents((picture < 140).view(np.uint8))[0] - 1 < 4
     assert Reader(model).read(picture).lines[0].best == "3058"
+
+
+def test_contrast_is_raised_for_a_skipping_pen_and_not_for_an_even_one():
+    def gain(lower_half):
+        picture = np.full((200, 300), 230, np.uint8)
+        cv2.ellipse(picture, (150, 100), (20, 32), 0, 0, 180, lower_half, 8)
+        cv2.ellipse(picture, (150, 100), (20, 32), 0, 180, 360, 20, 8)
+        found = find_words(picture)
+        return cut_patch(found, found.words[0]).useful_gain()
+
+    assert gain(20) < 1.1 and gain(150) > 1.5
 
 
 def test_a_clear_gap_is_a_space():
