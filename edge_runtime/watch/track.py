@@ -1,7 +1,6 @@
 """One line of writing, followed from frame to frame."""
 
 from collections import deque
-from collections.abc import Iterable
 from dataclasses import replace
 
 from edge_runtime.reading import Line
@@ -60,7 +59,7 @@ class Track:
             self._evidence.append(line)
         elif self._doubted is None:
             self._doubted = self._glimpsed = now
-        elif line and self.steady and _is_part(_sure_labels(line), spelling(self.steady)):
+        elif line and self.steady and _is_part(line, self.steady):
             self._glimpsed = now  # Something is passing in front of it.
         if line and self.steady and self.steady.sure and spelling(line) == spelling(self.steady):
             self._clearing_up = False
@@ -110,13 +109,12 @@ class Track:
         self._evidence = deque((seen for _, seen in self._window if seen), _EVIDENCE)
 
 
-def _sure_labels(line: Line) -> list[str]:
-    return [digit.label for digit in line.digits if digit.sure]
-
-
-def _is_part(part: Iterable[str], whole: str) -> bool:
-    rest = iter(whole)
-    return all(label in rest for label in part)
+def _is_part(line: Line, steady: Line) -> bool:
+    """Whether a frame could be the steady reading with some of it hidden."""
+    rest = iter(spelling(steady))
+    return len(line.digits) <= len(steady.digits) and all(
+        digit.label in rest for digit in line.digits if digit.sure
+    )
 
 
 def _shows(line: Line, steady: Line) -> bool:

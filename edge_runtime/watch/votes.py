@@ -1,7 +1,7 @@
 """Several frames' readings of one line, as one reading."""
 
-from collections import Counter
 from collections.abc import Sequence
+from statistics import fmean
 
 from edge_runtime.reading import Digit, Line
 from edge_runtime.recognise.marking import marked_line
@@ -15,14 +15,17 @@ def combine(lines: Sequence[Line], sure: float) -> Line:
     """Return the likeliest text, in the place where it was last seen.
 
     Frames of one scene share their mistakes, so confidences are averaged and not multiplied.
-    A frame weighs the square of its confidence: a blurred one hardly counts, while a clear one
-    that disagrees counts in full.
+    In that mean a frame weighs the square of its confidence: a blurred one hardly counts, while a
+    clear one that disagrees counts in full. The vote for the text is milder, because a hand that
+    hides the hardest digit leaves a frame that is clearer than the whole ones.
     """
+    text = max(
+        dict.fromkeys(map(spelling, lines)),
+        key=lambda text: sum(line.confidence for line in lines if spelling(line) == text),
+    )
     weights = [line.confidence**2 + 1e-9 for line in lines]
-    total, votes = sum(weights), Counter[str]()
-    for line, weight in zip(lines, weights, strict=True):
-        votes[spelling(line)] += weight * line.confidence / total  # type: ignore[assignment]
-    ((text, confidence),) = votes.most_common(1)
+    agreeing = [line.confidence * (spelling(line) == text) for line in lines]
+    confidence = fmean(agreeing, weights)
     latest = next(line for line in reversed(lines) if spelling(line) == text)
     alike = [
         (line, w) for line, w in zip(lines, weights, strict=True) if len(line.digits) == len(text)

@@ -12,6 +12,7 @@ from edge_runtime.vision.box import Box
 from edge_runtime.watch.health import Health
 from edge_runtime.watch.settings import Settings
 from edge_runtime.watch.steady import Steady
+from edge_runtime.watch.votes import combine
 from edge_runtime.watch.watcher import Watcher
 
 
@@ -77,6 +78,15 @@ def test_a_line_that_once_fell_in_two_is_not_reported_twice():
 
 def test_blurred_frames_are_outvoted():
     assert texts(["42", "47~", "42", "41~", "49~"] * 10) == ["42"]
+
+
+def test_a_hand_over_the_hardest_digit_does_not_win_the_vote():
+    combined = combine([line("235~", 0)] * 9 + [line("23", 0)] * 2, 0.8)
+    assert (combined.best, combined.sure) == ("235", False)
+
+
+def test_a_longer_line_is_not_waited_out_as_if_it_were_partly_hidden():
+    assert play(["2"] * 20 + ["27~"] * 60) == [(0.5, "2"), (1.8, "2?")]
 
 
 def test_frames_that_disagree_are_never_sure():
