@@ -21,6 +21,8 @@ _MORE_VIEWS = (View(1.0, 0.8), View(1.0, 1.25, gain=1.5))
 # On a page, a word's smaller digits and its faint strokes are what gets lost.
 _PAGE_VIEWS = (View(1.1, gain=2.2),)
 _REMEASURED_VIEW = View(1.1, gain=1.5)
+_THINNED_VIEWS = (View(), View(1.1))  # Blur swells strokes, and fills a 1 or a 5 out to an 8.
+_EVEN = 1.6  # Ink whose useful gain is below this has no faint parts that thinning would lose.
 # A crop holds one word, so there is time for more. Their mean is less swayed by int8 rounding.
 _CROP_VIEWS = (
     View(0.9),
@@ -92,6 +94,9 @@ def _more_views(patch: Patch, word: Word, is_crop: bool) -> list[tuple[Patch, Vi
     views = _MORE_VIEWS + (_CROP_VIEWS if is_crop else _PAGE_VIEWS)
     pairs = [*((patch, view) for view in views), (patch.remeasured(word), _REMEASURED_VIEW)]
     most = patch.useful_gain()
+    if most < _EVEN and not is_crop:
+        thin = patch.thinned()
+        pairs += [(thin, view) for view in _THINNED_VIEWS]
     return [(one, replace(view, gain=min(view.gain, most))) for one, view in pairs]
 
 

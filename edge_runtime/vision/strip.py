@@ -65,6 +65,11 @@ class Patch:
         levels = self.ink[self.ink > _ANY_INK]
         return max(1.0, (_EVEN_INK / float(levels.mean())) ** 2) if len(levels) else 1.0
 
+    def thinned(self) -> "Patch":
+        """Take a little over half a pixel off each stroke."""
+        eroded = cv2.erode(self.ink, np.ones((2, 2), np.uint8))
+        return replace(self, ink=cv2.addWeighted(self.ink, 0.4, eroded, 0.6, 0))
+
     def strip(self, view: View = View()) -> Strip:
         down = DIGIT_HEIGHT * view.scale / self.height
         across, slant = down * view.stretch, self.slant + view.slant
