@@ -81,7 +81,7 @@ def test_the_camera_recipe_learns_from_the_upstream_forms(tmp_path, monkeypatch)
     )
     assert read_unipen(pen)[0].strokes[0].tolist() == [[0, -90], [50, -90], [20, 0]]
     monkeypatch.setattr(camera, "STRIPS_AN_EPOCH", 300)
-    monkeypatch.setattr(camera.Camera, "steps", 120)
+    monkeypatch.setattr(camera.Camera, "steps", 200)  # The first 100 learn little but priors.
     recipe = camera.Camera(
         settings_for("camera", epochs=1, data=(str(tmp_path / "numbers"), str(pen)))
     )
