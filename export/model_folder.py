@@ -26,7 +26,8 @@ from training.network import distances
 from training.stored import FloatModel, open_float_model
 
 _RECORDED_COLUMNS = 8192  # Few enough for a Pi Zero to replay.
-_PICTURES, _PICTURES_TRIED = 4, 24
+_PICTURES, _PICTURES_TRIED = 4, 128
+_CLEAR_ENOUGH = 0.95  # The search ends at four pictures of this confidence.
 
 
 def export_model(
@@ -81,16 +82,16 @@ def farthest(floats: np.ndarray, manifest: Manifest) -> float:
 
 def _pictures(pipeline: Pipeline, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Put some inputs on unevenly lit paper, and keep those that read most clearly."""
-    pieces = np.resize(
-        np.hstack(list(inputs[: 4 * _PICTURES_TRIED])).T, (_PICTURES_TRIED, 4 * FIELD, FIELD)
-    )
+    columns = np.hstack(list(inputs[: 4 * _PICTURES_TRIED]))
+    count = np.clip(columns.shape[1] // (4 * FIELD), _PICTURES, _PICTURES_TRIED)
     light = np.linspace(150, 230, 320)
-    pictures = []
-    for piece in pieces:
+    clearest: list[tuple[np.ndarray, str, float]] = []
+    for piece in np.resize(columns.T, (count, 4 * FIELD, FIELD)):
         ink = cv2.warpAffine(piece.T, np.array([[2, -0.1, 30], [0.1, 2, 50]]), (320, 180))
-        pictures.append((light * (1 - ink / 340)).astype(np.uint8))
-    texts, confidences = map(
-        np.array, zip(*(best_reading(pipeline, p) for p in pictures), strict=True)
-    )
-    chosen = np.argsort(-confidences, kind="stable")[:_PICTURES]
-    return np.stack(pictures)[chosen], texts[chosen], confidences[chosen].astype(np.float32)
+        picture = (light * (1 - ink / 340)).astype(np.uint8)
+        clearest.append((picture, *best_reading(pipeline, picture)))
+        clearest = sorted(clearest, key=lambda one: -one[2])[:_PICTURES]
+        if len(clearest) == _PICTURES and clearest[-1][2] >= _CLEAR_ENOUGH:
+            break
+    pictures, texts, confidences = map(np.array, zip(*clearest, strict=True))
+    return pictures, texts, confidences.astype(np.float32)

@@ -12,7 +12,7 @@ from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.folder import PARITY, ModelFolder
 from edge_runtime.parity.comparison import Comparison, candidates, compare
 from edge_runtime.parity.record import Record, read_record
-from edge_runtime.reader import Pipeline
+from edge_runtime.reader import Pipeline, reading_of
 from edge_runtime.vision.pictures import Picture
 
 # OpenCV's versions and CPUs round differently, which may tip a reading that was close.
@@ -47,8 +47,15 @@ def failures_of(comparisons: list[Comparison]) -> list[str]:
 
 
 def best_reading(pipeline: Pipeline, picture: np.ndarray) -> tuple[str, float]:
-    lines = pipeline.read(Picture(picture)).lines
+    """Return the text, and how clear it is.
+
+    No line's confidence tells how nearly a word that was left out joined it, so that makes it 0.
+    """
+    looks = pipeline.looks(Picture(picture))
+    lines = reading_of(looks).lines
     text = "".join(line.best.replace(" ", "") for line in lines)
+    if any(len(look.kept) < len(look.tried) for look in looks):
+        return text, 0
     return text, min((line.confidence for line in lines), default=0)
 
 

@@ -1,11 +1,15 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
 from helpers import lenet5, reseal
 
 from edge_runtime import Classifier, Lenet5Error
 from edge_runtime.model import folder
+from edge_runtime.parity.record import read_record
+from edge_runtime.parity.verify import CLEAR_CONFIDENCE, best_reading
+from edge_runtime.reader import open_pipeline
 
 FILES = [folder.MANIFEST, *folder.DEVICE_FILES]
 
@@ -19,6 +23,18 @@ def test_shipped_models_are_whole_small_and_verified(name):
     assert {"native", "litert", "numpy"} <= {row["engine"] for row in report["engines"]}
     assert report["ok"]
     assert report["pictures_agreeing"] == report["pictures"] > 0
+    assert read_record(model.path / folder.PARITY).confidences.min() > CLEAR_CONFIDENCE
+
+
+def test_a_picture_with_a_word_left_out_is_not_clear():
+    """On another CPU the word may join the line, and a sound device would fail."""
+    picture = np.full((240, 640), 220, np.uint8)
+    cv2.putText(picture, "2507", (40, 140), cv2.FONT_HERSHEY_SIMPLEX, 2, 30, 3)
+    pipeline = open_pipeline("camera")
+    text, confidence = best_reading(pipeline, picture)
+    assert (text, confidence > CLEAR_CONFIDENCE) == ("2507", True)
+    cv2.putText(picture, "kxw", (440, 140), cv2.FONT_HERSHEY_SIMPLEX, 2, 30, 3)
+    assert best_reading(pipeline, picture) == ("2507", 0)
 
 
 @pytest.mark.parametrize("name", FILES)
