@@ -1,5 +1,6 @@
 """Several frames' readings of one line, as one reading."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
@@ -19,14 +20,14 @@ def combine(lines: Sequence[Line], sure: float) -> Line:
     clear one that disagrees counts in full. The vote for the text is milder, because a hand that
     hides the hardest digit leaves a frame that is clearer than the whole ones.
     """
-    text = max(
-        dict.fromkeys(map(spelling, lines)),
-        key=lambda text: sum(line.confidence for line in lines if spelling(line) == text),
-    )
+    spelt = [(spelling(line), line) for line in lines]
+    votes = defaultdict[str, float](float)
+    for one, line in spelt:
+        votes[one] += line.confidence
+    text = max(votes, key=lambda one: votes[one])
     weights = [line.confidence**2 + 1e-9 for line in lines]
-    agreeing = [line.confidence * (spelling(line) == text) for line in lines]
-    confidence = fmean(agreeing, weights)
-    latest = next(line for line in reversed(lines) if spelling(line) == text)
+    confidence = fmean([line.confidence * (one == text) for one, line in spelt], weights)
+    latest = next(line for one, line in reversed(spelt) if one == text)
     alike = [
         (line, w) for line, w in zip(lines, weights, strict=True) if len(line.digits) == len(text)
     ]
