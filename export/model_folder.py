@@ -26,8 +26,8 @@ from training.network import distances
 from training.stored import FloatModel, open_float_model
 
 _RECORDED_COLUMNS = 8192  # Few enough for a Pi Zero to replay.
-_PICTURES, _PICTURES_TRIED = 4, 128
-_CLEAR_ENOUGH = 0.95  # The search ends at four pictures of this confidence.
+_PICTURES, _FEWEST_TRIED, _MOST_TRIED = 4, 24, 128
+_CLEAR_ENOUGH = 0.95  # Past the fewest, the search ends at four pictures of this confidence.
 
 
 def export_model(
@@ -82,16 +82,16 @@ def farthest(floats: np.ndarray, manifest: Manifest) -> float:
 
 def _pictures(pipeline: Pipeline, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Put some inputs on unevenly lit paper, and keep those that read most clearly."""
-    columns = np.hstack(list(inputs[: 4 * _PICTURES_TRIED]))
-    count = np.clip(columns.shape[1] // (4 * FIELD), _PICTURES, _PICTURES_TRIED)
+    columns = np.hstack(list(inputs[: 4 * _MOST_TRIED]))
+    count = np.clip(columns.shape[1] // (4 * FIELD), _FEWEST_TRIED, _MOST_TRIED)
     light = np.linspace(150, 230, 320)
     clearest: list[tuple[np.ndarray, str, float]] = []
-    for piece in np.resize(columns.T, (count, 4 * FIELD, FIELD)):
+    for tried, piece in enumerate(np.resize(columns.T, (count, 4 * FIELD, FIELD)), 1):
         ink = cv2.warpAffine(piece.T, np.array([[2, -0.1, 30], [0.1, 2, 50]]), (320, 180))
         picture = (light * (1 - ink / 340)).astype(np.uint8)
         clearest.append((picture, *best_reading(pipeline, picture)))
         clearest = sorted(clearest, key=lambda one: -one[2])[:_PICTURES]
-        if len(clearest) == _PICTURES and clearest[-1][2] >= _CLEAR_ENOUGH:
+        if tried >= _FEWEST_TRIED and clearest[-1][2] >= _CLEAR_ENOUGH:
             break
     pictures, texts, confidences = map(np.array, zip(*clearest, strict=True))
     return pictures, texts, confidences.astype(np.float32)
