@@ -11,6 +11,7 @@ from edge_runtime.engines import Engine, open_engine
 from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.model.folder import DEFAULT_MODEL, open_model
 from edge_runtime.model.manifest import Manifest
+from edge_runtime.number import NumberRules
 from edge_runtime.reading import Reading
 from edge_runtime.recognise.cutter import Cutter
 from edge_runtime.recognise.hand import Hand
@@ -30,7 +31,8 @@ class Reader:
     """Reads handwritten numbers. Use one reader in one thread at a time.
 
     `pattern` or `digits` says what each line must look like. `min_confidence` replaces the
-    model's own threshold for a sure reading.
+    model's own threshold for a sure reading. `decimals` is the count of decimal places in a line's
+    `number`, whether or not a point is seen. A line outside `min` and `max` is unsure.
     """
 
     def __init__(
@@ -41,9 +43,13 @@ class Reader:
         pattern: str | None = None,
         digits: int | None = None,
         min_confidence: float | None = None,
+        decimals: int | None = None,
+        min: float | None = None,
+        max: float | None = None,
     ) -> None:
+        numbers = {"decimals": decimals, "min": min, "max": max}
         self._pipeline = open_pipeline(
-            model, engine, pattern=pattern, digits=digits, min_confidence=min_confidence
+            model, engine, pattern=pattern, digits=digits, min_confidence=min_confidence, **numbers
         )
 
     def read(self, picture: Source, roi: Sequence[int] | None = None) -> Reading:
@@ -61,6 +67,7 @@ class Pipeline:
         pattern: str | None = None,
         digits: int | None = None,
         min_confidence: float | None = None,
+        **numbers: Any,
     ) -> None:
         if min_confidence is not None and not 0 <= min_confidence <= 1:
             raise UsageError(f"The least confidence must be from 0 to 1, not {min_confidence}.")
@@ -68,9 +75,10 @@ class Pipeline:
         self.sure = manifest.confidence.sure if min_confidence is None else min_confidence
         self.recogniser = (Sweeper if manifest.input == "line" else Cutter)(engine, manifest)
         self._grammar = _grammar(manifest.labels, pattern, digits)
+        self.numbers = NumberRules(**numbers, joined=digits is not None)
 
     def read(self, picture: Picture, roi: Sequence[int] | None = None) -> Reading:
-        return reading_of(self.looks(picture, roi))
+        return self.numbers.apply(reading_of(self.looks(picture, roi)))
 
     def looks(self, picture: Picture, roi: Sequence[int] | None = None) -> list[Look]:
         return look_at(

@@ -22,6 +22,7 @@ class Line:
     confidence: float
     box: Box
     digits: tuple[Digit, ...]
+    number: float | None = None  # An int if it has no decimals. None unless surely one number.
 
     @property
     def sure(self) -> bool:
@@ -38,7 +39,7 @@ class Line:
             for d in self.digits
         ]
         head = {"text": self.text, "best": self.best, "confidence": round(self.confidence, 4)}
-        return {**head, "box": list(self.box), "digits": digits}
+        return {**head, "box": list(self.box), "digits": digits, "number": self.number}
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What several commands share: options, tables, and the way to the desktop's code."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from statistics import median_high
@@ -10,6 +11,7 @@ import click
 from edge_runtime.engines import ENGINES
 from edge_runtime.errors import MissingError
 from edge_runtime.model.folder import DEFAULT_MODEL
+from edge_runtime.number import MOST_DECIMALS
 from edge_runtime.vision.box import Box
 
 _DESKTOP_GROUP = "lenet5.desktop"  # Of entry points, in pyproject.toml.
@@ -23,6 +25,13 @@ def number(least: float, most: float) -> Callable[[str], float]:
         return value
 
     return parse
+
+
+def _limit(text: str) -> float:
+    with suppress(ValueError):
+        if math.isfinite(value := float(text)):
+            return int(text) if text.lstrip("-").isdecimal() else value  # A long int stays exact.
+    raise ValueError("Give a number, such as 0 or -12.5.")
 
 
 def roi(text: str) -> Box:
@@ -56,6 +65,14 @@ reading_options = _together(
         "--pattern", metavar="REGEX", help=r"What each line looks like, such as '\d{1,4}\.\d\d'."
     ),
     click.option("--digits", type=int, metavar="N", help="How many digits each line has."),
+    click.option(
+        "--decimals",
+        type=click.IntRange(0, MOST_DECIMALS),
+        metavar="N",
+        help="Each number has this many decimal places, whether or not a point is seen.",
+    ),
+    click.option("--min", type=_limit, metavar="X", help="A smaller number is unsure."),
+    click.option("--max", type=_limit, metavar="X", help="A larger number is unsure."),
     click.option(
         "--min-confidence",
         type=number(0, 1),

@@ -59,7 +59,7 @@ def read(
             if as_json:
                 click.echo(json.dumps({"source": source, "error": str(error)}))
             continue
-        reading = reading_of(looks)
+        reading = pipeline.numbers.apply(reading_of(looks))
         name = f"{click.format_filename(source)}: " * (len(pictures) > 1)
         if as_json:
             click.echo(json.dumps({"source": source, **reading.to_dict()}))
@@ -67,6 +67,8 @@ def read(
             click.echo(f"No number found in {click.format_filename(source)}.", err=True)
         else:
             click.echo("\n".join(name + line.text for line in reading.lines))
+        for advice in filter(None, map(pipeline.numbers.advice, reading.lines)):
+            click.echo(name + advice, err=True)
         if annotations:
             annotations.save(source, "annotated", drawing.annotated(Path(source), reading.lines))
         if stages:

@@ -16,7 +16,15 @@ from edge_runtime.commands.common import number, reading_options
 from edge_runtime.errors import UsageError, needs_extra
 from edge_runtime.watch.config import NAME, read_config
 from edge_runtime.watch.service import Service
-from edge_runtime.watch.settings import COLLECT_LIMIT, HOLD, QUEUE, Region, Settings, View
+from edge_runtime.watch.settings import (
+    COLLECT_LIMIT,
+    HOLD,
+    QUEUE,
+    REGION_KEYS,
+    Region,
+    Settings,
+    View,
+)
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -198,14 +206,17 @@ def _settings(context: click.Context, options: dict[str, Any]) -> Settings:
         options |= {name: value for name, value in stored.items() if name not in overridden}
     if not options["source"]:
         raise UsageError("Give a SOURCE, or set source in the --config file.")
-    whole = Region(None, options.pop("roi"), options.pop("pattern"), options.pop("digits"))
-    regions = tuple(
-        replace(region, pattern=whole.pattern, digits=whole.digits)
-        if own_shape or (region.pattern, region.digits) == (None, None)
-        else region
-        for region in named
-    )
+    whole = Region(None, **{key: options.pop(key) for key in REGION_KEYS})
+    regions = tuple(_completed(region, whole, bool(own_shape)) for region in named)
     view = View(
         options.pop("rotate") % 360, regions if regions and "roi" not in given else (whole,)
     )
     return Settings(view=view, **options)
+
+
+def _completed(region: Region, whole: Region, reshape: bool) -> Region:
+    """Give a region the general keys that it lacks. `pattern` and `digits` count as one key."""
+    lacking = {key for key in REGION_KEYS if getattr(region, key) is None} - {"roi"}
+    shape = {"pattern", "digits"}
+    taken = lacking | shape if reshape or shape <= lacking else lacking - shape
+    return replace(region, **{key: getattr(whole, key) for key in taken})

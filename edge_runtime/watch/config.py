@@ -12,11 +12,10 @@ import click
 from edge_runtime import atomic
 from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.model.folder import SHIPPED
-from edge_runtime.watch.settings import Region, View
+from edge_runtime.watch.settings import REGION_KEYS, Region, View
 from edge_runtime.watch.sources import is_path
 
 NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # What Home Assistant allows in a topic's ids.
-_REGION_KEYS = ("roi", "pattern", "digits")
 
 
 def read_config(
@@ -40,7 +39,7 @@ def read_config(
     for name, own in regions.items():
         if not NAME.fullmatch(name):
             raise UsageError(f"{path}: the region's name {name!r} may hold only a-z, 0-9, _ and -.")
-        allowed = {key: options[key] for key in _REGION_KEYS}
+        allowed = {key: options[key] for key in REGION_KEYS}
         named.append(Region(name, **_checked(path, f"regions.{name}.", own, allowed)))
     return _checked(path, "", table, options), named
 

@@ -24,6 +24,11 @@ class Event:
         return " ".join(line.text for line in self.reading.lines)
 
     @property
+    def number(self) -> float | None:
+        """Several lines are not one number."""
+        return self.reading.lines[0].number if len(self.reading.lines) == 1 else None
+
+    @property
     def confidence(self) -> float:
         return round(min((line.confidence for line in self.reading.lines), default=0), 4)
 

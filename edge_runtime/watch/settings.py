@@ -1,6 +1,6 @@
 """Everything that `lenet5 watch` can be told, by a flag or by its config file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 from edge_runtime.model.folder import DEFAULT_MODEL
@@ -17,6 +17,12 @@ class Region:
     roi: Box | None = None  # In the turned frame. None is all of it.
     pattern: str | None = None
     digits: int | None = None
+    decimals: int | None = None
+    min: float | None = None
+    max: float | None = None
+
+
+REGION_KEYS = tuple(key.name for key in fields(Region) if key.name != "name")
 
 
 @dataclass(frozen=True)

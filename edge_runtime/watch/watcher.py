@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from edge_runtime.engines import open_engine
 from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.model.folder import open_model
+from edge_runtime.number import NumberRules
 from edge_runtime.reader import Pipeline, checked_roi
 from edge_runtime.reading import Reading
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture
 from edge_runtime.watch.attention import Attention
 from edge_runtime.watch.framing import fitted, turned
-from edge_runtime.watch.health import Health
+from edge_runtime.watch.health import Health, log
 from edge_runtime.watch.settings import Region, Settings, View
 from edge_runtime.watch.steady import Steady
 from edge_runtime.watch.track import SLACK
@@ -28,7 +29,17 @@ _DOUBT_ALLOWED = 0.25
 class _Lookout:
     pipeline: Pipeline
     steady: Steady
+    numbers: NumberRules  # For the steady reading. Frames vote on what they show, in range or not.
     attention: Attention = field(default_factory=Attention)
+    advised: bool = False
+
+    def numbered(self, region: Region, steady: Reading) -> Reading:
+        reading = self.numbers.apply(steady)
+        advice = next(filter(None, map(self.numbers.advice, reading.lines)), None)
+        if advice and not self.advised:  # Once, or a busy display would fill the journal.
+            self.advised = True
+            log.warning("%s", _about(region, advice))
+        return reading
 
 
 class Watcher:
@@ -47,9 +58,12 @@ class Watcher:
                 pipeline = Pipeline(
                     self.engine, model.manifest, region.pattern, region.digits, sure
                 )
+                numbers = replace(
+                    pipeline.numbers, decimals=region.decimals, min=region.min, max=region.max
+                )
             except UsageError as error:
                 raise UsageError(_about(region, error)) from error
-            self._lookouts[region.name] = _Lookout(pipeline, Steady(hold, pipeline.sure))
+            self._lookouts[region.name] = _Lookout(pipeline, Steady(hold, pipeline.sure), numbers)
 
     @property
     def restless(self) -> bool:
@@ -72,10 +86,10 @@ class Watcher:
             if lookout.attention.wants(
                 now, upright[box.slices], self._stills or lookout.steady.restless
             ):
-                self.seen[region.name] = seen = lookout.pipeline.read(Picture(upright), box)
-                read = True
+                seen, read = lookout.pipeline.read(Picture(upright), box), True
+                self.seen[region.name] = lookout.numbers.apply(seen)
                 if steady := lookout.steady.update(now, seen.lines):
-                    yield region.name, steady, upright
+                    yield region.name, lookout.numbered(region, steady), upright
         self._health.count("frames_read", read)
 
 
@@ -89,5 +103,5 @@ def boxes_of(view: View, upright: np.ndarray) -> list[Box]:
     return boxes
 
 
-def _about(region: Region, error: Exception) -> str:
+def _about(region: Region, error: Exception | str) -> str:
     return f"regions.{region.name}: {error}" if region.name else str(error)

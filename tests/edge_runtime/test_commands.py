@@ -19,7 +19,7 @@ def test_read_keeps_order_and_goes_on_past_a_bad_file(tmp_path):
     ]
     first, second, third = rows(lenet5("read", *files, "--json", status=1).stdout)
     assert list(first) == ["source", "lines"]
-    assert list(first["lines"][0]) == ["text", "best", "confidence", "box", "digits"]
+    assert list(first["lines"][0]) == ["text", "best", "confidence", "box", "digits", "number"]
     assert list(first["lines"][0]["digits"][0]) == ["label", "sure", "confidence", "box"]
     assert list(second) == ["source", "error"]
     assert third == {"source": str(files[2]), "lines": []}

@@ -61,7 +61,12 @@ class Mqtt:
         self._await(self._client.publish(f"{topic}/event", json.dumps(event.to_dict()), qos=1).mid)
         if event.reading.sure and len(event.text) <= _LONGEST_STATE:
             state = json.dumps(
-                {"value": event.text, "confidence": event.confidence, "time": event.stamp}
+                {
+                    "value": event.text,
+                    "number": event.number,
+                    "confidence": event.confidence,
+                    "time": event.stamp,
+                }
             )
             with self._retaining:
                 self._retained[f"{topic}/state"] = state
