@@ -2,14 +2,19 @@
 
 import re
 import string
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NoReturn
 
 from edge_runtime.errors import UsageError
 
 State = frozenset[int]  # Empty once no text can fit any more.
+_NOWHERE = State()
 
+_MAX_NODES = 2000  # Of the automaton that the pattern spells out. A state is a set of them.
+# A search keeps texts for every state, and `\d*1\d{n}` has 2 to the n of them.
 _MAX_STATES = 2000
+_MAX_NODES_IN_STATES = 200_000  # Summed. `(\d?){n}` has few states, but large ones.
 _MAX_LENGTH = 200
 _TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\])+\]|\{\d+(?:,\d*)?\}|\(\?:|.", re.DOTALL)
 _REPEATS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
@@ -33,14 +38,11 @@ class Grammar:
         self._edges: list[list[tuple[frozenset[str] | None, int]]] = [[]]
         # A point that ends a line is never reported, so it must not spoil a fit.
         self._end = self._wire(("then", [tree, ("repeat", ("any of", frozenset(".")), 0, 1)]), 0)
-        self._steps: dict[tuple[State, str], State] = {}
         self.start = self._closure([0])
+        self._steps = self._every_step()
 
     def step(self, state: State, label: str) -> State:
-        if (state, label) not in self._steps:
-            edges = (edge for node in state for edge in self._edges[node])
-            self._steps[state, label] = self._closure(to for on, to in edges if on and label in on)
-        return self._steps[state, label]
+        return self._steps.get((state, label), _NOWHERE)
 
     def accepts(self, state: State) -> bool:
         return self._end in state
@@ -95,7 +97,7 @@ class Grammar:
         return frozenset(found)
 
     def _node(self, source: int, on: frozenset[str] | None = None) -> int:
-        if len(self._edges) > _MAX_STATES:
+        if len(self._edges) > _MAX_NODES:
             self._refuse("it repeats too much")
         self._edges[source].append((on, len(self._edges)))
         self._edges.append([])
@@ -125,6 +127,25 @@ class Grammar:
         for other in ends[1:]:
             self._edges[other].append((None, end))
         return end
+
+    def _every_step(self) -> dict[tuple[State, str], State]:
+        """Find all states now, so that a pattern with too many is refused before it is used."""
+        steps, known, waiting, size = {}, {self.start: self.start}, [self.start], 0
+        while waiting:
+            state = waiting.pop()
+            edges = [(on, to) for node in state for on, to in self._edges[node] if on]
+            alike = defaultdict(list)  # Most labels lead to the same nodes.
+            for label in self._labels:
+                alike[tuple(to for on, to in edges if label in on)].append(label)
+            alike.pop((), None)
+            for nodes, labels in alike.items():
+                if (reached := self._closure(nodes)) not in known:
+                    known[reached], size = reached, size + len(reached)
+                    waiting.append(reached)
+                steps.update({(state, label): known[reached] for label in labels})
+            if len(known) > _MAX_STATES or size > _MAX_NODES_IN_STATES:
+                self._refuse("a text can fit it in too many ways")
+        return steps
 
     def _closure(self, nodes: Iterable[int]) -> State:
         reached = set(waiting := list(nodes))

@@ -1,6 +1,8 @@
+import functools
 import itertools
 import math
 import re
+import tracemalloc
 from collections import defaultdict
 
 import numpy as np
@@ -88,3 +90,23 @@ def test_a_grammar_accepts_what_re_does(pattern, text):
 def test_an_unsupported_pattern_is_named(pattern):
     with pytest.raises(UsageError, match=re.escape(f"'{pattern}' is not supported")):
         Grammar(pattern, LABELS)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [r"\d*[0-4]\d{12}|\d*[3-7]\d{12}|\d*[02468]\d{12}", r"\d*1\d{99}", r"(\d?){390}"],
+)
+def test_a_pattern_with_too_many_states_is_refused_in_little_memory(pattern):
+    tracemalloc.start()
+    try:
+        with pytest.raises(UsageError, match="too many ways"):
+            Grammar(pattern, LABELS)
+        assert tracemalloc.get_traced_memory()[1] < 30e6
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("pattern", [r"-?(\.?[^.-]){100}", r"\d{1,999}", r"\d*[0-4]\d{8}"])
+def test_a_long_pattern_with_few_states_is_taken(pattern):
+    grammar = Grammar(pattern, LABELS)
+    assert grammar.accepts(functools.reduce(grammar.step, "1" * 100, grammar.start))
