@@ -19,7 +19,7 @@ class Engine(Protocol):
     description: str  # The library, its version and its kernels.
 
     def run(self, pixels: np.ndarray) -> np.ndarray:
-        """Contiguous uint8 [N, 32, W] -> float32 distances [N, T, outputs]."""
+        """uint8 [N, 32, W] -> float32 distances [N, T, outputs]. Any other array is refused."""
 
 
 ENGINES: dict[str, Callable[[ModelFolder], Engine]] = {

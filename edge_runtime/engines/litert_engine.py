@@ -8,6 +8,7 @@ import numpy as np
 
 from edge_runtime.compiled import delegate_path
 from edge_runtime.engines.batches import in_batches
+from edge_runtime.engines.pixels import checked
 from edge_runtime.errors import Lenet5Error, MissingError
 from edge_runtime.model.folder import PORTABLE, TFLITE, ModelFolder
 from edge_runtime.quiet import native_logs_hidden
@@ -67,7 +68,7 @@ class LitertEngine:
         return (-128 - self._zero_point) * self._scale, (127 - self._zero_point) * self._scale
 
     def run(self, pixels: np.ndarray) -> np.ndarray:
-        return in_batches(self._run, pixels, columns=4096)
+        return in_batches(self._run, checked(pixels), columns=4096)
 
     def _run(self, pixels: np.ndarray) -> np.ndarray:
         if pixels.shape != self._shape:

@@ -10,6 +10,7 @@ from itertools import count, takewhile
 import numpy as np
 
 from edge_runtime.compiled import library_path
+from edge_runtime.engines.pixels import checked
 from edge_runtime.errors import MissingError, UsageError
 from edge_runtime.model.network import IntegerNetwork, positions
 
@@ -89,6 +90,7 @@ class NativeEngine:
         self._run = paths[path].run
 
     def run(self, pixels: np.ndarray) -> np.ndarray:
+        pixels = checked(pixels)
         lines, _, width = pixels.shape
         distances = np.empty((lines, positions(width), self._outputs), np.float32)
         self._run(self._network, _address(pixels), lines, width, _address(distances))

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from edge_runtime.engines.batches import in_batches
+from edge_runtime.engines.pixels import checked
 from edge_runtime.model.network import DISTANCE_SCALE, PROTOTYPE_STEPS, IntegerNetwork, Layer
 
 
@@ -69,7 +70,7 @@ class NumpyEngine:
         self._network = network
 
     def run(self, pixels: np.ndarray) -> np.ndarray:
-        return in_batches(self._run, pixels, columns=1024)
+        return in_batches(self._run, checked(pixels), columns=1024)
 
     def _run(self, pixels: np.ndarray) -> np.ndarray:
         *_, states = layer_states(self._network, pixels)

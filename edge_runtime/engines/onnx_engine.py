@@ -5,6 +5,7 @@ import os
 import numpy as np
 
 from edge_runtime.engines.batches import in_batches
+from edge_runtime.engines.pixels import checked
 from edge_runtime.errors import Lenet5Error, MissingError
 from edge_runtime.model.folder import ONNX, ModelFolder
 from edge_runtime.quiet import native_logs_hidden
@@ -35,7 +36,7 @@ class OnnxEngine:
         self.description = f"onnxruntime {onnxruntime.__version__}, CPU provider"
 
     def run(self, pixels: np.ndarray) -> np.ndarray:
-        return in_batches(self._run, pixels, columns=4096)
+        return in_batches(self._run, checked(pixels), columns=4096)
 
     def _run(self, pixels: np.ndarray) -> np.ndarray:
         return self._session.run(None, {"pixels": (pixels ^ 128).view(np.int8)[..., None]})[0][:, 0]

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -6,13 +7,14 @@ import numpy as np
 import pytest
 from helpers import awkward_inputs, random_network, sample_glyphs
 
-from edge_runtime import Classifier, Lenet5Error, compiled, delegate_path
+from edge_runtime import Classifier, Lenet5Error, Reader, compiled, delegate_path
 from edge_runtime.data import load
-from edge_runtime.engines import litert_engine
+from edge_runtime.engines import ENGINES, litert_engine, open_engine
 from edge_runtime.engines.litert_engine import LitertEngine, find_runtime
 from edge_runtime.engines.native_engine import NativeEngine, native_paths
 from edge_runtime.engines.numpy_engine import NumpyEngine, rescale
 from edge_runtime.model.folder import PORTABLE, SHIPPED, TFLITE, open_model
+from edge_runtime.quiet import native_logs_hidden
 from edge_runtime.vision.glyph import as_fields
 
 GLYPHS, CLASSES = sample_glyphs()
@@ -132,6 +134,31 @@ def test_a_wrong_array_is_refused(pixels):
 def test_a_line_of_the_wrong_shape_is_refused(shape):
     with pytest.raises(ValueError, match="uint8 array"):
         Classifier().sweep(np.zeros(shape, np.uint8))
+
+
+@pytest.mark.parametrize("name", ENGINES)
+def test_each_engine_checks_its_own_input(name):
+    if name == "onnx":
+        pytest.importorskip("onnxruntime")
+    engine = open_engine(name, open_model("modern"))
+    shapes = [(1, 8, 64), (1, 31, 64), (1, 36, 64), (1, 32, 31), (0, 32, 32), (32, 32)]
+    for pixels in [*(np.zeros(shape, np.uint8) for shape in shapes), GLYPHS[:1].astype(np.int16)]:
+        with pytest.raises(ValueError, match=r"uint8 array \[N, 32, W\]"):
+            engine.run(pixels)
+    strided = GLYPHS[:8][::-2]
+    np.testing.assert_array_equal(engine.run(strided), engine.run(strided.copy()))
+
+
+def test_standard_error_comes_back_whichever_thread_is_done_first(capfd):
+    first, second = native_logs_hidden(), native_logs_hidden()
+    first.__enter__(), second.__enter__()
+    first.__exit__(None, None, None)
+    os.write(2, b"chatter")
+    second.__exit__(None, None, None)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: Reader(engine="litert"), range(8)))
+    os.write(2, b"heard")
+    assert capfd.readouterr().err == "heard"
 
 
 def test_importing_is_silent_and_opens_no_socket():
