@@ -1,25 +1,29 @@
 """Files, PIL images and arrays, as one upright grey picture."""
 
+import io
 import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from typing import BinaryIO
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from edge_runtime.errors import Lenet5Error, UsageError
+from edge_runtime.vision import bands
 from edge_runtime.vision.box import Box
+from edge_runtime.vision.decoding_cost import bytes_a_pixel
 
 MAX_MEGAPIXELS = 52  # What phones sell as 50 is up to 8192×6144.
 Source = str | os.PathLike[str] | Image.Image | np.ndarray
 
 _FORMATS = ["JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM"]
 _HEIF_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif", b"ftypmsf")
-_ORIENTATION = 0x0112  # EXIF values from 5 up swap width and height.
+_MOST_BYTES = 265e6  # For decoding. With the program's own, that stays under 350 MB.
 
 
 class Picture:
@@ -30,7 +34,7 @@ class Picture:
         if isinstance(source, str | os.PathLike):
             self._path = Path(source)
             with open_file(self._path) as image:
-                turned = image.getexif().get(_ORIENTATION, 1) in (5, 6, 7, 8)
+                turned = bands.stated_orientation(image) >= 5
                 width, height = _stored_size(image)[::-1] if turned else _stored_size(image)
         else:
             self._grey = _from_memory(source)
@@ -47,7 +51,7 @@ class Picture:
                 image.draft(
                     "L", (max(1, int(image.width / shrink)), max(1, int(image.height / shrink)))
                 )
-                self._grey = _to_grey(image)
+                self._grey = bands.grey(image)
         decoded = region.scaled(self._grey.shape[1] / self.box.width)
         top, left = min(decoded.y, self._grey.shape[0] - 1), min(decoded.x, self._grey.shape[1] - 1)
         size = (max(1, round(region.width / shrink)), max(1, round(region.height / shrink)))
@@ -76,39 +80,65 @@ def check_size(name: object, width: int, height: int) -> None:
         )
 
 
+def _check_memory(name: object, image: Image.Image) -> None:
+    most = _MOST_BYTES / bytes_a_pixel(image)
+    if image.width * image.height > most:
+        raise Lenet5Error(
+            f"{name} has {image.width * image.height / 1e6:.0f} megapixels. This kind of "
+            f"{image.format} file takes much memory to decode, so its limit is {int(most / 1e6)}. "
+            "Shrink it, or save it as a plain JPEG."
+        )
+
+
 @contextmanager
 def open_file(path: Path) -> Iterator[Image.Image]:
     """Open a picture by its content, whatever its name. Errors inside the block name the file."""
     try:
-        with path.open("rb") as file, warnings.catch_warnings():
+        file = path.open("rb")
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", error)
+        raise Lenet5Error(f"Cannot open {path}: {reason}. Check the path.") from error
+    with file, _opened(file, path) as image:
+        yield image
+
+
+def grey_of_content(content: bytes, name: str) -> np.ndarray:
+    """Decode the bytes of a picture file. Errors call it `name`."""
+    with _opened(io.BytesIO(content), name) as image:
+        return bands.grey(image)
+
+
+@contextmanager
+def _opened(file: BinaryIO, name: object) -> Iterator[Image.Image]:
+    try:
+        with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # About odd metadata, and sizes that we check below.
             start = file.read(12)
             if not start:
-                raise Lenet5Error(f"{path} is empty. Copy or save the picture again.")
-            formats = _heif(path) if start[4:11] in _HEIF_BRANDS else _FORMATS
+                raise Lenet5Error(f"{name} is empty. Copy or save the picture again.")
+            formats = _heif(name) if start[4:11] in _HEIF_BRANDS else _FORMATS
             with Image.open(file, formats=formats) as image:
-                check_size(path, *image.size)
+                check_size(name, *image.size)
+                _check_memory(name, image)
                 yield image
     except Image.DecompressionBombError as error:
         raise Lenet5Error(
-            f"{path} is far over the limit of {MAX_MEGAPIXELS} megapixels. Shrink or crop it."
+            f"{name} is far over the limit of {MAX_MEGAPIXELS} megapixels. Shrink or crop it."
         ) from error
     except UnidentifiedImageError as error:
         raise Lenet5Error(
-            f"{path} is not a picture, or is incomplete. "
+            f"{name} is not a picture, or is incomplete. "
             "Give a whole JPEG, PNG, BMP, GIF, TIFF, WebP or HEIC file."
         ) from error
-    except (FileNotFoundError, IsADirectoryError, PermissionError, NotADirectoryError) as error:
-        raise Lenet5Error(f"Cannot open {path}: {error.strerror}. Check the path.") from error
     except (OSError, SyntaxError, ValueError, EOFError) as error:
         raise Lenet5Error(
-            f"{path} is incomplete or damaged ({error}). Copy or save the picture again."
+            f"{name} is incomplete or damaged ({error}). Copy or save the picture again."
         ) from error
 
 
-def _heif(path: Path) -> list[str]:
+def _heif(name: object) -> list[str]:
     if not find_spec("pillow_heif"):
-        raise Lenet5Error(f"{path} is a HEIC picture. To read those: pip install pillow-heif")
+        raise Lenet5Error(f"{name} is a HEIC picture. To read those: pip install pillow-heif")
     import pillow_heif
 
     pillow_heif.register_heif_opener()
@@ -118,7 +148,7 @@ def _heif(path: Path) -> list[str]:
 def _from_memory(source: object) -> np.ndarray:
     if isinstance(source, Image.Image):
         check_size("The picture", *source.size)
-        return _to_grey(source)
+        return bands.grey(source)
     if not isinstance(source, np.ndarray):
         raise UsageError(f"Expected a path, a PIL image or an array, not {type(source).__name__}.")
     channels = source.shape[2] if source.ndim == 3 else 1
@@ -138,42 +168,14 @@ def _from_memory(source: object) -> np.ndarray:
     return np.ascontiguousarray(source.reshape(source.shape[:2]))
 
 
-def _upright(image: Image.Image) -> Image.Image:
-    image.load()  # This turns a TIFF, although Pillow 9 still reports its old orientation.
-    if image.format == "TIFF" or image.getexif().get(_ORIENTATION, 1) == 1:
-        return image
-    return ImageOps.exif_transpose(image) or image
-
-
-def _to_grey(image: Image.Image) -> np.ndarray:
-    image = _upright(image)
-    if image.mode.startswith(("I", "F")):  # convert("L") would clip these, not scale them.
-        values = np.nan_to_num(np.asarray(image, np.float32))
-        values -= min(0, values.min())
-        return cv2.convertScaleAbs(values, alpha=255 / (float(values.max()) or 1))
-    if image.mode == "LAB":
-        return np.asarray(image.getchannel("L"))
-    if {"A", "a"} & set(image.getbands()) or "transparency" in image.info:
-        return _flattened(image.convert("LA" if image.mode == "La" else "RGBA"))
-    return np.asarray(image if image.mode == "L" else image.convert("L"))
-
-
-def _flattened(image: Image.Image) -> np.ndarray:
-    """Lay a transparent picture on white, or on black if all that it shows is light."""
-    grey, alpha = np.asarray(image.convert("L")), np.asarray(image.getchannel("A"))
-    darkest, lightest = cv2.minMaxLoc(grey, (alpha > alpha.max() // 2).view(np.uint8))[:2]
-    if darkest > 128 and lightest - darkest < 32:
-        return cv2.multiply(grey, alpha, scale=1 / 255)
-    return ~cv2.multiply(~grey, alpha, scale=1 / 255)
-
-
 def colour_of(source: Path | np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Return the upright picture at this size as BGR, to draw on."""
     if isinstance(source, Path):
         with open_file(source) as image:
             if image.mode in ("RGB", "P", "CMYK") and "transparency" not in image.info:
-                source = np.asarray(_upright(image).convert("RGB"))[..., ::-1]
+                image.draft(None, (max(size),) * 2)
+                source = bands.colour(image, max(1, max(image.size) // max(size)))
             else:
-                source = _to_grey(image)
+                source = bands.grey(image)
     fitted = resized(source, size)
     return fitted.copy() if fitted.ndim == 3 else cv2.cvtColor(fitted, cv2.COLOR_GRAY2BGR)

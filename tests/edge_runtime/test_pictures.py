@@ -1,15 +1,17 @@
 import json
 import struct
+import subprocess
+import sys
 import zlib
 
 import numpy as np
 import pytest
-from helpers import lenet5, rows
+from helpers import COMMAND, lenet5, rows
 from PIL import Image, ImageOps
 
 from demo.pages import page
 from edge_runtime import Lenet5Error, Reader
-from edge_runtime.vision import pictures
+from edge_runtime.vision import bands, pictures
 
 GREY = page("3748")
 IMAGE = Image.fromarray(GREY)
@@ -88,6 +90,69 @@ def test_a_huge_picture_is_refused_from_its_header(tmp_path, side):
     (tmp_path / "huge.png").write_bytes(content + b"\0\0\0\0IDAT")
     with pytest.raises(Lenet5Error, match="limit of 52"):
         READER.read(tmp_path / "huge.png")
+
+
+PEAK = """
+import resource, subprocess, sys
+status = subprocess.run(sys.argv[1:]).returncode
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6)
+sys.exit(status)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads the peak in Linux's unit.")
+@pytest.mark.parametrize(
+    ("mode", "name"), [("RGB", "a.jpg"), ("RGBA", "a.png"), ("RGB", "a.png"), ("F", "a.tif")]
+)
+def test_48_megapixels_are_read_and_annotated_in_350_megabytes(tmp_path, mode, name):
+    exif = Image.Exif()
+    exif[0x0112] = 1 if mode == "F" else 6
+    image = IMAGE if mode == "F" else IMAGE.transpose(Image.Transpose.ROTATE_90)
+    image = image.resize([25 * side for side in image.size], Image.Resampling.NEAREST)
+    image.convert(mode).save(tmp_path / name, exif=exif, compress_level=1)
+    # A small process stands between, since a child's peak starts at its parent's size.
+    command = [sys.executable, "-c", PEAK, *COMMAND, "read", tmp_path / name]
+    text, peak = subprocess.check_output([*command, "--annotate", tmp_path], text=True).split()
+    (tmp_path / name).unlink()
+    assert text == "3748" and float(peak) < 350
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.webp", {}),
+        ("a.jpg", {"progressive": True, "subsampling": 0}),
+        ("a.tif", {"compression": "tiff_lzw", "tiffinfo": {278: 240}}),  # One strip.
+        ("a.tif", {"tiffinfo": {0x0112: 3}}),
+    ],
+)
+def test_a_kind_that_takes_more_memory_has_a_lower_limit(tmp_path, monkeypatch, name, options):
+    monkeypatch.setattr(pictures, "_MOST_BYTES", 5.1 * GREY.size)
+    IMAGE.convert("RGB").save(tmp_path / "plain.jpg", progressive=True)
+    assert READER.read(tmp_path / "plain.jpg").text == "3748"
+    IMAGE.convert("RGB").save(tmp_path / name, **options)
+    with pytest.raises(Lenet5Error, match="much memory to decode"):
+        READER.read(tmp_path / name)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_height_of_the_bands_changes_no_pixel(monkeypatch, kind):
+    image = KINDS[kind][0]
+    whole = bands.grey(image)
+    monkeypatch.setattr(bands, "_BAND_PIXELS", 7 * image.width)
+    np.testing.assert_array_equal(bands.grey(image), whole)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_colours_are_turned_as_pillow_turns_them(tmp_path, monkeypatch, orientation):
+    monkeypatch.setattr(bands, "_BAND_PIXELS", 7 * IMAGE.width)
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    ImageOps.colorize(IMAGE, "red", "white").save(tmp_path / "a.png", exif=exif)
+    with Image.open(tmp_path / "a.png") as image:
+        expected = ImageOps.exif_transpose(image).reduce(4)
+    found = pictures.colour_of(tmp_path / "a.png", expected.size)
+    np.testing.assert_array_equal(found[..., ::-1], expected)
 
 
 @pytest.mark.parametrize(
