@@ -73,7 +73,7 @@ _PROBES = {
         "tqdm": _imports("tqdm"),
     },
     "engine": {name: _engine(name) for name in ("native", "litert", "onnx", "numpy")},
-    "camera": {"usb": _usb, "video": _video, "picamera": _picamera},
+    "camera": {"usb": _usb, "video": _video, "http": _imports("requests"), "picamera": _picamera},
     "extra": {
         "mqtt": _imports("paho.mqtt", "paho.mqtt.client"),
         "web": _imports("waitress", "flask", "tomlkit"),

@@ -9,6 +9,7 @@ _PACKAGES = {
     "pillow": ("python3-pil", "pillow"),
     "flatbuffers": ("python3-flatbuffers", "flatbuffers"),
     "tqdm": ("python3-tqdm", "tqdm"),
+    "http": ("python3-requests", "requests"),
     "mqtt": ("python3-paho-mqtt", "paho-mqtt"),
     "web": ("python3-flask python3-waitress python3-tomlkit", "flask waitress tomlkit"),
 }

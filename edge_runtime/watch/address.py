@@ -19,6 +19,16 @@ class Address:
     bare: str = field(repr=False)  # Without user and password.
     shown: str  # The only form that may be printed.
 
+    def without_secrets(self, text: str) -> str:
+        """Return a library's message with *** for all of the URL that `shown` leaves out."""
+        values = re.split(r"[^/?&;#=]*=|[/?&;#]", self.bare.removeprefix(self.shown))
+        written = [urlsplit(self.url).password or "", *values]
+        secrets = {form for secret in written for form in (secret, unquote(secret)) if form}
+        for secret in sorted(secrets, key=len, reverse=True):
+            text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "***", text)
+        # The library may have quoted the URL in its own way, or been redirected to another.
+        return re.sub(r"\S*/\S*[=?;@]\S+", "***", text)
+
 
 def parse_address(url: str, schemes: Collection[str], what: str) -> Address:
     """No message repeats the URL, since a malformed one gives no hint of where its secret is."""

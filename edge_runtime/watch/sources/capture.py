@@ -1,6 +1,7 @@
 """What OpenCV opens: USB cameras, RTSP streams and video files."""
 
 import os
+import sys
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -15,6 +16,8 @@ from edge_runtime.errors import Lenet5Error
 from edge_runtime.vision.pictures import check_size
 from edge_runtime.watch.address import Address
 from edge_runtime.watch.health import Health, log
+from edge_runtime.watch.sources import v4l2
+from edge_runtime.watch.sources.failures import secrets_hidden
 from edge_runtime.watch.sources.frame import TIMEOUT, CorruptFrameError, Decode
 from edge_runtime.watch.sources.live import Wanted
 
@@ -52,21 +55,38 @@ def _streamed(capture: cv2.VideoCapture, wanted: Wanted) -> Iterator[Decode | No
 def usb_frames(
     device: str, size: tuple[int, int] | None, focus: float | None, wanted: Wanted
 ) -> Generator[Decode | None, None, None]:
-    refusal = "This camera does not open. Check its cable, and that you are in the group video."
-    with _opened(
-        refusal, int(device) if device.isdecimal() else os.path.realpath(device)
-    ) as capture:
+    if sys.platform != "linux":
+        yield from _local(size, focus, wanted, int(device) if device.isdecimal() else device)
+        return
+    path = f"/dev/video{int(device)}" if device.isdecimal() else os.path.realpath(device)
+    # OpenCV's own 10 seconds are past the stall, so the next try would find the camera busy.
+    os.environ["OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT"] = str(TIMEOUT)
+    try:
+        # Left to choose, OpenCV goes through GStreamer or FFmpeg, which can take half a minute.
+        yield from _local(size, focus, wanted, path, cv2.CAP_V4L2)
+    except Lenet5Error as error:
+        raise Lenet5Error(v4l2.fault(path) or error) from error
+
+
+def _local(
+    size: tuple[int, int] | None, focus: float | None, wanted: Wanted, *arguments: Any
+) -> Generator[Decode | None, None, None]:
+    ribbon = "If it is on the ribbon cable, watch picamera."
+    failure = f"This camera gives no frames. {ribbon}"
+    with _opened(f"This camera does not open. {ribbon}", *arguments) as capture:
         if size:
             capture.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
             capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
-        capture.set(cv2.CAP_PROP_AUTOFOCUS, focus is None)
+        capture.set(cv2.CAP_PROP_AUTOFOCUS, 1.0 if focus is None else 0.0)
         if focus:
             log.warning(
                 "A USB camera's focus has no unit, so it was only locked. "
                 "Set it with: v4l2-ctl -c focus_absolute=N"
             )
-        yield from _streamed(capture, wanted)
-    raise Lenet5Error("This camera gives no frames. If it is on the ribbon cable, watch picamera.")
+        for decode in _streamed(capture, wanted):
+            failure = "This camera has stopped sending frames. Check its cable and its power."
+            yield decode
+    raise Lenet5Error(failure)
 
 
 def rtsp_frames(address: Address, wanted: Wanted) -> Generator[Decode | None, None, None]:
@@ -77,8 +97,9 @@ def rtsp_frames(address: Address, wanted: Wanted) -> Generator[Decode | None, No
         cv2.CAP_PROP_READ_TIMEOUT_MSEC,
         1000 * TIMEOUT,
     ]
-    with _opened(refusal, address.url, cv2.CAP_FFMPEG, limits) as capture:
+    with secrets_hidden(address), _opened(refusal, address.url, cv2.CAP_FFMPEG, limits) as capture:
         yield from _streamed(capture, wanted)
+    raise Lenet5Error(f"The stream ended, or has been silent for {TIMEOUT} seconds.")
 
 
 def recorded(path: Path, health: Health) -> Iterator[tuple[int, float, Decode]]:

@@ -1,5 +1,6 @@
 """A camera on its own thread: always its newest frame, and opened again whenever it fails."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
@@ -8,6 +9,7 @@ from datetime import UTC, datetime
 
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.watch.health import Health
+from edge_runtime.watch.sources.failures import unexpected
 from edge_runtime.watch.sources.frame import Decode, Frame
 
 STALL = 8.0  # Seconds without a frame after which a camera is given up, even inside a call.
@@ -15,7 +17,8 @@ _BACK_OFF = (0.25, 10.0)  # Seconds before the first try, and at most.
 _STALE = 0.25  # Seconds. A frame is kept at least this often, in case no other follows.
 
 Wanted = Callable[[], bool]
-# Opens a camera and yields once a frame. It may yield None for a frame that is not wanted.
+# The call loads the camera's libraries, and may take any time. Its generator opens the camera and
+# yields once a frame, or None for a frame that is not wanted. That must keep up with STALL.
 Camera = Callable[[Wanted], Generator[Decode | None, None, None]]
 
 
@@ -62,7 +65,7 @@ class Live:
 
     def _until_it_fails(self) -> Iterator[Frame | None]:
         with self._changed:
-            self._failure, self._heard_at = None, time.monotonic()
+            self._failure, self._heard_at = None, math.inf  # The worker starts the clock.
             self._worker = threading.Thread(target=self._work, name="camera", daemon=True)
             self._worker.start()
         frame, working = None, False
@@ -94,6 +97,7 @@ class Live:
         me, failure = threading.current_thread(), "The stream ended."
         try:
             with closing(self._camera(self._wanted)) as frames:
+                self._heard_at = time.monotonic()
                 for decode in frames:
                     with self._changed:
                         if self._worker is not me:
@@ -102,7 +106,7 @@ class Live:
         except Lenet5Error as error:
             failure = str(error)
         except Exception as error:  # Whatever a driver raises, the camera gets another try.
-            failure = f"It failed with {type(error).__name__}."  # Its text may hold the URL.
+            failure = unexpected(error)
         with self._changed:
             if self._worker is me:
                 self._failure = failure

@@ -2,7 +2,6 @@
 
 import io
 import re
-import time
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
 
@@ -14,14 +13,13 @@ from edge_runtime.vision.pictures import check_size
 from edge_runtime.watch.address import Address
 from edge_runtime.watch.health import Health
 from edge_runtime.watch.sources.capture import USUAL_RATE
-from edge_runtime.watch.sources.frame import TIMEOUT, CorruptFrameError, Decode
+from edge_runtime.watch.sources.frame import CorruptFrameError, Decode
 
 Read = Callable[[int], bytes]  # Returns what has arrived, and nothing only at the end.
 
 _LARGEST = 16 << 20  # Bytes of one frame.
 _START, _END = b"\xff\xd8", b"\xff\xd9"
 _MARKER = re.compile(rb"\xff[\xc0-\xcf\xd8-\xfe]")
-_SNAPSHOT_PAUSE = 0.2  # Seconds.
 
 
 def split(read: Read) -> Iterator[bytes | None]:
@@ -82,28 +80,6 @@ def recorded(read: Read, health: Health) -> Iterator[tuple[int, float, Decode]]:
 
 
 def over_http(address: Address, health: Health) -> Generator[Decode | None, None, None]:
-    """Read a stream, or ask again and again at an address that gives single pictures."""
-    import urllib.error  # These take a noticeable part of a Pi's start-up.
-    import urllib.request as http
+    from edge_runtime.watch.sources import http
 
-    passwords = http.HTTPPasswordMgrWithDefaultRealm()
-    passwords.add_password(None, address.bare.partition("?")[0], address.user, address.password)
-    logins = (http.HTTPDigestAuthHandler(passwords), http.HTTPBasicAuthHandler(passwords))
-    opener = http.build_opener(http.ProxyHandler({}), *(logins if address.user else ()))
-    try:
-        while True:
-            with opener.open(address.bare, timeout=TIMEOUT) as response:
-                kind = response.headers.get_content_type()
-                if kind == "text/html":
-                    raise Lenet5Error("This is a web page. Give the URL of the stream in it.")
-                yield from decoders(response.read1, health)
-            if kind != "image/jpeg":
-                return
-            time.sleep(_SNAPSHOT_PAUSE)
-    except urllib.error.HTTPError as error:
-        error.close()
-        raise Lenet5Error(
-            f"It answers with status {error.code}. Check the path and the password."
-        ) from error
-    except OSError as error:
-        raise Lenet5Error(f"No connection ({getattr(error, 'reason', error)}).") from error
+    return http.frames(address, health)

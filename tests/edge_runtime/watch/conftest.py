@@ -22,12 +22,13 @@ class Camera(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Stream)
         self.url, self.login, self.open = f"http://127.0.0.1:{self.server_port}", None, True
-        self.challenge = 'Basic realm="camera"'
+        self.challenge, self.snapshot_type = 'Basic realm="camera"', "image/jpeg"
+        self.pause = 0.04  # Seconds between frames.
         self.show(page("42"))
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
-    def show(self, picture):
-        self.frame = cv2.imencode(".jpg", picture)[1].tobytes()
+    def show(self, picture, suffix=".jpg"):
+        self.frame = cv2.imencode(suffix, picture)[1].tobytes()
 
     def admits(self, authorization):
         return authorization == self.login
@@ -44,9 +45,8 @@ class Stream(BaseHTTPRequestHandler):
         )
         self.send_response(200 if allowed else 401)
         self.send_header("WWW-Authenticate", self.server.challenge)
-        self.send_header(
-            "Content-Type", "image/jpeg" if single else "multipart/x-mixed-replace; boundary=b"
-        )
+        if kind := self.server.snapshot_type if single else "multipart/x-mixed-replace; boundary=b":
+            self.send_header("Content-Type", kind)
         self.end_headers()
         while allowed and self.server.open:
             if frame := self.server.frame:
@@ -57,7 +57,7 @@ class Stream(BaseHTTPRequestHandler):
                 )
             if single:
                 return
-            time.sleep(0.04)
+            time.sleep(self.server.pause)
 
     def log_message(self, *_):
         pass

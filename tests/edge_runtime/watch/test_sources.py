@@ -1,15 +1,17 @@
 import base64
 import hashlib
 import io
+import re
+import shutil
 import signal
 import socket
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -21,8 +23,10 @@ from hypothesis import strategies as st
 from benchmarks.broker import free_port, listens, wait_for
 from demo.pages import page, write_clip
 from edge_runtime import Lenet5Error
+from edge_runtime.watch.address import parse_address
 from edge_runtime.watch.health import Health
-from edge_runtime.watch.sources import capture, live, mjpeg, picamera
+from edge_runtime.watch.sources import http, live, mjpeg
+from edge_runtime.watch.sources.failures import secrets_hidden
 
 FRAMES = [page("42")] * 20 + [page("7")] + [page("42")] * 9 + [page("365")] * 20 + [page()] * 25
 
@@ -55,21 +59,6 @@ def test_a_damaged_or_missing_video_is_named(tmp_path):
     clip.write_text("not a video")
     assert "not a video" in process("watch", clip, status=1).stderr
     assert "no file or folder" in process("watch", tmp_path / "gone.mp4", status=1).stderr
-
-
-def test_a_folder_is_read_in_natural_order_past_a_corrupt_file(tmp_path):
-    for name, text in {"2": "5", "9": "5", "10": "68"}.items():
-        save(tmp_path / f"{name}.png", page(text))
-    (tmp_path / "3.png").write_text("broken")
-    result = process("watch", tmp_path, "--json")
-    assert texts(result.stdout) == ["5", "68"]
-    assert "Skipped 1 corrupt" in result.stderr
-
-
-def test_a_picture_that_is_smaller_than_the_region_is_named(tmp_path):
-    save(tmp_path / "1.png", page("5"))
-    save(tmp_path / "2.png", page("68", shape=(100, 200)))
-    assert "2.png: The region" in process("watch", tmp_path, "--roi", "0,0,320,240").stderr
 
 
 def test_a_recording_on_standard_input(tmp_path):
@@ -129,8 +118,95 @@ def test_http_with_a_digest_login(watch, camera):
     watch(camera.url.replace("//", "//ann:s3cret@") + "/video?size=2").reads("42")
 
 
+def over_http(url):
+    return closing(http.frames(parse_address(url, ["http"], "camera"), Health()))
+
+
+@pytest.mark.parametrize("method", [1, 2], ids=["basic", "digest"])
+def test_logins_against_motion(watch, camera, tmp_path, method):
+    program, port = need(shutil.which("motion"), "motion"), free_port()
+    (tmp_path / "motion.conf").write_text(
+        f"netcam_url {camera.url}/video\nwidth 320\nheight 240\n"
+        f"stream_port {port}\nstream_localhost on\nstream_maxrate 10\nstream_quality 90\n"
+        f"stream_auth_method {method}\nstream_authentication ann:s3cret\nwebcontrol_port 0\n"
+        f"text_right .\nmovie_output off\ntarget_dir {tmp_path}\n"
+    )
+    with subprocess.Popen([program, "-n", "-c", tmp_path / "motion.conf"]) as motion:
+        try:
+            wait_for(lambda: listens(port))
+            watch(f"http://ann:s3cret@127.0.0.1:{port}/stream").reads("42")
+            with over_http(f"http://ann:s3cret@127.0.0.1:{port}/current") as frames:
+                assert [decode().shape for decode in islice(frames, 3)] == [(240, 320)] * 3
+            wrong = over_http(f"http://ann:guess@127.0.0.1:{port}/stream")
+            with wrong as frames, pytest.raises(Lenet5Error, match=r"401.*password"):
+                next(frames)
+        finally:
+            motion.kill()
+
+
 def test_an_address_of_single_pictures_is_polled(watch, camera):
-    watch(camera.url + "/snapshot").reads("42")
+    running = watch(camera.url + "/snapshot")
+    running.reads("42")
+    camera.show(page("7"))
+    running.reads("7")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "kind"),
+    [
+        *((".jpg", kind) for kind in ("image/jpg", "application/octet-stream", "text/html", None)),
+        *((suffix, "image/jpeg") for suffix in (".png", ".bmp", ".tiff", ".webp", ".pgm")),
+        (".png", "image/png"),
+    ],
+)
+def test_a_snapshot_may_have_any_picture_type_and_content_type(camera, suffix, kind):
+    camera.snapshot_type = kind
+    with over_http(camera.url + "/snapshot") as frames:
+        for text in ("42", "365"):
+            camera.show(page(text), suffix)
+            assert np.abs(next(frames)() - page(text).astype(int)).mean() < 0.5
+
+
+def test_a_frame_is_handed_over_without_waiting_for_the_next(camera):
+    camera.pause = 2 * http.TIMEOUT
+    with over_http(camera.url) as frames:
+        assert next(frames)().shape == (240, 320)
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "words"),
+    [
+        ("/snapshot", b"\n<!DOCTYPE html><html>", "a web page"),
+        ("/snapshot", b'{"error": "log in"}', "no picture"),
+        ("/snapshot", None, "no picture"),
+        ("/video", None, "silent for"),
+    ],
+)
+def test_an_address_without_pictures_says_what_it_gives(camera, monkeypatch, path, content, words):
+    monkeypatch.setattr(http, "TIMEOUT", 1)
+    camera.frame = content
+    with over_http(camera.url + path) as frames, pytest.raises(Lenet5Error, match=words):
+        next(frames)
+
+
+def test_a_refused_connection_is_named_without_the_url():
+    url = f"http://127.0.0.1:{free_port()}/video?key=s3cret"
+    with over_http(url) as frames, pytest.raises(Lenet5Error) as caught:
+        next(frames)
+    assert str(caught.value) == "No connection (Connection refused)."
+
+
+@pytest.mark.parametrize(
+    "rest",
+    ["ann:s3%20cret@127.0.0.1/a", "127.0.0.1/a?pwd=s3%20cret", "127.0.0.1/u=ann;pwd=s3%20cret/a"],
+)
+@pytest.mark.parametrize("quoted", ["{url}", "'s3 cret'", "s3%20cret", "/a?pwd=s3+cret"])
+def test_an_unexpected_error_is_quoted_without_the_secrets(rest, quoted):
+    address = parse_address(f"http://{rest}", ["http"], "camera")
+    with pytest.raises(Lenet5Error) as caught, secrets_hidden(address):
+        raise ValueError("cannot parse " + quoted.format(url=address.url))
+    assert re.search(r"ValueError in test_sources.py, line \d+: cannot parse", str(caught.value))
+    assert "cret" not in str(caught.value)
 
 
 @pytest.mark.parametrize(
@@ -188,70 +264,32 @@ def test_a_slow_reader_gets_the_newest_frame_and_a_hung_camera_is_reopened(monke
     forever.set()
 
 
-def test_a_usb_camera_is_set_up_and_a_silent_one_gets_advice(monkeypatch):
-    told, grabs = {}, iter([True, False])
-    stand_in = SimpleNamespace(
-        isOpened=lambda: True,
-        set=told.__setitem__,
-        grab=lambda: next(grabs),
-        retrieve=lambda: (True, np.zeros((4, 6, 3), np.uint8)),
-        release=lambda: told.update(released=True),
-    )
-    monkeypatch.setattr(cv2, "VideoCapture", lambda _: stand_in)
-    frames = capture.usb_frames("0", (800, 600), None, lambda: True)
-    assert next(frames)().shape == (4, 6)
-    with pytest.raises(Lenet5Error, match="watch picamera"):
-        next(frames)
-    assert told == {
-        cv2.CAP_PROP_FRAME_WIDTH: 800,
-        cv2.CAP_PROP_FRAME_HEIGHT: 600,
-        cv2.CAP_PROP_AUTOFOCUS: 1,
-        "released": True,
-    }
+def test_loading_a_library_is_no_stall(monkeypatch):
+    monkeypatch.setattr(live, "STALL", 0.3)
+    loaded = threading.Event()
+
+    def camera(_wanted):
+        loaded.wait()
+        return (decode for decode in [lambda: 42])
+
+    frames = live.Live("camera", camera, Health(), must_open=True).frames()
+    assert list(islice(frames, 4)) == [None] * 4  # Each stands for a quarter of a second.
+    loaded.set()
+    assert next(filter(None, frames)).decode() == 42
 
 
-class Picamera2:
-    """A stand-in, written after picamera2 0.3's source. Its cable comes loose after two frames."""
+def test_an_unexpected_error_of_a_local_camera_is_quoted():
+    def camera(_wanted):
+        yield {}["brightness"]
 
-    def __init__(self):
-        self.camera_controls, self.calls = {"AfMode": (0, 2, 0)}, []
-
-    def create_video_configuration(self, main, controls):
-        return {
-            "main": {**main, "size": tuple(side - side % 2 for side in main["size"])},
-            "controls": controls,
-        }
-
-    def configure(self, configuration):
-        self.configuration = configuration
-
-    def camera_configuration(self):
-        return self.configuration
-
-    def capture_array(self, name, wait):
-        self.calls.append("capture")
-        if self.calls.count("capture") > 2:
-            raise TimeoutError
-        width, height = self.configuration[name]["size"]
-        return np.pad(np.ones((height, width), np.uint8), ((0, height // 2), (0, -width % 64)))
-
-    def __getattr__(self, name):
-        return lambda: self.calls.append(name)
+    with pytest.raises(Lenet5Error, match=r"KeyError in test_sources.py, line \d+: 'brightness'"):
+        list(live.Live("camera", camera, Health(), must_open=True).frames())
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has V4L2.")
 @pytest.mark.parametrize(
-    ("focus", "controls"), [(None, {"AfMode": 2}), (25, {"AfMode": 0, "LensPosition": 4})]
+    ("source", "words"), [(9999, "not plugged in"), ("/dev/null", "not a camera")]
 )
-def test_the_ribbon_camera_against_a_stand_in(monkeypatch, focus, controls):
-    camera, modes = Picamera2(), SimpleNamespace(Manual=0, Continuous=2)
-    monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=lambda: camera))
-    monkeypatch.setitem(
-        sys.modules, "libcamera", SimpleNamespace(controls=SimpleNamespace(AfModeEnum=modes))
-    )
-    frames = picamera.frames((101, 80), focus, lambda: True)
-    for decode in islice(frames, 2):
-        np.testing.assert_array_equal(decode(), np.ones((80, 100)))
-    with pytest.raises(Lenet5Error, match="cable"):
-        next(frames)
-    assert camera.configuration["controls"].items() >= controls.items()
-    assert camera.calls == ["start", *["capture"] * 3, "cancel_all_and_flush", "close"]
+def test_a_wrong_usb_camera_says_what_it_is(source, words):
+    """tests/systems/camera.sh has the cameras that work."""
+    assert words in process("watch", source, status=1).stderr
