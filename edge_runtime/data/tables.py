@@ -1,11 +1,10 @@
 """Pictures listed with their text in a `.jsonl` or `.csv` file."""
 
-import csv
-import io
 import json
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
+from edge_runtime.data import csv_table
 from edge_runtime.data.types import Row
 from edge_runtime.errors import Lenet5Error
 
@@ -18,7 +17,7 @@ def read_table(path: Path) -> list[Row]:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise Lenet5Error(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    records = _csv(path, text) if path.suffix.lower() == ".csv" else _jsonl(path, text)
+    records = csv_table.records(path, text) if path.suffix.lower() == ".csv" else _jsonl(path, text)
     rows = []
     for where, file, lines in records:
         if lines is None:  # Collected, and not yet confirmed by a person.
@@ -49,30 +48,3 @@ def _jsonl(path: Path, text: str) -> Iterator[_Record]:
             raise Lenet5Error(
                 f'{where} is not one JSON object. Write {{"file": "1.jpg", "lines": ["123"]}}.'
             ) from error
-
-
-def _csv(path: Path, text: str) -> Iterator[_Record]:
-    # The header is the first row that names both columns, under any spreadsheet's separator.
-    for separator in ",;\t":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        header: list[str] = []
-        try:
-            for cells in reader:
-                where = f"{path}, row {reader.line_num}"
-                if not header:
-                    names = [cell.strip().lower() for cell in cells]
-                    header = names if {"file", "text"} <= set(names) else []
-                elif "".join(cells[len(header) :]).strip():
-                    raise Lenet5Error(
-                        f"{where} has more cells than the header. Quote a text that has a comma."
-                    )
-                elif "".join(cells).strip():
-                    record = dict(zip(header, cells, strict=False))
-                    yield where, record.get("file"), record.get("text", "").strip().split("\n")
-        except csv.Error as error:
-            raise Lenet5Error(
-                f"{path}, row {reader.line_num}: {error}. Check its quotes."
-            ) from error
-        if header:
-            return
-    raise Lenet5Error(f"{path} has no header with the columns file and text. Add one.")

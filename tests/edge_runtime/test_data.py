@@ -69,6 +69,17 @@ def test_tables_as_people_save_them(tmp_path, name, text):
     [
         ("a.csv", b"file,text\n1.png,1\n2.png,\n", "row 3 has no label"),
         ("a.csv", b"file,text\n1.png,1,5\n", "row 2 has more cells"),
+        ("a.csv", b"file,text,\n1.png,12,5\n", "row 2 .* 12,5 without quotes"),
+        ("a.csv", b"file,text,note\n1.png,7,\n2.png,12,5,\n", "row 3 .* 12,5 without quotes"),
+        ("a.csv", b"file,text,note\n1.png,-12,5\n2.png,7\n", "row 2 .* -12,5 without quotes"),
+        ("a.csv", b"file,text\n1.png,1,a\n", "row 2 has more cells"),
+        ("a.csv", b'file,text\n1.png,1\n2.png,"2', "row 3 opens a quote"),
+        ("a.csv", b'file,text\r\n\r\n1.png,"1\r\n2.png,2\r\n', "row 3 opens a quote"),
+        ("a.csv", b'file,text\n1.png,"1\n2.png,2\n3.png,"3,5"\n', "row 2 opens a quote"),
+        ("a.csv", b'file;text;note\n1.png;1;"a\n2.png;2;"b"\n', "row 2 opens a quote"),
+        pytest.param(
+            "a.csv", b'file,text\n1.png,"' + b"1\n" * 70_000, "row 2: .*quotes", id="long"
+        ),
         ("a.csv", b"a,b\n", "no header"),
         ("a.csv", "file,text".encode("utf-16"), "not UTF-8"),
         ("a.jsonl", b'{"file": "1.png"}', "row 1 has no label"),
@@ -80,6 +91,24 @@ def test_bad_data_is_named(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(Lenet5Error, match=message):
         data.load(tmp_path / name, "train")
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ('file,text\n1.png,"12,5" \n2.png,7,\n', ("12,5",)),
+        ('"file";"text"\n1.png;12,5\n', ("12,5",)),
+        ('file,text\n1.png,"12,5\n3,5"\n', ("12,5", "3,5")),
+        ('text,file\n"12\n3",1.png\n', ("12", "3")),
+        ("file,text,writer\n1.png,12,5\n2.png,7,\n", ("12",)),
+        ('file,text,writer\n1.png,"12","5"\n2.png,7\n', ("12",)),
+        ("file;text;writer\n1.png;12;5\n2.png;7\n", ("12",)),
+        ('file,text,note\n1.png,12,a 5" card\n', ("12",)),
+    ],
+)
+def test_commas_and_quotes_that_are_in_order(tmp_path, text, lines):
+    (tmp_path / "a.csv").write_text(text)
+    assert data.load(tmp_path / "a.csv", "train")[0].lines == lines
 
 
 def test_an_unreadable_picture_is_named_with_its_row(tmp_path):
