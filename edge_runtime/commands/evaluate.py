@@ -6,11 +6,11 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from edge_runtime import data, drawing
+from edge_runtime import data, drawing, lost_zeros
 from edge_runtime.commands.common import print_table, reading_options
 from edge_runtime.commands.read import Album
 from edge_runtime.reader import open_pipeline
-from edge_runtime.scoring import Result, read_all, summarise
+from edge_runtime.scoring import Result, comparable, read_all, summarise
 from edge_runtime.vision.box import Box
 
 _SHARES = {
@@ -50,6 +50,8 @@ def evaluate(
     else:
         _print(summary)
     _warn_of_foreign_labels(results, pipeline.manifest.labels)
+    if not isinstance(samples, data.Glyphs):
+        _warn_of_lost_zeros(samples, results)
     errors = [result.error for result in results if result.error]
     for error in errors:
         click.echo(f"Error: {error}", err=True)
@@ -64,6 +66,15 @@ def _warn_of_foreign_labels(results: list[Result], labels: tuple[str, ...]) -> N
             "Correct them, or use --ignore.",
             err=True,
         )
+
+
+def _warn_of_lost_zeros(rows: list[data.Row], results: list[Result]) -> None:
+    pairs = [  # Not the results' own, from which --ignore may have taken the point.
+        (comparable(row.lines), comparable(line.best for line in result.lines))
+        for row, result in zip(rows, results, strict=True)
+    ]
+    if words := lost_zeros.complaint(pairs, [row.where for row in rows]):
+        click.echo(f"Warning: {words}", err=True)
 
 
 def _print(summary: dict[str, Any]) -> None:

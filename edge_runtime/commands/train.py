@@ -25,8 +25,12 @@ from edge_runtime.commands.common import desktop, number
 @click.option("--weight-decay", type=number(0, 1e4), metavar="X")
 @click.option("--resume", is_flag=True, help="Go on with the unfinished run of the same command.")
 @click.option("--overwrite", is_flag=True, help="Replace an earlier run.")
-def train(recipe: str, out: Path, resume: bool, overwrite: bool, **options: Any) -> None:
+@click.option("--trust-labels", is_flag=True, help="Train even if labels seem to have lost zeros.")
+def train(
+    recipe: str, out: Path, resume: bool, overwrite: bool, trust_labels: bool, **options: Any
+) -> None:
     """Train a float model, on a desktop."""
-    outcome = desktop("train")(desktop("settings")(recipe, **options), out, resume, overwrite)
+    settings = desktop("settings")(recipe, **options)
+    outcome = desktop("train")(settings, out, resume, overwrite, trust_labels=trust_labels)
     click.echo(outcome.summary)
     click.echo(f"Next: lenet5 export {out} --out FOLDER", err=True)
