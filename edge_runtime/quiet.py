@@ -6,8 +6,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# The descriptor belongs to all threads: the first in hides it, the last out restores it.
 _lock = threading.Lock()
-_users = 0  # The descriptor belongs to all threads: the first in hides it, the last out restores it.
+_users = 0
 _saved = -1
 
 

@@ -8,9 +8,8 @@ from typing import Protocol
 import numpy as np
 
 TIMEOUT = 5  # Seconds that a library may wait for a camera.
-Decode = Callable[
-    [], np.ndarray
-]  # Gives grey pixels. It is called only for frames that are needed.
+# Gives grey pixels. It is called only for frames that are needed.
+Decode = Callable[[], np.ndarray]
 
 
 class CorruptFrameError(Exception):
