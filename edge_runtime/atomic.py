@@ -26,26 +26,22 @@ def write_file(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def append(path: Path, content: bytes) -> None:
-    """Add to the end of `path` in one write. On a full disk, no part of `content` stays."""
-    with path.open("ab", buffering=0) as file:
-        if not path.is_file():  # A pipe or a device has no end to go back to.
-            file.write(content)
-            return
-        end = file.tell()
-        if file.write(content) < len(content):
+def append(path: Path, lines: bytes) -> None:
+    """Add lines to `path` in one write. On a full disk, no part of them stays.
+
+    A last line that an editor or a power cut left open is ended first.
+    """
+    if path.exists() and not path.is_file():  # A pipe or a device has no end to look at.
+        path.write_bytes(lines)
+        return
+    with path.open("a+b", buffering=0) as file:
+        if end := file.tell():
+            file.seek(-1, os.SEEK_END)
+            lines = lines if file.read(1) == b"\n" else b"\n" + lines
+        if file.write(lines) < len(lines):
             file.truncate(end)
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
         os.fsync(file.fileno())
-
-
-def end_last_line(path: Path) -> None:
-    """Create `path`, or end a last line that an editor or a power cut left open."""
-    with path.open("a+b") as file:
-        if path.is_file() and file.tell():
-            file.seek(-1, os.SEEK_END)
-            if file.read(1) != b"\n":
-                file.write(b"\n")
 
 
 def check_replaceable(target: Path, marker: str, overwrite: bool) -> None:

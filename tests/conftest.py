@@ -11,6 +11,13 @@ settings.load_profile("seeded")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+@pytest.fixture(autouse=True)
+def state_home(tmp_path_factory, monkeypatch):
+    """Keep the default place of `watch`'s state out of the real home folder."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(folder := tmp_path_factory.mktemp("state")))
+    return folder
+
+
 @pytest.fixture
 def model_copy(tmp_path):
     return shutil.copytree(locate("modern"), tmp_path / "model")

@@ -177,7 +177,7 @@ def _run(service: Service) -> bool:
 
     worker = threading.Thread(target=work, name="reader", daemon=True)
     worker.start()
-    while worker.is_alive() and not (service.outputs.unheard and not service.settings.serve):
+    while worker.is_alive() and not service.outputs.unheard:
         worker.join(0.2)
     complete = service.close(None)
     if skipped := service.health.to_dict()["corrupt_frames"]:

@@ -9,6 +9,7 @@ from edge_runtime.errors import Lenet5Error
 from edge_runtime.watch.event import Event
 from edge_runtime.watch.health import Health
 from edge_runtime.watch.outputs import Outputs
+from edge_runtime.watch.outputs.output import Pictures
 from edge_runtime.watch.settings import HOLD, Settings
 from edge_runtime.watch.sources import open_source
 from edge_runtime.watch.sources.frame import CorruptFrameError, Frame
@@ -86,7 +87,7 @@ class Service:
                 self.latest[region] = event
                 self.recent.append(event)
                 self.health.count("events")
-                self.outputs.send(event, upright)
+                self.outputs.send(event, Pictures(upright, self.watcher.cutouts(region, reading)))
         except Lenet5Error as error:
             if not self._started:
                 raise

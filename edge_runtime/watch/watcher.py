@@ -18,6 +18,7 @@ from edge_runtime.watch.attention import Attention
 from edge_runtime.watch.framing import fitted, turned
 from edge_runtime.watch.health import Health, log
 from edge_runtime.watch.settings import Region, Settings, View
+from edge_runtime.watch.sightings import Cutout, Sightings
 from edge_runtime.watch.steady import Steady
 from edge_runtime.watch.track import SLACK
 
@@ -31,6 +32,7 @@ class _Lookout:
     steady: Steady
     numbers: NumberRules  # For the steady reading. Frames vote on what they show, in range or not.
     attention: Attention = field(default_factory=Attention)
+    sightings: Sightings = field(default_factory=Sightings)
     advised: bool = False
 
     def numbered(self, region: Region, steady: Reading) -> Reading:
@@ -88,9 +90,15 @@ class Watcher:
             ):
                 seen, read = lookout.pipeline.read(Picture(upright), box), True
                 self.seen[region.name] = lookout.numbers.apply(seen)
+                if self._settings.collect:
+                    lookout.sightings.add(seen, upright)
                 if steady := lookout.steady.update(now, seen.lines):
                     yield region.name, lookout.numbered(region, steady), upright
         self._health.count("frames_read", read)
+
+    def cutouts(self, region: str | None, steady: Reading) -> list[Cutout]:
+        """With `--collect`, give the ink of the unsure lines in a reading that `see` just gave."""
+        return list(self._lookouts[region].sightings.of_doubts(steady))
 
 
 def boxes_of(view: View, upright: np.ndarray) -> list[Box]:

@@ -8,14 +8,20 @@ import numpy as np
 
 from edge_runtime import atomic, drawing
 from edge_runtime.watch.event import Event
+from edge_runtime.watch.outputs.output import Output, Pictures
 
 _KEPT = 1000  # Of this run's pictures, the newest.
 
 
-class Annotations:
+class Annotations(Output):
+    name, backlog = "annotations", 16
+
     def __init__(self, folder: str) -> None:
         self._folder, self._saved = Path(folder), deque[Path]()
         self._folder.mkdir(parents=True, exist_ok=True)
+
+    def items(self, event: Event, pictures: Pictures) -> list[tuple[Event, np.ndarray]]:
+        return [(event, pictures.frame)] if event.reading.lines else []
 
     def write(self, item: tuple[Event, np.ndarray]) -> None:
         event, frame = item

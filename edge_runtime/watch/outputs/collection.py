@@ -17,12 +17,11 @@ import numpy as np
 from edge_runtime import atomic
 from edge_runtime.data.tables import COLLECTED
 from edge_runtime.errors import Lenet5Error
-from edge_runtime.vision.ink import SMALL
-from edge_runtime.vision.pictures import Picture, resized
+from edge_runtime.vision.pictures import Picture
 from edge_runtime.watch.event import Event
 from edge_runtime.watch.health import Health
+from edge_runtime.watch.outputs.output import Output, Pictures
 
-_DIGIT_HEIGHT = 36  # Pixels: finer than the network sees, and small enough to count as a crop.
 _REMEMBERED = 1000  # Latest pictures that a new one is compared with.
 _ALIKE, _ALIKE_WITH_SAME_GUESS = 0.95, 0.8  # Correlations.
 
@@ -33,22 +32,6 @@ class Crop:
     notes: dict[str, Any]
 
 
-def crops(event: Event, frame: np.ndarray) -> Iterator[Crop]:
-    for line in event.reading.lines:
-        if not line.sure:
-            height = max(digit.box.height for digit in line.digits)
-            area = line.box.grown(0.6 * height, 0.3 * height, frame.shape)
-            zoom = min(1, _DIGIT_HEIGHT / height, SMALL / area.height)
-            size = (max(1, round(area.width * zoom)), max(1, round(area.height * zoom)))
-            notes = {
-                "guess": line.best,
-                "text": line.text,
-                "region": event.region,
-                "time": event.stamp,
-            }
-            yield Crop(resized(frame[area.slices], size).copy(), notes)
-
-
 def _fingerprint(grey: np.ndarray) -> np.ndarray:
     """A unit vector that light, size and a small shift hardly change."""
     small = cv2.resize(grey, (48, 16), interpolation=cv2.INTER_AREA).astype(np.float32)
@@ -56,15 +39,17 @@ def _fingerprint(grey: np.ndarray) -> np.ndarray:
     return detail / (np.linalg.norm(detail) + 1e-6)
 
 
-class Collection:
+class Collection(Output):
     """The table is read again for each change, so a person may edit it at any time."""
+
+    name, backlog = "collection", 200
 
     def __init__(self, folder: Path, megabytes: float, health: Health) -> None:
         self.folder, self._table = folder, folder / COLLECTED
         self._limit, self._health = megabytes * 1e6, health
         self._lock = threading.Lock()
         (folder / "images").mkdir(parents=True, exist_ok=True)
-        atomic.end_last_line(self._table)
+        atomic.append(self._table, b"")
         self.rows()
         self._size = self._measure()
 
@@ -74,7 +59,12 @@ class Collection:
         except UnicodeDecodeError as error:
             raise Lenet5Error(f"{self._table} is not UTF-8 text. Save it as UTF-8.") from error
 
-    def add(self, crop: Crop) -> None:
+    def items(self, event: Event, pictures: Pictures) -> Iterator[Crop]:
+        for cutout in pictures.cutouts:
+            texts = {"guess": cutout.line.best, "text": cutout.line.text}
+            yield Crop(cutout.grey, {**texts, "region": event.region, "time": event.stamp})
+
+    def write(self, crop: Crop) -> None:
         mark, guess = _fingerprint(crop.grey), crop.notes["guess"]
         if any(
             mark @ other > (_ALIKE_WITH_SAME_GUESS if text == guess else _ALIKE)

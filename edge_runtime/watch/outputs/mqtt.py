@@ -15,6 +15,7 @@ from edge_runtime.errors import UsageError
 from edge_runtime.watch.address import parse_address
 from edge_runtime.watch.event import Event
 from edge_runtime.watch.health import Health, log
+from edge_runtime.watch.outputs.output import Output
 from edge_runtime.watch.settings import Settings
 
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
@@ -30,10 +31,13 @@ def default_id() -> str:
     return f"{re.sub(r'[^A-Za-z0-9_-]', '-', socket.gethostname())[:40]}-{digest.hexdigest()[:6]}"
 
 
-class Mqtt:
+class Mqtt(Output):
+    name = "MQTT queue"
+
     def __init__(self, settings: Settings, health: Health) -> None:
         address = parse_address(str(settings.mqtt), _PORTS, "broker")
         self._id, self._broker, self._health = settings.id or default_id(), address.shown, health
+        self.backlog = settings.mqtt_queue
         self._regions = [region.name for region in settings.view.regions]
         self._availability = f"lenet5/{self._id}/availability"
         self._retained = {self._availability: "offline"}  # A broker that restarts may forget these.

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -12,22 +12,34 @@ import click
 from edge_runtime import atomic
 from edge_runtime.errors import UsageError
 from edge_runtime.watch.event import Event
+from edge_runtime.watch.outputs.output import Output
 
 _COLUMNS = ("time", "frame", "source", "region", "text", "best", "confidence", "sure")
 _JSON_START = "{source:"  # Without its quotes. A power cut may have left only a part of it.
 _FORMULA = re.compile(r"(?!-[\d.]+$)[=+\-@\t\r]")  # What a spreadsheet would compute.
 
 
-def printer(as_json: bool) -> Callable[[Event], None]:
-    def write(event: Event) -> None:
+class Printer(Output):
+    name = "standard output"
+
+    def __init__(self, as_json: bool) -> None:
+        self.closed = False  # By the pipe's reader, for good.
+        self._as_json = as_json
+
+    def write(self, event: Event) -> None:
         words = (event.stamp, event.region and f"{event.region}:", event.text or "(nothing)")
-        click.echo(json.dumps(event.to_dict()) if as_json else " ".join(filter(None, words)))
+        text = json.dumps(event.to_dict()) if self._as_json else " ".join(filter(None, words))
+        try:
+            if not self.closed:
+                click.echo(text)
+        except BrokenPipeError:
+            self.closed = True
 
-    return write
 
-
-class Log:
+class Log(Output):
     """The file is opened for each row, so that it can be rotated or moved at any time."""
+
+    name = "log"
 
     def __init__(self, path: Path) -> None:
         self._path, self._is_csv = path, path.suffix.lower() == ".csv"
@@ -40,7 +52,7 @@ class Log:
                 raise UsageError(f"{path} holds something else than a log. Choose another --log.")
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.is_file() or not path.exists():
-            atomic.end_last_line(path)
+            atomic.append(path, b"")  # A log that cannot be written is named at the start.
 
     def write(self, event: Event) -> None:
         text = json.dumps(event.to_dict()) + "\n"

@@ -10,17 +10,20 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pytest
-from helpers import rows
+from helpers import COMMAND, process, rows
 
 from benchmarks.broker import wait_for
-from demo.pages import page
+from demo.pages import page, write_clip
 from edge_runtime import Reader, data
-from edge_runtime.errors import UsageError
+from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.watch.event import Event
 from edge_runtime.watch.health import Health
-from edge_runtime.watch.outputs import background
-from edge_runtime.watch.outputs.collection import Collection, crops
+from edge_runtime.watch.outputs import Outputs, background
+from edge_runtime.watch.outputs.collection import Collection
+from edge_runtime.watch.outputs.output import Output, Pictures
 from edge_runtime.watch.outputs.text import Log
+from edge_runtime.watch.settings import Settings
+from edge_runtime.watch.sightings import Sightings
 
 DOUBTER = Reader(min_confidence=1)
 
@@ -93,30 +96,102 @@ def test_a_full_disk_is_reported_and_reading_goes_on(watch, camera):
     running.stop()
 
 
-def test_a_dead_output_keeps_the_newest_events_and_then_writes_them_in_order(monkeypatch):
+class Failing(Output):
+    name, backlog = "log", 3
+
+    def __init__(self, error):
+        self.error, self.written, self.mended = error, [], threading.Event()
+
+    def write(self, item):
+        if not self.mended.is_set():
+            raise self.error
+        self.written.append(item)
+
+
+@pytest.mark.parametrize("error", [OSError(errno.ENOSPC, "No space"), Lenet5Error("No space.")])
+def test_a_dead_output_keeps_the_newest_events_and_then_writes_them_in_order(monkeypatch, error):
     monkeypatch.setattr(background, "_RETRY", 0.01)
-    health, written, mended = Health(), [], threading.Event()
-
-    def write(item):
-        if not mended.is_set():
-            raise OSError(errno.ENOSPC, "No space left")
-        written.append(item)
-
-    output = background.Background("log", write, 3, health)
-    output.put(0)
-    wait_for(lambda: health.to_dict()["output_errors"])
+    queue = background.Background(output := Failing(error), health := Health())
+    queue.put(0)
+    assert "log: No space. Its" in wait_for(lambda: health.to_dict()["problems"])["log"]
     for item in range(1, 6):
-        output.put(item)
-    mended.set()
-    assert output.drain(None)
-    assert written == [0, 3, 4, 5]
+        queue.put(item)
+    output.mended.set()
+    assert queue.drain(None)
+    assert output.written == [0, 3, 4, 5]
     assert health.to_dict().items() >= {"ok": True, "dropped_events": 2}.items()
+
+
+def test_an_unforeseen_error_is_reported_and_loses_only_its_event():
+    queue = background.Background(output := Failing(KeyError("odd")), health := Health())
+    queue.put(0)
+    assert queue.drain(None)
+    assert "KeyError" in health.to_dict()["problems"]["log"]
+    output.mended.set()
+    queue.put(1)
+    assert queue.drain(None)
+    assert output.written == [1]
+    assert health.to_dict().items() >= {"ok": True, "dropped_events": 1, "output_errors": 1}.items()
+
+
+@pytest.mark.parametrize("method", ["items", "write", "set_available", "close"])
+def test_a_fault_in_one_output_spares_the_others_and_fails_the_run(monkeypatch, tmp_path, method):
+    monkeypatch.setattr(Collection, "items", lambda *_: [None])
+    monkeypatch.setattr(Collection, "write", lambda *_: None)
+    monkeypatch.setattr(Collection, method, lambda *_: 1 / 0)
+    settings = Settings("", collect=tmp_path, annotate=str(tmp_path / "frames"))
+    outputs = Outputs(settings, health := Health())
+    outputs.set_available(True)
+    outputs.send(event(page("42")), Pictures(page("42"), []))
+    assert not outputs.close(None)
+    assert health.to_dict()["output_errors"] == 1
+    assert len(list((tmp_path / "frames").iterdir())) == 1
+
+
+@pytest.mark.parametrize("logs", [False, True])
+def test_a_closed_pipe_ends_the_service_unless_another_output_goes_on(camera, tmp_path, logs):
+    command = [*COMMAND, "watch", camera.url, *["--log", tmp_path / "log"] * logs]
+    with (
+        (tmp_path / "said").open("w") as said,
+        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=said) as running,
+    ):
+        try:
+            running.stdout.close()
+            if logs:
+                wait_for(lambda: "output was closed" in (tmp_path / "said").read_text())
+                camera.show(page("7"))
+                wait_for(lambda: '"best": "7"' in (tmp_path / "log").read_text())
+            else:
+                assert running.wait(60) == 0
+        finally:
+            running.kill()
 
 
 def collect(collection, *pictures):
     for picture in pictures:
-        for crop in crops(event(picture), picture):
-            collection.add(crop)
+        seen, sightings = event(picture), Sightings()
+        sightings.add(seen.reading, picture)
+        for crop in collection.items(seen, Pictures(picture, [*sightings.of_doubts(seen.reading)])):
+            collection.write(crop)
+
+
+def test_a_table_saved_by_hand_without_a_final_newline_keeps_its_rows_apart(tmp_path):
+    collect(collection := Collection(tmp_path, 1, Health()), page("3748"))
+    table = tmp_path / "labels.jsonl"
+    table.write_text(table.read_text().rstrip())
+    collect(collection, page("5"))
+    assert [row["guess"] for row in rows(table.read_text())] == ["3748", "5"]
+
+
+def test_a_guess_is_collected_with_its_own_ink_when_sheets_replace_each_other(tmp_path):
+    sheets = [("62", "905"), ("365", "48"), ("78", "504"), ("42", "3748")]
+    write_clip(tmp_path / "a.avi", [page(*lines) for lines in sheets for _ in range(30)])
+    process("watch", tmp_path / "a.avi", "--collect", tmp_path, "--min-confidence", 1)
+    found = rows((tmp_path / "labels.jsonl").read_text())
+    assert len(found) >= 4
+    assert [
+        "".join(line.best for line in DOUBTER.read(tmp_path / row["file"]).lines) for row in found
+    ] == [row["guess"] for row in found]
 
 
 def test_collected_lines_are_distinct_and_become_training_data(tmp_path):
