@@ -13,6 +13,7 @@ from edge_runtime.watch.sources.failures import unexpected
 from edge_runtime.watch.sources.frame import Decode, Frame
 
 STALL = 8.0  # Seconds without a frame after which a camera is given up, even inside a call.
+BROKEN = 2.0  # Seconds of nothing but broken frames after which a camera counts as away.
 _BACK_OFF = (0.25, 10.0)  # Seconds before the first try, and at most.
 _STALE = 0.25  # Seconds. A frame is kept at least this often, in case no other follows.
 
@@ -42,7 +43,7 @@ class Live:
         self._newest: Frame | None = None
         self._failure: str | None = None
         self._count, self._heard_at, self._kept_at = 0, 0.0, 0.0
-        self._waiting = False
+        self._waiting, self._broken_since = False, math.inf
 
     def frames(self) -> Iterator[Frame | None]:
         pause = _BACK_OFF[0]
@@ -66,6 +67,7 @@ class Live:
     def _until_it_fails(self) -> Iterator[Frame | None]:
         with self._changed:
             self._failure, self._heard_at = None, math.inf  # The worker starts the clock.
+            self._broken_since = math.inf
             self._worker = threading.Thread(target=self._work, name="camera", daemon=True)
             self._worker.start()
         frame, working = None, False
@@ -79,6 +81,9 @@ class Live:
                 self._health.report("source", None)
                 yield frame
             elif time.monotonic() - self._heard_at <= STALL:
+                if self._heard_at > self._broken_since + BROKEN:
+                    working = False
+                    self._health.report("source", f"{self.name} sends only broken frames.")
                 yield from () if working else (None,)
             elif self._reopens:
                 # A thread that hangs inside a driver cannot be stopped. It is left to end by itself.
@@ -114,6 +119,7 @@ class Live:
 
     def _keep(self, decode: Decode | None) -> None:
         self._heard_at = time.monotonic()
+        self._broken_since = math.inf if decode else min(self._broken_since, self._heard_at)
         if decode:
             self._kept_at = self._heard_at
             self._newest = Frame(self.name, self._count, self._heard_at, datetime.now(UTC), decode)
