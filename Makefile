@@ -1,4 +1,5 @@
 PYTHON ?= python3
+PYTHON314 ?= python3.14
 VENV ?= .venv
 BIN := $(VENV)/bin
 DEMO := runs/demo
@@ -6,7 +7,7 @@ DEMO := runs/demo
 # Without cached bytecode, each command would compile TensorFlow anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint test-oldest test-newest test-install test-arm
+.PHONY: demo test lint test-oldest test-newest test-install test-arm test-camera test-home-assistant
 
 $(VENV)/installed: pyproject.toml setup.py $(wildcard edge_runtime/c/*.[ch])
 	$(PYTHON) -m venv $(VENV)
@@ -31,12 +32,12 @@ lint: $(VENV)/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# The runtime's tests with Debian 12's versions and tflite-runtime, and under Python 3.13.
+# The runtime's tests with Debian 12's versions and tflite-runtime, and under Python 3.14.
 test-oldest:
 	tests/systems/runtime.sh $(PYTHON) '.[tflite,mqtt,web]' -c tests/systems/debian12.txt
 
 test-newest:
-	tests/systems/runtime.sh $(or $(PYTHON313),python3.13) '.[litert,onnx,heic,mqtt,web]'
+	tests/systems/runtime.sh $(PYTHON314) '.[litert,onnx,heic,mqtt,web]'
 
 test-install:
 	tests/systems/install.sh $(PYTHON)
@@ -44,3 +45,9 @@ test-install:
 test-arm: $(VENV)/installed
 	$(BIN)/pytest tests/edge_runtime/test_c.py
 	tests/systems/arm.sh $(BIN)/python aarch64-litert armv7-tflite armv7-debian
+
+test-camera:
+	tests/systems/camera.sh $(PYTHON)
+
+test-home-assistant: $(VENV)/installed
+	tests/systems/home_assistant.sh $(PYTHON314) $(BIN)/python
