@@ -58,13 +58,14 @@ class Broker:
 
 
 class Listener:
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, name: str = "listener") -> None:
+        """The broker keeps messages for a `name` that it has seen."""
         self.messages: list[tuple[str, str]] = []
         subscribed: list[bool] = []
         version: Any = (
             [paho.CallbackAPIVersion.VERSION2] if hasattr(paho, "CallbackAPIVersion") else []
         )
-        self.client = paho.Client(*version, client_id="listener", clean_session=False)  # type: ignore[misc]
+        self.client = paho.Client(*version, client_id=name, clean_session=False)  # type: ignore[misc]
         self.client.on_message = lambda _c, _d, m: self.messages.append(
             (m.topic, m.payload.decode())
         )

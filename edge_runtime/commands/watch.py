@@ -29,10 +29,12 @@ from edge_runtime.watch.settings import (
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _EXISTING = click.Path(exists=True, dir_okay=False, path_type=Path)
 _LAST_WORDS = 0.8  # Seconds that the outputs get after a signal.
+_STATE_CLASSES = ["measurement", "measurement_angle", "total", "total_increasing"]
+_NO_NUMBERS = ("date", "enum", "timestamp", "uptime")  # Of Home Assistant's device classes.
 
 
 def _size(text: str) -> tuple[int, int]:
-    if not (found := re.fullmatch(r"([1-9]\d{1,3})[x×,]([1-9]\d{1,3})", text.lower())):
+    if not (found := re.fullmatch(r"([1-9]\d{1,4})[x×,]([1-9]\d{1,4})", text.lower())):
         raise ValueError("Give a width and a height, such as 640x480.")
     return int(found[1]), int(found[2])
 
@@ -56,6 +58,22 @@ def _name(text: str) -> str:
     return text
 
 
+def _unit(text: str) -> str:
+    if not text.strip() or not text.isprintable():
+        raise ValueError("Give a unit, such as kWh.")
+    if text in ("m3", "ft3"):
+        raise ValueError(f"Home Assistant knows it only as {text[:-1]}³.")
+    return text.strip()
+
+
+def _device_class(text: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", text) or text in _NO_NUMBERS:
+        raise ValueError(
+            "Give one of Home Assistant's classes for a number, such as gas or energy."
+        )
+    return text
+
+
 @click.command()
 @click.argument("source", required=False, envvar="LENET5_SOURCE")
 @reading_options
@@ -72,6 +90,13 @@ def _name(text: str) -> str:
     metavar="DEGREES",
     help="Turn each frame clockwise.",
 )
+@click.option(
+    "--roi-frame",
+    type=_size,
+    metavar="WxH",
+    help="The frame size, before turning, that regions refer to.  [default: their first frame's]",
+)
+@click.option("--follow", is_flag=True, help="Stay on a folder, and read its new pictures.")
 @click.option("--focus", type=_focus, metavar="auto|CM")
 @click.option(
     "--every",
@@ -99,6 +124,12 @@ def _name(text: str) -> str:
     help="Append events to a .csv file, or to any other as JSON lines.",
 )
 @click.option(
+    "--state",
+    type=_FILE,
+    metavar="FILE",
+    help="Keep events in this SQLite file. A live source has a default place.",
+)
+@click.option(
     "--mqtt",
     envvar="LENET5_MQTT",
     show_envvar=True,
@@ -118,6 +149,9 @@ def _name(text: str) -> str:
     help="Events that wait for the broker.",
 )
 @click.option("--id", type=_name, metavar="NAME", help="This device's name on the broker.")
+@click.option("--unit", type=_unit, metavar="TEXT", help="The number's unit in Home Assistant.")
+@click.option("--device-class", type=_device_class, metavar="CLASS", help="Such as gas or energy.")
+@click.option("--state-class", type=click.Choice(_STATE_CLASSES), help="For its statistics.")
 @click.option("--serve", type=_listener, metavar="[HOST:]PORT", help="Serve the set-up page.")
 @click.option(
     "--token", envvar="LENET5_TOKEN", show_envvar=True, help="Needed to serve beyond loopback."
@@ -184,7 +218,7 @@ def _run(service: Service) -> bool:
         logging.getLogger("lenet5").warning("Skipped %d corrupt frames.", skipped)
     if outcome.done():
         outcome.result()
-    return complete
+    return complete and not service.skipped
 
 
 def _settings(context: click.Context, options: dict[str, Any]) -> Settings:
@@ -203,6 +237,7 @@ def _settings(context: click.Context, options: dict[str, Any]) -> Settings:
         }
         stored, named = read_config(options["config"], keys)
         overridden = given | ({"pattern", "digits"} if own_shape else set())
+        overridden |= {"roi_frame"} if "roi" in given else set()  # It belongs to the file's roi.
         options |= {name: value for name, value in stored.items() if name not in overridden}
     if not options["source"]:
         raise UsageError("Give a SOURCE, or set source in the --config file.")

@@ -83,10 +83,16 @@ def save_view(path: Path, view: View) -> None:
             if region.name is None and "regions" in document:
                 raise Lenet5Error(f"--roi overrides the regions in {path}. Start without it.")
             table = document if region.name is None else document["regions"][region.name]
-            if region.roi:
-                table["roi"] = list(region.roi)
-            elif "roi" in table:
-                del table["roi"]
+            size = region.roi and region.roi_frame
+            place = {
+                "roi": region.roi and list(region.roi),
+                "roi_frame": size and "{}x{}".format(*size),
+            }
+            for key, value in place.items():
+                if value:
+                    table[key] = value
+                elif key in table:
+                    del table[key]
     except (ValueError, KeyError) as error:
         raise Lenet5Error(
             f"{path} was edited since the start. Restart, then save again."

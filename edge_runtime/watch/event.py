@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from edge_runtime.reading import Reading
+from edge_runtime.reading import Digit, Line, Reading
+from edge_runtime.vision.box import Box
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,17 @@ class Event:
     frame: int
     time: datetime
     reading: Reading
+    serial: int = 0  # Its place in the state.
+
+    @classmethod
+    def from_dict(cls, told: dict[str, Any], serial: int) -> "Event":
+        """The inverse of `to_dict`."""
+        lines = []
+        for line in told["lines"]:
+            digits = tuple(Digit(**{**d, "box": Box(*d["box"])}) for d in line["digits"])
+            lines.append(Line(**{**line, "box": Box(*line["box"]), "digits": digits}))
+        time = datetime.fromisoformat(told["time"])
+        return cls(told["source"], told.get("region"), told["frame"], time, Reading(lines), serial)
 
     @property
     def stamp(self) -> str:

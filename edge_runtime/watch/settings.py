@@ -15,11 +15,20 @@ COLLECT_LIMIT = 50.0  # Megabytes.
 class Region:
     name: str | None = None
     roi: Box | None = None  # In the turned frame. None is all of it.
+    roi_frame: tuple[int, int] | None = None  # The size, before turning, that `roi` refers to.
     pattern: str | None = None
     digits: int | None = None
     decimals: int | None = None
     min: float | None = None
     max: float | None = None
+    unit: str | None = None
+    device_class: str | None = None
+    state_class: str | None = None
+
+    @property
+    def numeric(self) -> bool:
+        """Whether Home Assistant takes its state for a number."""
+        return bool(self.unit or self.device_class or self.state_class)
 
 
 REGION_KEYS = tuple(key.name for key in fields(Region) if key.name != "name")
@@ -45,6 +54,8 @@ class Settings:
     focus: float | None = None  # Centimetres. None is automatic.
     every: float = 0
     hold: float | None = None
+    follow: bool = False
+    state: Path | None = None
     as_json: bool = False
     annotate: str | None = None
     log: Path | None = None

@@ -1,8 +1,9 @@
 """Frames in, events out, for every region."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,13 +11,14 @@ from edge_runtime.engines import open_engine
 from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.model.folder import open_model
 from edge_runtime.number import NumberRules
-from edge_runtime.reader import Pipeline, checked_roi
+from edge_runtime.reader import Pipeline
 from edge_runtime.reading import Reading
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture
 from edge_runtime.watch.attention import Attention
-from edge_runtime.watch.framing import fitted, turned
+from edge_runtime.watch.framing import Size, fitted, size_of, turned
 from edge_runtime.watch.health import Health, log
+from edge_runtime.watch.placing import Placer, ShapeError
 from edge_runtime.watch.settings import Region, Settings, View
 from edge_runtime.watch.sightings import Cutout, Sightings
 from edge_runtime.watch.steady import Steady
@@ -45,12 +47,22 @@ class _Lookout:
 
 
 class Watcher:
-    def __init__(self, settings: Settings, hold: float, health: Health) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        hold: float,
+        health: Health,
+        first_frames: MutableMapping[str, Any] | None = None,
+    ) -> None:
+        """`first_frames` keeps the size that each roi refers to, for a later start."""
         model = open_model(settings.model)
         self.engine = open_engine(settings.engine, model)
         self.view, self.labels = settings.view, model.manifest.labels
         self.picture: np.ndarray | None = None  # The latest frame, not yet turned.
         self.seen: dict[str | None, Reading] = {}  # In each region, when it was last read.
+        self.placer = Placer(settings.size, {} if first_frames is None else first_frames)
+        self.misfit: str | None = None  # Why a region has no place in the latest frame.
+        self._size: Size | None = None
         self._settings, self._health, self._stills = settings, health, not hold
         self._lookouts, self._looked_at = dict[str | None, _Lookout](), -math.inf
         if (sure := settings.min_confidence) is None:
@@ -82,33 +94,50 @@ class Watcher:
     def see(self, now: float, grey: np.ndarray) -> Iterator[tuple[str | None, Reading, np.ndarray]]:
         """Yield each region whose steady reading changes, with that reading and the turned frame."""
         view, self._looked_at, read = self.view, now, False
-        upright = turned(self.show(grey), view.rotate)
-        for region, box in zip(view.regions, boxes_of(view, upright), strict=True):
+        shown = self.show(grey)
+        upright, boxes = turned(shown, view.rotate), self._boxes(view, size_of(shown))
+        for region, box in zip(view.regions, boxes, strict=True):
             lookout = self._lookouts[region.name]
-            if lookout.attention.wants(
+            if box is None:  # It shows nothing, so its reading is cleared as any other.
+                seen, lookout.attention = Reading([]), Attention()
+            elif lookout.attention.wants(
                 now, upright[box.slices], self._stills or lookout.steady.restless
             ):
                 seen, read = lookout.pipeline.read(Picture(upright), box), True
-                self.seen[region.name] = lookout.numbers.apply(seen)
-                if self._settings.collect:
-                    lookout.sightings.add(seen, upright)
-                if steady := lookout.steady.update(now, seen.lines):
-                    yield region.name, lookout.numbered(region, steady), upright
+            else:
+                continue
+            self.seen[region.name] = lookout.numbers.apply(seen)
+            if self._settings.collect:
+                lookout.sightings.add(seen, upright)
+            if steady := lookout.steady.update(now, seen.lines):
+                yield region.name, lookout.numbered(region, steady), upright
         self._health.count("frames_read", read)
 
     def cutouts(self, region: str | None, steady: Reading) -> list[Cutout]:
         """With `--collect`, give the ink of the unsure lines in a reading that `see` just gave."""
         return list(self._lookouts[region].sightings.of_doubts(steady))
 
-
-def boxes_of(view: View, upright: np.ndarray) -> list[Box]:
-    whole, boxes = Box(0, 0, *upright.shape[::-1]), []
-    for region in view.regions:
+    def box(self, region: Region, size: Size, rotate: float) -> Box:
+        """Return a region's place in a frame of this size, once that is turned."""
         try:
-            boxes.append(checked_roi(region.roi or whole, whole))
+            return self.placer.box(region, size, rotate)
         except Lenet5Error as error:
-            raise Lenet5Error(_about(region, error)) from error
-    return boxes
+            raise type(error)(_about(region, error)) from error
+
+    def _boxes(self, view: View, size: Size) -> list[Box | None]:
+        boxes, misfit = list[Box | None](), None
+        for region in view.regions:
+            try:
+                boxes.append(box := self.box(region, size, view.rotate))
+            except ShapeError as error:
+                boxes.append(None)
+                misfit = misfit or str(error)
+                continue
+            if region.roi and box != region.roi and size != self._size and not self._stills:
+                news = f"Frames are {size[0]}x{size[1]}, so the region is scaled to {list(box)}."
+                log.info("%s", _about(region, news))
+        self.misfit, self._size = misfit, size
+        return boxes
 
 
 def _about(region: Region, error: Exception | str) -> str:

@@ -4,17 +4,18 @@ import time
 
 from edge_runtime.errors import needs_extra
 from edge_runtime.watch.event import Event
-from edge_runtime.watch.health import Health
+from edge_runtime.watch.health import Health, log
 from edge_runtime.watch.outputs.annotations import Annotations
 from edge_runtime.watch.outputs.background import Background
 from edge_runtime.watch.outputs.collection import Collection
 from edge_runtime.watch.outputs.output import Output, Pictures
 from edge_runtime.watch.outputs.text import Log, Printer
 from edge_runtime.watch.settings import Settings
+from edge_runtime.watch.state import State
 
 
 class Outputs:
-    def __init__(self, settings: Settings, health: Health) -> None:
+    def __init__(self, settings: Settings, health: Health, state: State) -> None:
         self._health, self._queues = health, list[Background]()
         self.stdout = Printer(settings.as_json)
         self.collection: Collection | None = None
@@ -29,7 +30,11 @@ class Outputs:
         if settings.mqtt:
             with needs_extra("--mqtt", "paho-mqtt"):
                 from edge_runtime.watch.outputs.mqtt import Mqtt
-            self._start(Mqtt(settings, health))
+            queue = self._start(Mqtt(settings, health, state))
+            if waiting := state.undelivered(settings.mqtt_queue):
+                log.info("%d events from before the restart wait for the broker.", len(waiting))
+            for event in waiting:
+                queue.put(event)
         self._only_prints = len(self._queues) == 1 and not settings.serve
 
     @property

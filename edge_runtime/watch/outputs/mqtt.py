@@ -5,23 +5,28 @@ import json
 import re
 import socket
 import threading
+import time
 from collections import deque
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from paho.mqtt import client as paho
 
 from edge_runtime.errors import UsageError
-from edge_runtime.watch.address import parse_address
+from edge_runtime.watch.address import Address, parse_address
 from edge_runtime.watch.event import Event
 from edge_runtime.watch.health import Health, log
+from edge_runtime.watch.outputs.discovery import STATUS, Discovery
 from edge_runtime.watch.outputs.output import Output
 from edge_runtime.watch.settings import Settings
+from edge_runtime.watch.sources.failures import unexpected
+from edge_runtime.watch.state import State
 
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
-_UNNAMED = "reading"
 _LONGEST_STATE = 255  # Home Assistant's limit.
-_HOME_ASSISTANT = "homeassistant/status"
+_KEEPALIVE = 15  # Seconds.
+_RETRY = 5  # Seconds after a fault.
 
 
 def default_id() -> str:
@@ -31,22 +36,45 @@ def default_id() -> str:
     return f"{re.sub(r'[^A-Za-z0-9_-]', '-', socket.gethostname())[:40]}-{digest.hexdigest()[:6]}"
 
 
+class _Client(paho.Client):
+    """paho's own thread ends at any error but OSError, and tells nobody."""
+
+    def __init__(self, name: str, address: Address, health: Health) -> None:
+        # The callbacks take the arguments of paho 1.6, which Debian 12 ships, and of 2.
+        version = [paho.CallbackAPIVersion.VERSION2] if hasattr(paho, "CallbackAPIVersion") else []
+        super().__init__(*version, name)  # type: ignore[call-arg, arg-type]
+        self._address, self._health = address, health
+        self.connect_async(address.host, address.port or _PORTS[address.scheme], _KEEPALIVE)
+
+    def loop_forever(self, *arguments: Any, **options: Any) -> Any:
+        while True:
+            try:
+                return super().loop_forever(*arguments, **options)
+            except Exception as error:
+                self._health.count("output_errors")
+                said = unexpected(error, self._address)
+                self._health.report("broker", f"{self._address.shown}: {said} Events wait.")
+            time.sleep(_RETRY)
+            with suppress(Exception):  # The loop meets it again.
+                self.reconnect()  # Or it would stumble over the same packet.
+
+
 class Mqtt(Output):
     name = "MQTT queue"
 
-    def __init__(self, settings: Settings, health: Health) -> None:
+    def __init__(self, settings: Settings, health: Health, state: State) -> None:
         address = parse_address(str(settings.mqtt), _PORTS, "broker")
         self._id, self._broker, self._health = settings.id or default_id(), address.shown, health
-        self.backlog = settings.mqtt_queue
-        self._regions = [region.name for region in settings.view.regions]
-        self._availability = f"lenet5/{self._id}/availability"
+        self.backlog, self._state = settings.mqtt_queue, state
+        self._regions = {region.name: region for region in settings.view.regions}
+        self._discovery = Discovery(self._id, settings.view.regions, state.notes("sensors"))
+        self._stored_before, self._rescaled = state.serial, set(self._discovery.rescaled)
+        self._availability, self._warned = self._discovery.availability, set[str | None]()
         self._retained = {self._availability: "offline"}  # A broker that restarts may forget these.
         self._retaining = threading.Lock()
         self._acknowledged, self._answered = deque[int](maxlen=256), threading.Condition()
         self._connected = False
-        # The callbacks take the arguments of paho 1.6, which Debian 12 ships, and of 2.
-        version = [paho.CallbackAPIVersion.VERSION2] if hasattr(paho, "CallbackAPIVersion") else []
-        self._client = client = paho.Client(*version, f"lenet5-{self._id}")  # type: ignore[call-arg, arg-type]
+        self._client = client = _Client(f"lenet5-{self._id}", address, health)
         if user := settings.mqtt_user or address.user:
             client.username_pw_set(user, settings.mqtt_password or address.password or None)
         _set_up_tls(client, address.scheme, settings)
@@ -55,15 +83,14 @@ class Mqtt(Output):
         client.on_disconnect = client.on_connect_fail = self._on_loss
         client.on_message = self._on_message
         client.reconnect_delay_set(1, 10)
-        client.connect_async(address.host, address.port or _PORTS[address.scheme], keepalive=15)
         client.loop_start()
         log.info("Publishing to %s under lenet5/%s.", self._broker, self._id)
 
     def write(self, event: Event) -> None:
         """Return once the broker has the event. With one message under way, order is kept."""
-        topic = self._topic(event.region)
+        topic = self._discovery.topic(event.region)
         self._await(self._client.publish(f"{topic}/event", json.dumps(event.to_dict()), qos=1).mid)
-        if event.reading.sure and len(event.text) <= _LONGEST_STATE:
+        if self._is_state(event):
             state = json.dumps(
                 {
                     "value": event.text,
@@ -76,6 +103,7 @@ class Mqtt(Output):
                 self._retained[f"{topic}/state"] = state
                 sent = self._client.publish(f"{topic}/state", state, qos=1, retain=True)
             self._await(sent.mid)
+        self._state.mark_delivered(event)
 
     def set_available(self, available: bool) -> None:
         """A reading is not to be trusted while the camera is away."""
@@ -93,8 +121,22 @@ class Mqtt(Output):
         self._client.on_disconnect = None
         self._client.disconnect()
 
-    def _topic(self, region: str | None) -> str:
-        return f"lenet5/{self._id}/{region or _UNNAMED}"
+    def _is_state(self, event: Event) -> bool:
+        region = self._regions.get(event.region)  # It may have gone while its event waited.
+        if not region or not event.reading.sure or len(event.text) > _LONGEST_STATE:
+            return False
+        if event.serial <= self._stored_before and region.name in self._rescaled:
+            return False
+        if region.numeric and event.number is None:
+            if region.name not in self._warned:
+                self._warned.add(region.name)
+                log.warning(
+                    "%s is not one number, so %s keeps its state. Check its roi, digits and decimals.",
+                    event.text,
+                    self._discovery.topic(region.name),
+                )
+            return False
+        return True
 
     def _await(self, message: int, seconds: float | None = None) -> None:
         """paho itself sends the message again after each reconnection."""
@@ -102,25 +144,8 @@ class Mqtt(Output):
             self._answered.wait_for(lambda: message in self._acknowledged, seconds)
 
     def _announce(self) -> None:
-        for region in self._regions:
-            sensor = {
-                "name": region or _UNNAMED,
-                "unique_id": f"lenet5-{self._id}-{region or _UNNAMED}",
-                "state_topic": f"{self._topic(region)}/state",
-                "value_template": "{{ value_json.value }}",
-                "json_attributes_topic": f"{self._topic(region)}/state",
-                "availability_topic": self._availability,
-                "icon": "mdi:counter",
-                "device": {
-                    "identifiers": [f"lenet5-{self._id}"],
-                    "name": self._id,
-                    "model": "lenet5-edge",
-                },
-            }
-            place = "/".join(filter(None, (self._id, region)))
-            self._client.publish(
-                f"homeassistant/sensor/{place}/config", json.dumps(sensor), retain=True
-            )
+        for topic, payload in self._discovery.messages():
+            self._client.publish(topic, payload, retain=True)
 
     def _on_connect(self, _client: Any, _data: Any, _flags: Any, reason: Any, *_: Any) -> None:
         if reason != 0:
@@ -130,8 +155,9 @@ class Mqtt(Output):
             return
         self._connected = True
         self._health.report("broker", None)
-        self._client.subscribe(_HOME_ASSISTANT)
         self._announce()
+        self._client.subscribe(STATUS)
+        self._client.subscribe(self._discovery.own_topics)
         with self._retaining:
             for topic, payload in self._retained.items():
                 self._client.publish(topic, payload, retain=True)
@@ -150,7 +176,11 @@ class Mqtt(Output):
             self._answered.notify_all()
 
     def _on_message(self, _client: Any, _data: Any, message: Any) -> None:
-        if message.payload == b"online":
+        if message.topic == STATUS:
+            due = message.payload == b"online"
+        else:
+            due = message.retain and self._discovery.found_stale(message.topic, message.payload)
+        if due:
             self._announce()
 
 

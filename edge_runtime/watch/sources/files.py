@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -45,28 +46,28 @@ class Stills:
 
     def __init__(self, path: Path, health: Health) -> None:
         self.name, self._health = str(path), health
-        found = (
-            [file for file in visible(path) if is_picture(file) and file.is_file()]
-            if path.is_dir()
-            else [path]
-        )
-        if not found:
+        self._files = pictures_in(path) if path.is_dir() else [path]
+        if not self._files:
             raise Lenet5Error(
                 f"{path} holds no pictures. Give the folder that has them directly in it."
             )
-        self._files = sorted(
-            found, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), file.name)
-        )
 
     def frames(self) -> Iterator[Frame]:
         for index, file in enumerate(self._files):
-            if file.exists():
-                self._health.count("frames")
+            self._health.count("frames")
+            taken = datetime.now(UTC)
+            with suppress(OSError):  # Then it cannot be decoded either, and is named.
                 taken = datetime.fromtimestamp(file.stat().st_mtime, UTC)
-                yield Frame(str(file), index, index, taken, partial(_decode, file))
+            yield Frame(str(file), index, index, taken, partial(decode_file, file))
 
 
-def _decode(file: Path) -> np.ndarray:
+def pictures_in(folder: Path) -> list[Path]:
+    """In the natural order of their names. A dead link counts, so that it gets named."""
+    found = (f for f in visible(folder) if is_picture(f) and (f.is_file() or not f.exists()))
+    return sorted(found, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), file.name))
+
+
+def decode_file(file: Path) -> np.ndarray:
     try:
         picture = Picture(file)
         return picture.grey(picture.box, 1)

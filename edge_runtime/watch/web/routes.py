@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,11 @@ from werkzeug.exceptions import HTTPException
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.vision.box import Box
 from edge_runtime.watch.config import save_view
-from edge_runtime.watch.framing import fitted, turned
+from edge_runtime.watch.framing import fitted, size_of, turned
+from edge_runtime.watch.placing import ShapeError
 from edge_runtime.watch.service import Service
-from edge_runtime.watch.settings import View
-from edge_runtime.watch.watcher import boxes_of
+from edge_runtime.watch.settings import Region, View
+from edge_runtime.watch.watcher import Watcher
 from edge_runtime.watch.web.access import guard, has_token
 
 _HERE = Path(__file__).parent
@@ -75,22 +77,24 @@ def _status(app: Flask, service: Service) -> None:
 def _view(app: Flask, service: Service) -> None:
     watcher, saving = service.watcher, threading.Lock()
 
-    def picture(rotate: float) -> np.ndarray:
+    def picture() -> np.ndarray:
         if watcher.picture is None:
             abort(503, "No frame has come yet.")
-        return turned(watcher.picture, rotate)
+        return watcher.picture
 
     @app.get("/frame.jpg")
     def frame() -> Response:
         service.shown_until = time.monotonic() + 3
-        upright = picture(_angle(request.args.get("rotate", watcher.view.rotate)))
+        upright = turned(picture(), _angle(request.args.get("rotate", watcher.view.rotate)))
         content = cv2.imencode(".jpg", fitted(upright, _PREVIEW), [cv2.IMWRITE_JPEG_QUALITY, 75])[1]
         size = {"X-Frame-Size": f"{upright.shape[1]}x{upright.shape[0]}"}
         return Response(content.tobytes(), headers=size, mimetype="image/jpeg")
 
     @app.get("/api/view")
     def view() -> dict[str, Any]:
-        regions = [{"name": region.name, "roi": region.roi} for region in watcher.view.regions]
+        regions = [
+            {"name": region.name, "roi": _shown(watcher, region)} for region in watcher.view.regions
+        ]
         seen = [
             line.to_dict() for reading in watcher.seen.copy().values() for line in reading.lines
         ]
@@ -104,8 +108,11 @@ def _view(app: Flask, service: Service) -> None:
     @app.put("/api/view")
     def change_view() -> dict[str, Any]:
         with saving:
-            new = _changed(watcher.view, request.get_json())
-            boxes_of(new, picture(new.rotate))
+            size = size_of(picture())
+            new = _changed(watcher, request.get_json(), size)
+            for region in new.regions:
+                with suppress(ShapeError):  # It was left alone, and waits to be set again.
+                    watcher.box(region, size, new.rotate)
             if service.settings.config:
                 save_view(service.settings.config, new)
             watcher.view = new
@@ -121,7 +128,16 @@ def _angle(value: Any) -> float:
     abort(400, "rotate must be a number of degrees.")
 
 
-def _changed(view: View, wish: Any) -> View:
+def _shown(watcher: Watcher, region: Region) -> Box | None:
+    """Return the roi in the pixels of the picture that the page shows."""
+    if region.roi and watcher.picture is not None:
+        with suppress(Lenet5Error):
+            return watcher.box(region, size_of(watcher.picture), watcher.view.rotate)
+    return region.roi
+
+
+def _changed(watcher: Watcher, wish: Any, size: tuple[int, int]) -> View:
+    view = watcher.view
     try:
         boxes = {region["name"]: region["roi"] for region in wish.get("regions", [])}
         if wish.keys() - {"rotate", "regions"} or boxes.keys() - {r.name for r in view.regions}:
@@ -132,10 +148,14 @@ def _changed(view: View, wish: Any) -> View:
             400,
             'Send {"rotate": 90, "regions": [{"name": null, "roi": [x, y, width, height]}]}, with known names.',
         )
-    regions = tuple(
-        replace(region, roi=boxes.get(region.name, region.roi)) for region in view.regions
-    )
-    return View(_angle(wish.get("rotate", view.rotate)), regions)
+
+    def placed(region: Region) -> Region:
+        """The page sends every box. One that it has not moved keeps the frame it was set in."""
+        if region.name in boxes and boxes[region.name] != _shown(watcher, region):
+            return replace(region, roi=boxes[region.name], roi_frame=size)
+        return replace(region, roi_frame=watcher.placer.frame_of(region))
+
+    return View(_angle(wish.get("rotate", view.rotate)), tuple(map(placed, view.regions)))
 
 
 def _collection(app: Flask, service: Service) -> None:

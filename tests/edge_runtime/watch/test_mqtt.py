@@ -3,8 +3,13 @@ import subprocess
 
 import pytest
 
-from benchmarks.broker import Listener, free_port
+from benchmarks.broker import Listener, free_port, wait_for
 from demo.pages import page
+from edge_runtime.watch.health import Health
+from edge_runtime.watch.outputs import mqtt
+from edge_runtime.watch.outputs.discovery import Discovery
+from edge_runtime.watch.settings import Settings
+from edge_runtime.watch.state import State
 
 
 def events(listener):
@@ -41,6 +46,19 @@ def test_discovery_state_outage_and_last_will(watch, camera, start_broker):
 
     running.process.kill()
     running.wait(lambda: listener.on("/availability")[-1] == "offline")
+    listener.close()
+
+
+def test_a_fault_in_the_network_thread_is_reported_and_overcome(start_broker, monkeypatch):
+    broker, health = start_broker(), Health()
+    listener, settings = Listener(broker.port), Settings("", mqtt=f"mqtt://127.0.0.1:{broker.port}")
+    monkeypatch.setattr(mqtt, "_RETRY", 0.1)
+    with monkeypatch.context() as fault:
+        fault.setattr(Discovery, "messages", lambda _: 1 / 0)
+        output = mqtt.Mqtt(settings, health, State(None, health))
+        wait_for(lambda: "ZeroDivisionError" in str(health.to_dict()["problems"]))
+    wait_for(lambda: listener.on("/config") and health.to_dict()["ok"])
+    output.close()
     listener.close()
 
 

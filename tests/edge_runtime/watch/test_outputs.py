@@ -24,6 +24,7 @@ from edge_runtime.watch.outputs.output import Output, Pictures
 from edge_runtime.watch.outputs.text import Log
 from edge_runtime.watch.settings import Settings
 from edge_runtime.watch.sightings import Sightings
+from edge_runtime.watch.state import State
 
 DOUBTER = Reader(min_confidence=1)
 
@@ -140,7 +141,7 @@ def test_a_fault_in_one_output_spares_the_others_and_fails_the_run(monkeypatch, 
     monkeypatch.setattr(Collection, "write", lambda *_: None)
     monkeypatch.setattr(Collection, method, lambda *_: 1 / 0)
     settings = Settings("", collect=tmp_path, annotate=str(tmp_path / "frames"))
-    outputs = Outputs(settings, health := Health())
+    outputs = Outputs(settings, health := Health(), State(None, health))
     outputs.set_available(True)
     outputs.send(event(page("42")), Pictures(page("42"), []))
     assert not outputs.close(None)
