@@ -11,6 +11,9 @@ Message = tuple[str, str]  # A topic and its payload, to be retained. An empty o
 STATUS = "homeassistant/status"
 _UNNAMED = "reading"
 _REMEMBERED = 100  # Sensors that this device once had.
+# When these change, Home Assistant would carry its last value over: 1379502 for 13795.02.
+_MEANING = ("value_template", "suggested_display_precision")
+_WITHDRAWN = json.dumps(dict.fromkeys(("value", "number", "confidence", "time")))
 
 
 class Discovery:
@@ -24,13 +27,8 @@ class Discovery:
         former = [name for name in announced.get(device, []) if name not in self._regions]
         self._former = former[-_REMEMBERED:]
         announced[device] = [*self._former, *self._regions]
-        self._announced = announced
-        # Regions whose earlier numbers are now wrong by a power of ten.
-        self.rescaled = [
-            name
-            for name, region in self._regions.items()
-            if announced.setdefault(self.topic(name), region.decimals) != region.decimals
-        ]
+        self.redefined = set[str | None]()  # Regions whose earlier states meant something else.
+        self._to_withdraw = list[str | None]()
 
     def topic(self, region: str | None) -> str:
         return f"lenet5/{self._device}/{region or _UNNAMED}"
@@ -39,24 +37,27 @@ class Discovery:
         """Removals come first, since the unnamed region and one named `reading` share an id."""
         for name in self._former:
             yield from self._removal(name)
-        while self.rescaled:
-            name = self.rescaled.pop()
-            yield f"{self.topic(name)}/state", ""
-            self._announced[self.topic(name)] = self._regions[name].decimals
+        while self._to_withdraw:
+            yield f"{self.topic(self._to_withdraw.pop())}/state", _WITHDRAWN
         for name, region in self._regions.items():
             yield self._config_topic(name), json.dumps(self._sensor(region))
 
-    def found_stale(self, topic: str, payload: bytes) -> bool:
-        """Take a message that the broker retained. If a former region left it, that is to go."""
+    def notice(self, topic: str, payload: bytes) -> None:
+        """Take what the broker retains of an earlier run, so that `messages` can undo it."""
         name = "/".join(topic.split("/")[3:-1]) or None
-        if name in self._regions or name in self._former or topic != self._config_topic(name):
-            return False
         try:
-            ours = json.loads(payload)["unique_id"] == self._unique_id(name)
+            old = json.loads(payload)
+            if topic != self._config_topic(name) or old["unique_id"] != self._unique_id(name):
+                return
         except (ValueError, KeyError, TypeError):
-            return False
-        self._former += [name] * ours
-        return ours
+            return
+        if name not in self._regions:
+            self._former += [name] * (name not in self._former)
+        elif self._regions[name].numeric:
+            new = self._sensor(self._regions[name])
+            if any(old.get(key) != new.get(key) for key in _MEANING):
+                self.redefined.add(name)
+                self._to_withdraw.append(name)
 
     def _removal(self, name: str | None) -> Iterator[Message]:
         yield self._config_topic(name), ""

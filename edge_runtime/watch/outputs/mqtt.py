@@ -68,12 +68,13 @@ class Mqtt(Output):
         self.backlog, self._state = settings.mqtt_queue, state
         self._regions = {region.name: region for region in settings.view.regions}
         self._discovery = Discovery(self._id, settings.view.regions, state.notes("sensors"))
-        self._stored_before, self._rescaled = state.serial, set(self._discovery.rescaled)
+        self._stored_before = state.serial
         self._availability, self._warned = self._discovery.availability, set[str | None]()
         self._retained = {self._availability: "offline"}  # A broker that restarts may forget these.
         self._retaining = threading.Lock()
         self._acknowledged, self._answered = deque[int](maxlen=256), threading.Condition()
-        self._connected = False
+        self._connected = self._announced = False
+        self._last_subscription: int | None = None
         self._client = client = _Client(f"lenet5-{self._id}", address, health)
         if user := settings.mqtt_user or address.user:
             client.username_pw_set(user, settings.mqtt_password or address.password or None)
@@ -81,7 +82,7 @@ class Mqtt(Output):
         client.will_set(self._availability, "offline", qos=1, retain=True)
         client.on_connect, client.on_publish = self._on_connect, self._on_publish
         client.on_disconnect = client.on_connect_fail = self._on_loss
-        client.on_message = self._on_message
+        client.on_message, client.on_subscribe = self._on_message, self._on_subscribe
         client.reconnect_delay_set(1, 10)
         client.loop_start()
         log.info("Publishing to %s under lenet5/%s.", self._broker, self._id)
@@ -111,7 +112,8 @@ class Mqtt(Output):
         if self._retained[self._availability] != word:
             with self._retaining:
                 self._retained[self._availability] = word
-                self._client.publish(self._availability, word, retain=True)
+                if self._announced:
+                    self._client.publish(self._availability, word, retain=True)
 
     def close(self) -> None:
         if self._connected:
@@ -125,7 +127,7 @@ class Mqtt(Output):
         region = self._regions.get(event.region)  # It may have gone while its event waited.
         if not region or not event.reading.sure or len(event.text) > _LONGEST_STATE:
             return False
-        if event.serial <= self._stored_before and region.name in self._rescaled:
+        if event.serial <= self._stored_before and region.name in self._discovery.redefined:
             return False
         if region.numeric and event.number is None:
             if region.name not in self._warned:
@@ -153,17 +155,22 @@ class Mqtt(Output):
                 "broker", f"{self._broker} refuses us. Check the user and the password."
             )
             return
-        self._connected = True
+        self._connected, self._announced = True, False
         self._health.report("broker", None)
-        self._announce()
-        self._client.subscribe(STATUS)
         self._client.subscribe(self._discovery.own_topics)
-        with self._retaining:
-            for topic, payload in self._retained.items():
-                self._client.publish(topic, payload, retain=True)
+        self._last_subscription = self._client.subscribe(STATUS)[1]
+
+    def _on_subscribe(self, _client: Any, _data: Any, message: int, *_: Any) -> None:
+        """By the second answer, the broker has sent what it retains under the first topic."""
+        if message == self._last_subscription:
+            self._announce()
+            with self._retaining:
+                self._announced = True
+                for topic, payload in self._retained.items():
+                    self._client.publish(topic, payload, retain=True)
 
     def _on_loss(self, *_: Any) -> None:
-        self._connected = False
+        self._connected = self._announced = False
         if "broker" not in self._health.to_dict()["problems"]:
             self._health.report(
                 "broker",
@@ -178,9 +185,9 @@ class Mqtt(Output):
     def _on_message(self, _client: Any, _data: Any, message: Any) -> None:
         if message.topic == STATUS:
             due = message.payload == b"online"
-        else:
-            due = message.retain and self._discovery.found_stale(message.topic, message.payload)
-        if due:
+        elif due := message.retain:
+            self._discovery.notice(message.topic, message.payload)
+        if due and self._announced:  # Or that is about to happen.
             self._announce()
 
 

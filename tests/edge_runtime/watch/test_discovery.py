@@ -49,11 +49,16 @@ def test_a_region_with_a_unit_publishes_one_number_or_nothing(publish, tmp_path)
     ]
 
 
-def test_a_number_with_other_decimals_is_withdrawn(publish, tmp_path):
-    assert "lenet5/shed/reading/state" in publish("state = 'state'")
-    save(tmp_path / "1.png", page())
-    assert "lenet5/shed/reading/state" in publish("state = 'state'\nunit = 'kg'")
-    assert "lenet5/shed/reading/state" not in publish("state = 'state'\nunit = 'kg'\ndecimals = 1")
+def test_a_state_is_withdrawn_when_its_meaning_changes(publish):
+    def number(config, *options):
+        return publish(config, *options)["lenet5/shed/reading/state"]["number"]
+
+    unsure = ("--min-confidence", 1)
+    assert number("") == 42
+    assert number("unit = 'kg'", *unsure) is None
+    assert number("unit = 'kg'") == number("unit = 'g'", *unsure) == 42
+    assert number("unit = 'kg'\ndecimals = 1", *unsure) is None
+    assert number("unit = 'kg'\ndecimals = 2") == 0.42
 
 
 def test_former_regions_leave_the_broker_and_others_sensors_stay(publish):
@@ -82,5 +87,7 @@ def test_a_former_region_leaves_even_if_the_broker_has_forgotten_it():
 @pytest.mark.parametrize("payload", [b'{"unique_id": "theirs"}', b"[]", b"\xff", b""])
 def test_a_sensor_that_another_program_put_under_our_id_stays(payload):
     discovery, topic = Discovery("shed", [Region()], {}), "homeassistant/sensor/shed/door/config"
-    assert not discovery.found_stale(topic, payload)
-    assert discovery.found_stale(topic, b'{"unique_id": "lenet5-shed-door"}')
+    discovery.notice(topic, payload)
+    assert topic not in dict(discovery.messages())
+    discovery.notice(topic, b'{"unique_id": "lenet5-shed-door"}')
+    assert dict(discovery.messages())[topic] == ""

@@ -1,0 +1,213 @@
+"""Home Assistant's core in this process, and `lenet5 watch` under the Python that is named."""
+
+import asyncio
+import json
+import logging
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from homeassistant import auth, bootstrap, config_entries, core, loader
+from homeassistant.components import mqtt, recorder
+from homeassistant.components.energy import data, validate
+from homeassistant.components.network import util as network
+from homeassistant.components.recorder import statistics
+from homeassistant.components.recorder.tasks import StatisticsTask
+from homeassistant.helpers import entity_registry
+from homeassistant.helpers.recorder import async_initialize_recorder
+from homeassistant.setup import async_setup_component
+from homeassistant.util import dt
+
+from benchmarks.broker import Broker, free_port
+
+GAS, SCALE, OLD, NOTE, MEMO = (f"sensor.shed_{n}" for n in ("gas", "scale", "old", "note", "memo"))
+CONFIG = """
+source = "frames"
+follow = true
+state = "state.sqlite"
+id = "shed"
+[regions.gas]
+decimals = 1
+unit = "m³"
+device_class = "gas"
+state_class = "total_increasing"
+[regions.scale]
+decimals = 1
+unit = "kg"
+[regions.{}]
+"""
+DRAW = "import sys, cv2, demo.pages as d; cv2.imwrite(sys.argv[1], d.page(*sys.argv[2:]))"
+
+
+async def until(condition, what):
+    for _ in range(1200):
+        if condition():
+            return
+        await asyncio.sleep(0.05)
+    raise AssertionError(f"Never: {what}")
+
+
+@asynccontextmanager
+async def home_assistant(folder, port):
+    # Or it would ask the kernel for a route to the internet, to learn its own address.
+    network.async_get_source_ip = lambda _: "127.0.0.1"
+    (folder / "configuration.yaml").write_text("{}")
+    hass = core.HomeAssistant(str(folder))
+    hass.config.skip_pip = True
+    loader.async_setup(hass)
+    config = {"http": {"server_host": "127.0.0.1", "server_port": free_port()}, "recorder": {}}
+    hass.config_entries = config_entries.ConfigEntries(hass, config)
+    try:
+        await bootstrap.async_load_base_functionality(hass)
+        hass.auth = await auth.auth_manager_from_config(hass, [], [])
+        async_initialize_recorder(hass)
+        for part in ("homeassistant", "http", "recorder", "sensor", "energy"):
+            assert await async_setup_component(hass, part, config), part
+        assert hass.http.server_host == ["127.0.0.1"]
+        await hass.async_start()
+        entry = config_entries.ConfigEntry(
+            domain="mqtt",
+            title="broker",
+            data={"broker": "127.0.0.1", "port": port, "protocol": "5"},
+            options={},
+            source="user",
+            version=mqtt.CONFIG_ENTRY_VERSION,
+            minor_version=mqtt.CONFIG_ENTRY_MINOR_VERSION,
+            unique_id=None,
+            discovery_keys={},
+            subentries_data=None,
+        )
+        await hass.config_entries.async_add(entry)
+        yield hass
+    finally:
+        await hass.async_stop(force=True)
+
+
+class Device:
+    def __init__(self, python, folder, port):
+        self._python, self._folder, self._url = python, folder, f"mqtt://127.0.0.1:{port}"
+        self._shown = 0
+        (folder / "frames").mkdir()
+
+    async def show(self, *lines):
+        self._shown += 1
+        command = [self._python, "-c", DRAW, self._folder / f"frames/{self._shown}.png", *lines]
+        await asyncio.to_thread(subprocess.check_call, command)
+
+    @asynccontextmanager
+    async def watching(self, second_region):
+        (config := self._folder / "a.toml").write_text(CONFIG.format(second_region), "utf-8")
+        command = ["-m", "edge_runtime", "watch", "--config", config, "--mqtt", self._url]
+        process = await asyncio.create_subprocess_exec(self._python, *command)
+        try:
+            yield
+        finally:
+            process.kill()
+            await process.wait()
+
+
+async def announce_as_first_release(hass, name, value):
+    """Retain what release f1dc712 left on a broker. It kept no state, and sent no `number`."""
+    sensor = {
+        "name": name,
+        "unique_id": f"lenet5-shed-{name}",
+        "state_topic": f"lenet5/shed/{name}/state",
+        "value_template": "{{ value_json.value }}",
+        "json_attributes_topic": f"lenet5/shed/{name}/state",
+        "availability_topic": "lenet5/shed/availability",
+        "icon": "mdi:counter",
+        "device": {"identifiers": ["lenet5-shed"], "name": "shed", "model": "lenet5-edge"},
+    }
+    state = {"value": value, "confidence": 0.99, "time": "2026-01-02T00:00:00.000Z"}
+    for topic, payload in (
+        (f"homeassistant/sensor/shed/{name}/config", json.dumps(sensor)),
+        (sensor["state_topic"], json.dumps(state)),
+        (sensor["availability_topic"], "online"),
+    ):
+        await mqtt.async_publish(hass, topic, payload, retain=True)
+
+
+async def growth(hass, since):
+    """Have the recorder compile its five-minute statistics now, and return the last sum."""
+    instance = recorder.get_instance(hass)
+    await instance.async_block_till_done()
+    period = start = since.replace(minute=since.minute // 5 * 5, second=0, microsecond=0)
+    while period <= dt.utcnow():
+        instance.queue_task(StatisticsTask(period, False))
+        period += timedelta(minutes=5)
+    await instance.async_block_till_done()
+    arguments = (hass, start, None, {GAS}, "5minute", None, {"sum"})
+    found = await instance.async_add_executor_job(statistics.statistics_during_period, *arguments)
+    return found[GAS][-1]["sum"]
+
+
+async def energy_complaints(hass, sensor):
+    source = {"type": "gas", "stat_energy_from": sensor}
+    manager = await data.async_get_manager(hass)
+    await manager.async_update({"energy_sources": data.ENERGY_SOURCE_SCHEMA([source])})
+    return (await validate.async_validate(hass)).as_dict()["energy_sources"][0]
+
+
+async def check(hass, device):
+    async def shows(sensor, value):
+        await until(lambda: hass.states.is_state(sensor, value), f"{sensor} is {value}")
+
+    async def leaves(sensor):
+        registry = entity_registry.async_get(hass)
+        await until(
+            lambda: not hass.states.get(sensor) and not registry.async_get(sensor),
+            f"{sensor} leaves",
+        )
+
+    began = dt.utcnow()
+    for name in ("scale", "old"):
+        await announce_as_first_release(hass, name, "360")
+        await shows(f"sensor.shed_{name}", "360")
+    await mqtt.async_publish(hass, "lenet5/shed/availability", "offline", retain=True)
+    async with device.watching("note"):
+        await leaves(OLD)
+        print("Passed: a region that the first release announced leaves.")
+        await shows(SCALE, "unknown")
+        print("Passed: a sensor that was text does not go on as 360 kg.")
+        for lines, number in ((["365"], "36.5"), (["62", "905"], "36.5"), (["504"], "50.4")):
+            await device.show(*lines)
+            await shows(NOTE, " ".join(lines))
+            await shows(GAS, number)
+        print("Passed: a region with a unit shows one number, or keeps its last.")
+    await shows(GAS, "unavailable")
+    async with device.watching("memo"):
+        await leaves(NOTE)
+        await device.show("905")
+        await shows(MEMO, "905")
+        await shows(GAS, "90.5")
+        print("Passed: a renamed region leaves, and comes under its new name.")
+        assert round(used := await growth(hass, began), 6) == 54, used
+        print("Passed: the recorder's statistics show 54 m³ used.")
+        assert await energy_complaints(hass, MEMO), "The validator would take anything."
+        assert not (complaints := await energy_complaints(hass, GAS)), complaints
+        print("Passed: the energy validator has no complaint.")
+
+
+async def main(python, folder):
+    logging.basicConfig(level=logging.WARNING)
+    logging.getLogger().addHandler(logged := BufferingHandler(10_000))
+    broker = Broker(folder)
+    try:
+        async with home_assistant(folder, broker.port) as hass:
+            await check(hass, Device(python, folder, broker.port))
+            records = logged.buffer.copy()
+    finally:
+        broker.kill()
+    ours = ("mqtt", "sensor", "template")
+    said = [r.getMessage() for r in records if any(part in r.name for part in ours)]
+    assert not said, said
+    print("Passed: Home Assistant logged nothing about the sensors.")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as work:
+        asyncio.run(main(sys.argv[1], Path(work)))
