@@ -24,6 +24,15 @@ def model_copy(tmp_path):
 
 
 @pytest.fixture
+def released(shared, tmp_path):
+    """A copy of what release f1dc712 wrote, which a test may change."""
+    copy = shutil.copytree(shared / "released/f1dc712", tmp_path / "released")
+    for path in (copy, *copy.rglob("*")):
+        path.chmod(0o755 if path.is_dir() else 0o644)
+    return copy
+
+
+@pytest.fixture
 def shared():
     """The folder with `data/` and `inputs/`, which is no part of the repository."""
     if "LENET5_SHARED" not in os.environ:
