@@ -139,7 +139,7 @@ async def growth(hass, since):
     while period <= dt.utcnow():
         instance.queue_task(StatisticsTask(period, False))
         period += timedelta(minutes=5)
-    await instance.async_block_till_done()
+    await asyncio.to_thread(instance.block_till_done)  # The async one skips a task under way.
     arguments = (hass, start, None, {GAS}, "5minute", None, {"sum"})
     found = await instance.async_add_executor_job(statistics.statistics_during_period, *arguments)
     return found[GAS][-1]["sum"]
