@@ -15,8 +15,8 @@ from demo.pages import line_ink, sheet
 from edge_runtime import Reader, Reading, data
 from edge_runtime.scoring import comparable, compare
 from edge_runtime.watch.health import Health
-from edge_runtime.watch.settings import HOLD, Settings
-from edge_runtime.watch.watcher import Watcher
+from lenet5.watch.settings import HOLD, Settings
+from lenet5.watch.watcher import Watcher
 
 RATE = 15  # Frames a second.
 SHOWN, GONE = 3 * RATE, RATE + 1  # Frames with the writing, then without.

@@ -1,3 +1,3 @@
-from edge_runtime.commands import main
+from lenet5.commands import main
 
 main(prog_name="lenet5")

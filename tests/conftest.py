@@ -6,6 +6,8 @@ from hypothesis import settings
 
 from edge_runtime.model.folder import locate
 
+pytest_plugins = ["watch_fixtures"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -11,10 +11,10 @@ from click.testing import CliRunner
 
 from demo.pages import SAMPLE
 from edge_runtime import data
-from edge_runtime.commands import main
 from edge_runtime.model import folder
 from edge_runtime.model.network import TANH_SCALE, WEIGHT_SHAPES, IntegerNetwork, Layer
 from edge_runtime.vision.glyph import as_fields
+from lenet5.commands import main
 
 COMMAND = [sys.executable, "-m", "edge_runtime"]
 

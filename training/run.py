@@ -17,11 +17,11 @@ from tqdm import tqdm
 from edge_runtime import atomic
 from edge_runtime.data.arrays import read_arrays
 from edge_runtime.errors import Lenet5Error
-from edge_runtime.lost_zeros import refuse_lost_zeros
 from edge_runtime.model import folder
 from edge_runtime.model.manifest import FORMAT
 from edge_runtime.model.network import AMPLITUDE
 from edge_runtime.quiet import native_logs_hidden
+from lenet5.lost_zeros import refuse_lost_zeros
 from training import plots
 from training.recipes.camera import Camera
 from training.recipes.fine_tuning import FineTuning

@@ -43,7 +43,7 @@ for system in "$@"; do
 
     rm -rf "$site"
     mkdir -p "$site"
-    cp -r edge_runtime models "$site"
+    cp -r lenet5 edge_runtime models "$site"
     rm -f "$site"/edge_runtime/c/*.so
     (cd "$site/edge_runtime/c" &&
         $triplet-gcc "${flags[@]}" -O3 -shared -fPIC -o _delegate.so delegate.c &&

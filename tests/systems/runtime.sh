@@ -1,5 +1,5 @@
 #!/bin/sh
-# Run the runtime's tests in a new environment that has no TensorFlow.
+# Run the runtime's and the application's tests in a new environment that has no TensorFlow.
 # Usage: runtime.sh PYTHON PIP_ARGUMENTS...
 set -eu
 venv=$(mktemp -d)
@@ -7,4 +7,4 @@ trap 'rm -rf "$venv"' EXIT
 "$1" -m venv "$venv"
 shift
 "$venv/bin/pip" install --quiet pytest hypothesis -e "$@"
-"$venv/bin/pytest" tests/edge_runtime --ignore tests/edge_runtime/test_c.py
+"$venv/bin/pytest" tests/edge_runtime tests/application --ignore tests/edge_runtime/test_c.py

@@ -9,10 +9,10 @@ from pathlib import Path
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.watch.address import parse_address
 from edge_runtime.watch.health import Health, log
-from edge_runtime.watch.settings import Settings
 from edge_runtime.watch.sources import capture, files, mjpeg, picamera
 from edge_runtime.watch.sources.frame import Source
 from edge_runtime.watch.sources.live import Live
+from lenet5.watch.settings import Settings
 
 _SCHEMES = ("rtsp", "rtsps", "http", "https")
 

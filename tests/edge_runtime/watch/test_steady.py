@@ -10,10 +10,10 @@ from edge_runtime import Digit
 from edge_runtime.recognise.marking import marked_line
 from edge_runtime.vision.box import Box
 from edge_runtime.watch.health import Health
-from edge_runtime.watch.settings import Settings
 from edge_runtime.watch.steady import Steady
 from edge_runtime.watch.votes import combine
-from edge_runtime.watch.watcher import Watcher
+from lenet5.watch.settings import Settings
+from lenet5.watch.watcher import Watcher
 
 
 def line(text, row, x=0):

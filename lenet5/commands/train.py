@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lenet5.commands.common import desktop, number
+
+
+@click.command()
+@click.option(
+    "--recipe", required=True, type=click.Choice(["paper", "paper-distorted", "modern", "camera"])
+)
+@click.option(
+    "--data", multiple=True, metavar="PATH", help="May be repeated. The default downloads MNIST."
+)
+@click.option("--out", required=True, type=click.Path(path_type=Path), metavar="RUN")
+@click.option("--init", metavar="MODEL", help="Start from this model or run.")
+@click.option("--epochs", type=click.IntRange(1))
+@click.option("--seed", type=click.IntRange(0))
+@click.option("--loss", type=click.Choice(["mse", "map"]), help="The paper's eq. 8 or eq. 9.")
+@click.option(
+    "--rubbish", type=number(0, 1e4), metavar="J", help="The constant j of eq. 9, as a distance."
+)
+@click.option("--prototypes", type=click.Choice(["fixed", "trainable"]))
+@click.option("--weight-decay", type=number(0, 1e4), metavar="X")
+@click.option("--resume", is_flag=True, help="Go on with the unfinished run of the same command.")
+@click.option("--overwrite", is_flag=True, help="Replace an earlier run.")
+@click.option("--trust-labels", is_flag=True, help="Train even if labels seem to have lost zeros.")
+def train(
+    recipe: str, out: Path, resume: bool, overwrite: bool, trust_labels: bool, **options: Any
+) -> None:
+    """Train a float model, on a desktop."""
+    settings = desktop("settings")(recipe, **options)
+    outcome = desktop("train")(settings, out, resume, overwrite, trust_labels=trust_labels)
+    click.echo(outcome.summary)
+    click.echo(f"Next: lenet5 export {out} --out FOLDER", err=True)

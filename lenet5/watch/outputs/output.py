@@ -1,0 +1,43 @@
+"""What every output is."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from lenet5.watch.event import Event
+from lenet5.watch.settings import QUEUE
+from lenet5.watch.sightings import Cutout
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """What was seen of an event. It is large, so an output keeps only what it needs."""
+
+    frame: np.ndarray  # Turned.
+    cutouts: Sequence[Cutout]  # Of the unsure lines.
+
+
+class Output(Protocol):
+    """Only `name` and `write` have no default."""
+
+    name: str  # Its key in health's `problems`.
+    backlog: int = QUEUE  # Items that may wait.
+
+    def items(self, event: Event, pictures: Pictures) -> Iterable[Any]:
+        """Say what is to be written of an event. Reading waits for this, so it must be quick."""
+        return [event]
+
+    def write(self, item: Any) -> None:
+        """Write one item, on the output's own thread.
+
+        After an OSError or a Lenet5Error the item is tried again. Any other error loses it.
+        """
+
+    def set_available(self, available: bool) -> None:
+        """Hear whether the readings are current. This is called for each frame."""
+        return None
+
+    def close(self) -> None:
+        return None

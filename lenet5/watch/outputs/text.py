@@ -1,0 +1,79 @@
+"""Events as lines of text: on standard output, and in a JSONL or CSV log."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from edge_runtime import atomic
+from edge_runtime.errors import UsageError
+from lenet5.watch.event import Event
+from lenet5.watch.outputs.output import Output
+
+_COLUMNS = ("time", "frame", "source", "region", "text", "best", "confidence", "sure")
+_JSON_START = "{source:"  # Without its quotes. A power cut may have left only a part of it.
+_FORMULA = re.compile(r"(?!-[\d.]+$)[=+\-@\t\r]")  # What a spreadsheet would compute.
+
+
+class Printer(Output):
+    name = "standard output"
+
+    def __init__(self, as_json: bool) -> None:
+        self.closed = False  # By the pipe's reader, for good.
+        self._as_json = as_json
+
+    def write(self, event: Event) -> None:
+        words = (event.stamp, event.region and f"{event.region}:", event.text or "(nothing)")
+        text = json.dumps(event.to_dict()) if self._as_json else " ".join(filter(None, words))
+        try:
+            if not self.closed:
+                click.echo(text)
+        except BrokenPipeError:
+            self.closed = True
+
+
+class Log(Output):
+    """The file is opened for each row, so that it can be rotated or moved at any time."""
+
+    name = "log"
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._is_csv = path, path.suffix.lower() == ".csv"
+        if path.is_file():
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                start = file.read(1000).strip().replace('"', "").partition("\n")[0]
+            if self._is_csv and start not in ("", ",".join(_COLUMNS)):
+                raise UsageError(f"{path} has other columns than a log. Choose another --log.")
+            if not self._is_csv and not _JSON_START.startswith(start[: len(_JSON_START)]):
+                raise UsageError(f"{path} holds something else than a log. Choose another --log.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_file() or not path.exists():
+            atomic.append(path, b"")  # A log that cannot be written is named at the start.
+
+    def write(self, event: Event) -> None:
+        text = json.dumps(event.to_dict()) + "\n"
+        if self._is_csv:
+            best = " ".join(line.best for line in event.reading.lines)
+            words = (event.source, event.region or "", event.text, best)
+            cells = ["'" * bool(_FORMULA.match(word)) + word for word in words]
+            text = _row(
+                [
+                    event.stamp,
+                    event.frame,
+                    *cells,
+                    event.confidence,
+                    str(event.reading.sure).lower(),
+                ]
+            )
+            if not self._path.exists() or not self._path.stat().st_size:
+                text = _row(_COLUMNS) + text
+        atomic.append(self._path, text.encode(errors="replace"))
+
+
+def _row(cells: Sequence[object]) -> str:
+    csv.writer(text := io.StringIO()).writerow(cells)
+    return text.getvalue()

@@ -1,0 +1,52 @@
+"""Where a region lies in a frame, whatever size the frames now have."""
+
+from collections.abc import MutableMapping
+from typing import Any
+
+from edge_runtime.errors import Lenet5Error
+from edge_runtime.reader import checked_roi
+from edge_runtime.vision.box import Box
+from lenet5.watch.framing import Size, turned_size
+from lenet5.watch.settings import Region
+
+_SAME_SHAPE = 0.01  # Of width over height. Codecs round sizes: 1920×1088 stands for 1920×1080.
+
+
+class ShapeError(Lenet5Error):
+    """A frame of another shape may be cropped, padded or stretched, and nothing tells which."""
+
+
+class Placer:
+    """A roi is in the pixels of its `roi_frame`, or else of the first frame that it was used on."""
+
+    def __init__(self, asked: Size | None, first_frames: MutableMapping[str, Any]) -> None:
+        """`asked` is `--size`. `first_frames` may outlive a restart."""
+        self._asked, self._first_frames = asked, first_frames
+
+    def frame_of(self, region: Region) -> Size | None:
+        """Return the size, before turning, that the roi refers to. None if it has met no frame."""
+        size = region.roi_frame or self._first_frames.get(self._key(region))
+        return (size[0], size[1]) if size and region.roi else None
+
+    def box(self, region: Region, size: Size, rotate: float) -> Box:
+        """Return the region's place in a frame of this size, once that is turned."""
+        whole = Box(0, 0, *turned_size(size, rotate))
+        if not region.roi:
+            return whole
+        own = self.frame_of(region) or size
+        own_whole = Box(0, 0, *turned_size(own, rotate))
+        roi = checked_roi(region.roi, own_whole)
+        if not region.roi_frame:
+            self._first_frames[self._key(region)] = list(own)
+        across, down = whole.width / own_whole.width, whole.height / own_whole.height
+        if abs(across / down - 1) > _SAME_SHAPE:
+            raise ShapeError(
+                f"The region was set in frames of {own[0]}x{own[1]}, and {size[0]}x{size[1]} is "
+                "another shape, so it is not read. Restore the camera's size, or set it again."
+            )
+        scaled = Box.between(roi.x * across, roi.y * down, roi.right * across, roi.bottom * down)
+        return scaled.within(whole)
+
+    def _key(self, region: Region) -> str:
+        """Whoever changes the roi or `--size` means the frames that come next."""
+        return f"{region.name or ''} {list(region.roi or ())} {list(self._asked or ())}"

@@ -1,0 +1,140 @@
+"""The loop that joins a source, the watcher, the state and the outputs."""
+
+import logging
+import threading
+import time
+from collections import deque
+
+from edge_runtime.errors import Lenet5Error
+from edge_runtime.watch.health import Health
+from edge_runtime.watch.sources import open_source
+from edge_runtime.watch.sources.follow import Followed, check_followable
+from edge_runtime.watch.sources.frame import CorruptFrameError, Frame, Source
+from edge_runtime.watch.sources.live import BROKEN
+from lenet5.watch.event import Event
+from lenet5.watch.outputs import Outputs
+from lenet5.watch.outputs.output import Pictures
+from lenet5.watch.settings import HOLD, Settings
+from lenet5.watch.state import open_state
+from lenet5.watch.systemd import Watchdog
+from lenet5.watch.watcher import Watcher
+
+_CALM_PAUSE = 0.08  # Seconds between frames that are taken from a live source while nothing moves.
+_RECENT = 50
+_SIGHT = ("source", "decoder", "region")  # While one of these parts fails, readings are old.
+_CLOSING = 0.3  # Seconds that the state gets after a signal. It is sound even if cut short.
+
+log = logging.getLogger("lenet5")
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.health = settings, Health()
+        self.source: Source
+        if settings.follow:
+            folder = check_followable(settings.source)
+            self.state = open_state(settings, True, self.health)
+            self.source = Followed(folder, self.health, self.state.notes("followed"))
+        else:
+            self.source = open_source(settings, self.health)
+            self.state = open_state(settings, self.source.live, self.health)
+        hold = (0 if self.source.stills else HOLD) if settings.hold is None else settings.hold
+        self.watcher = Watcher(settings, hold, self.health, self.state.notes("roi_frames"))
+        self.outputs = Outputs(settings, self.health, self.state)
+        self.latest: dict[str | None, Event] = {}  # Of this run: an older one may be long gone.
+        self.recent = deque(self.state.recent(_RECENT), _RECENT)
+        self.stop = threading.Event()
+        self.shown_until = 0.0  # Until then a page wants fresh pictures, whatever --every says.
+        self.skipped = False  # Whether a file, or a part of a recording, was left unread.
+        self._watchdog, self._started = Watchdog(), False
+        self._broken_since: float | None = None
+
+    def run(self) -> None:
+        """Read until the source ends or `stop` is set."""
+        log.info("Watching %s with the %s engine.", self.source.name, self.watcher.engine.name)
+        self._watchdog.notify("READY=1")
+        began = time.monotonic()
+        played = self.settings.serve and not (self.source.live or self.settings.follow)
+        for frame in self.source.frames():
+            self._watchdog.feed()
+            if frame:
+                self._take(frame)
+            self.state.retry()
+            self.outputs.set_available(self._sees())
+            pause = 0.0
+            if self.source.live and not self.watcher.restless:
+                pause = _CALM_PAUSE
+            elif frame and played:
+                pause = frame.clock - (time.monotonic() - began)
+            if self.stop.wait(pause):
+                return
+        if not self._started:
+            raise Lenet5Error(
+                f"{self.source.name} gave no whole frame. Check that it plays elsewhere."
+            )
+        if played:
+            log.info("%s has ended. The page stays up until Ctrl-C.", self.source.name)
+            while not self.stop.wait(0.5):
+                self._watchdog.feed()
+
+    def close(self, seconds: float | None) -> bool:
+        """Give the outputs that long to finish. Returns whether they all did."""
+        self._watchdog.notify("STOPPING=1")
+        self.stop.set()
+        finished = self.outputs.close(seconds)
+        if seconds is None:
+            return self.state.close() and finished
+        closing = threading.Thread(target=self.state.close, daemon=True)
+        closing.start()
+        closing.join(_CLOSING)
+        return finished
+
+    def _sees(self) -> bool:
+        """A followed folder may have had all its pictures read before a restart."""
+        failing = self.health.to_dict()["problems"].keys() & _SIGHT
+        return (self._started or self.settings.follow) and not failing
+
+    def _take(self, frame: Frame) -> None:
+        due = self.watcher.due(frame.clock)
+        if not due and time.monotonic() > self.shown_until:
+            return
+        try:
+            grey = frame.decode()
+        except CorruptFrameError as error:
+            self._skip_corrupt(frame, error)
+            return
+        self._broken_since = None
+        self.health.report("decoder", None)
+        if not due:
+            self.watcher.show(grey)
+            return
+        try:
+            for region, reading, upright in self.watcher.see(frame.clock, grey):
+                event = Event(frame.source, region, frame.index, frame.time, reading)
+                self._emit(event, Pictures(upright, self.watcher.cutouts(region, reading)))
+            problem = self.watcher.misfit
+        except Lenet5Error as error:
+            if not self._started:
+                raise
+            problem = str(error)
+        self._started = True
+        self.skipped |= bool(problem) and not self.source.live
+        self.health.report("region", problem and f"{frame.source}: {problem}")
+
+    def _emit(self, event: Event, pictures: Pictures) -> None:
+        """It is stored first, so that a kill cannot lose what any output has shown."""
+        event = self.state.add(event, for_broker=bool(self.settings.mqtt))
+        self.latest[event.region] = event
+        self.recent.append(event)
+        self.health.count("events")
+        self.outputs.send(event, pictures)
+
+    def _skip_corrupt(self, frame: Frame, error: CorruptFrameError) -> None:
+        self.health.count("corrupt_frames")
+        self.skipped |= self.source.stills
+        if self._broken_since is None:
+            self._broken_since = frame.clock
+        if not self.source.live:
+            self.health.report("decoder", f"Skipping what cannot be decoded: {error}")
+        elif frame.clock - self._broken_since >= BROKEN:
+            self.health.report("decoder", f"{self.source.name} sends only broken frames: {error}")

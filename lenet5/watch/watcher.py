@@ -1,0 +1,144 @@
+"""Frames in, events out, for every region."""
+
+import math
+from collections.abc import Iterator, MutableMapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from edge_runtime.engines import open_engine
+from edge_runtime.errors import Lenet5Error, UsageError
+from edge_runtime.model.folder import open_model
+from edge_runtime.number import NumberRules
+from edge_runtime.reader import Pipeline
+from edge_runtime.reading import Reading
+from edge_runtime.vision.box import Box
+from edge_runtime.vision.pictures import Picture
+from edge_runtime.watch.health import Health, log
+from edge_runtime.watch.steady import Steady
+from edge_runtime.watch.track import SLACK
+from lenet5.watch.attention import Attention
+from lenet5.watch.framing import Size, fitted, size_of, turned
+from lenet5.watch.placing import Placer, ShapeError
+from lenet5.watch.settings import Region, Settings, View
+from lenet5.watch.sightings import Cutout, Sightings
+
+# Of the doubt that `read` allows. Nobody checks a value that a service publishes.
+_DOUBT_ALLOWED = 0.25
+
+
+@dataclass
+class _Lookout:
+    pipeline: Pipeline
+    steady: Steady
+    numbers: NumberRules  # For the steady reading. Frames vote on what they show, in range or not.
+    attention: Attention = field(default_factory=Attention)
+    sightings: Sightings = field(default_factory=Sightings)
+    advised: bool = False
+
+    def numbered(self, region: Region, steady: Reading) -> Reading:
+        reading = self.numbers.apply(steady)
+        advice = next(filter(None, map(self.numbers.advice, reading.lines)), None)
+        if advice and not self.advised:  # Once, or a busy display would fill the journal.
+            self.advised = True
+            log.warning("%s", _about(region, advice))
+        return reading
+
+
+class Watcher:
+    def __init__(
+        self,
+        settings: Settings,
+        hold: float,
+        health: Health,
+        first_frames: MutableMapping[str, Any] | None = None,
+    ) -> None:
+        """`first_frames` keeps the size that each roi refers to, for a later start."""
+        model = open_model(settings.model)
+        self.engine = open_engine(settings.engine, model)
+        self.view, self.labels = settings.view, model.manifest.labels
+        self.picture: np.ndarray | None = None  # The latest frame, not yet turned.
+        self.seen: dict[str | None, Reading] = {}  # In each region, when it was last read.
+        self.placer = Placer(settings.size, {} if first_frames is None else first_frames)
+        self.misfit: str | None = None  # Why a region has no place in the latest frame.
+        self._size: Size | None = None
+        self._settings, self._health, self._stills = settings, health, not hold
+        self._lookouts, self._looked_at = dict[str | None, _Lookout](), -math.inf
+        if (sure := settings.min_confidence) is None:
+            sure = 1 - _DOUBT_ALLOWED * (1 - model.manifest.confidence.sure)
+        for region in self.view.regions:
+            try:
+                pipeline = Pipeline(
+                    self.engine, model.manifest, region.pattern, region.digits, sure
+                )
+                numbers = replace(
+                    pipeline.numbers, decimals=region.decimals, min=region.min, max=region.max
+                )
+            except UsageError as error:
+                raise UsageError(_about(region, error)) from error
+            self._lookouts[region.name] = _Lookout(pipeline, Steady(hold, pipeline.sure), numbers)
+
+    @property
+    def restless(self) -> bool:
+        return any(lookout.steady.restless for lookout in self._lookouts.values())
+
+    def due(self, now: float) -> bool:
+        """`--every` spaces out the looks at a calm scene. A change is followed frame by frame."""
+        return self.restless or now - self._looked_at >= self._settings.every - SLACK
+
+    def show(self, grey: np.ndarray) -> np.ndarray:
+        self.picture = fitted(grey, self._settings.size)
+        return self.picture
+
+    def see(self, now: float, grey: np.ndarray) -> Iterator[tuple[str | None, Reading, np.ndarray]]:
+        """Yield each region whose steady reading changes, with that reading and the turned frame."""
+        view, self._looked_at, read = self.view, now, False
+        shown = self.show(grey)
+        upright, boxes = turned(shown, view.rotate), self._boxes(view, size_of(shown))
+        for region, box in zip(view.regions, boxes, strict=True):
+            lookout = self._lookouts[region.name]
+            if box is None:  # It shows nothing, so its reading is cleared as any other.
+                seen, lookout.attention = Reading([]), Attention()
+            elif lookout.attention.wants(
+                now, upright[box.slices], self._stills or lookout.steady.restless
+            ):
+                seen, read = lookout.pipeline.read(Picture(upright), box), True
+            else:
+                continue
+            self.seen[region.name] = lookout.numbers.apply(seen)
+            if self._settings.collect:
+                lookout.sightings.add(seen, upright)
+            if steady := lookout.steady.update(now, seen.lines):
+                yield region.name, lookout.numbered(region, steady), upright
+        self._health.count("frames_read", read)
+
+    def cutouts(self, region: str | None, steady: Reading) -> list[Cutout]:
+        """With `--collect`, give the ink of the unsure lines in a reading that `see` just gave."""
+        return list(self._lookouts[region].sightings.of_doubts(steady))
+
+    def box(self, region: Region, size: Size, rotate: float) -> Box:
+        """Return a region's place in a frame of this size, once that is turned."""
+        try:
+            return self.placer.box(region, size, rotate)
+        except Lenet5Error as error:
+            raise type(error)(_about(region, error)) from error
+
+    def _boxes(self, view: View, size: Size) -> list[Box | None]:
+        boxes, misfit = list[Box | None](), None
+        for region in view.regions:
+            try:
+                boxes.append(box := self.box(region, size, view.rotate))
+            except ShapeError as error:
+                boxes.append(None)
+                misfit = misfit or str(error)
+                continue
+            if region.roi and box != region.roi and size != self._size and not self._stills:
+                news = f"Frames are {size[0]}x{size[1]}, so the region is scaled to {list(box)}."
+                log.info("%s", _about(region, news))
+        self.misfit, self._size = misfit, size
+        return boxes
+
+
+def _about(region: Region, error: Exception | str) -> str:
+    return f"regions.{region.name}: {error}" if region.name else str(error)
