@@ -24,5 +24,10 @@ setup(
         library("_delegate", ["delegate"]),
         library("_lenet5", ["paths", "portable", "avx2", "vnni", "neon", "neon_dot"]),
     ],
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    options={
+        "bdist_wheel": {"py_limited_api": "cp311"},
+        # Put the checkout on sys.path. The default import hook comes after any plain folder of a
+        # package's name, such as the ~/lenet5 of docs/pi.md.
+        "editable_wheel": {"mode": "compat"},
+    },
 )

@@ -1,3 +1,3 @@
-from lenet5.commands import main
+from edge_runtime.commands import main
 
 main(prog_name="lenet5")

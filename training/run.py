@@ -21,7 +21,6 @@ from edge_runtime.model import folder
 from edge_runtime.model.manifest import FORMAT
 from edge_runtime.model.network import AMPLITUDE
 from edge_runtime.quiet import native_logs_hidden
-from lenet5.lost_zeros import refuse_lost_zeros
 from training import plots
 from training.recipes.camera import Camera
 from training.recipes.fine_tuning import FineTuning
@@ -50,13 +49,10 @@ def train(
     resume: bool = False,
     overwrite: bool = False,
     recipe_for: Callable[[Settings], Recipe] = make_recipe,
-    trust_labels: bool = False,
 ) -> Outcome:
     """Train in `OUT.partial`, and rename that to `out` once it is whole."""
     draft = out.resolve().with_name(out.resolve().name + ".partial")
     _check_folders(out, draft, resume, overwrite)
-    if settings.recipe == "camera" and settings.init and not (resume or trust_labels):
-        refuse_lost_zeros(settings.data, settings.init)
     recipe = recipe_for(settings)
     record = {"format": FORMAT, **asdict(settings), "data_sha256": recipe.fingerprint}
     history: History = []

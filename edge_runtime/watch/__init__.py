@@ -1,1 +1,1 @@
-"""The camera service: frames in, steady readings out."""
+"""Camera sources, and steady readings from the lines of many frames."""

@@ -1,8 +1,8 @@
 """What several commands share: options, tables, and the way to the desktop's code."""
 
 import math
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from statistics import median_high
 from typing import Any
 
@@ -14,7 +14,6 @@ from edge_runtime.model.folder import DEFAULT_MODEL
 from edge_runtime.number import MOST_DECIMALS
 from edge_runtime.vision.box import Box
 
-_DESKTOP_GROUP = "lenet5.desktop"  # Of entry points, in pyproject.toml.
 _MOST_PADDING = 30  # Of a typical cell. One very long cell must not stretch every row.
 
 
@@ -100,14 +99,12 @@ def print_table(rows: Sequence[Sequence[object]]) -> None:
         )
 
 
-def desktop(name: str) -> Any:
-    """Load a function of `training` or `export`, which a device neither has nor needs."""
-    from importlib.metadata import entry_points
-
+@contextmanager
+def needs_desktop() -> Iterator[None]:
+    """Wrap a late import of `training` or `export`, whose packages a device neither has nor needs."""
     try:
-        (point, *_) = entry_points(group=_DESKTOP_GROUP, name=name)
-        return point.load()
-    except (ImportError, ValueError) as error:
+        yield
+    except ImportError as error:
         raise MissingError(
             f"This needs the desktop packages ({error}). In the lenet5-edge folder, run: "
             "pip install '.[desktop]'"

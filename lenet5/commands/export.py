@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from lenet5.commands.common import desktop, number
+from lenet5.commands.common import needs_desktop, number
 
 
 @click.command()
@@ -22,6 +22,9 @@ def export(
     source: str, out: Path, data: tuple[str, ...], min_confidence: float | None, overwrite: bool
 ) -> None:
     """Write a model folder: int8 TFLite and ONNX."""
-    desktop("export")(source, out, data, overwrite, min_confidence)
+    with needs_desktop():
+        from export.model_folder import export_model
+
+    export_model(source, out, data, overwrite, min_confidence)
     click.echo(out)
     click.echo(f"Next: lenet5 verify {out.resolve()}", err=True)

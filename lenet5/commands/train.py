@@ -3,7 +3,8 @@ from typing import Any
 
 import click
 
-from lenet5.commands.common import desktop, number
+from lenet5.commands.common import needs_desktop, number
+from lenet5.lost_zeros import refuse_lost_zeros
 
 
 @click.command()
@@ -30,7 +31,13 @@ def train(
     recipe: str, out: Path, resume: bool, overwrite: bool, trust_labels: bool, **options: Any
 ) -> None:
     """Train a float model, on a desktop."""
-    settings = desktop("settings")(recipe, **options)
-    outcome = desktop("train")(settings, out, resume, overwrite, trust_labels=trust_labels)
+    with needs_desktop():
+        from training import run
+        from training.settings import settings_for
+
+    settings = settings_for(recipe, **options)
+    if settings.recipe == "camera" and settings.init and not (resume or trust_labels):
+        refuse_lost_zeros(settings.data, settings.init)
+    outcome = run.train(settings, out, resume, overwrite)
     click.echo(outcome.summary)
     click.echo(f"Next: lenet5 export {out} --out FOLDER", err=True)

@@ -7,7 +7,7 @@ import click
 from edge_runtime.model.folder import DEFAULT_MODEL, open_model
 from edge_runtime.parity.table import engine_rows
 from edge_runtime.parity.verify import Report, verify_recorded
-from lenet5.commands.common import desktop, json_option, print_table
+from lenet5.commands.common import json_option, needs_desktop, print_table
 
 
 @click.command()
@@ -24,7 +24,13 @@ from lenet5.commands.common import desktop, json_option, print_table
 def verify(model: str, data: tuple[str, ...], as_json: bool, page: Path | None) -> None:
     """Check every engine here against the float model."""
     folder = open_model(model)
-    report = desktop("verify")(folder, data, page) if data or page else verify_recorded(folder)
+    if data or page:
+        with needs_desktop():
+            from export.verification import verify_on_data
+
+        report = verify_on_data(folder, data, page)
+    else:
+        report = verify_recorded(folder)
     if as_json:
         click.echo(json.dumps(report.to_dict()))
     else:

@@ -36,7 +36,7 @@ class Service:
             self.state = open_state(settings, True, self.health)
             self.source = Followed(folder, self.health, self.state.notes("followed"))
         else:
-            self.source = open_source(settings, self.health)
+            self.source = open_source(settings.source, settings.size, settings.focus, self.health)
             self.state = open_state(settings, self.source.live, self.health)
         hold = (0 if self.source.stills else HOLD) if settings.hold is None else settings.hold
         self.watcher = Watcher(settings, hold, self.health, self.state.notes("roi_frames"))

@@ -1,6 +1,6 @@
-import importlib.metadata
 import json
 import os
+import sys
 
 import pytest
 from helpers import lenet5, process, rows, save
@@ -69,7 +69,7 @@ def test_scoring_joins_lines_and_ignores_a_final_point():
 
 
 def test_a_desktop_command_says_what_to_install(monkeypatch, tmp_path):
-    monkeypatch.setattr(importlib.metadata, "entry_points", lambda **_: [])
+    monkeypatch.setitem(sys.modules, "export.model_folder", None)
     assert "[desktop]" in lenet5("export", "modern", "--out", tmp_path, status=1).stderr
 
 

@@ -12,7 +12,6 @@ from edge_runtime.watch.health import Health, log
 from edge_runtime.watch.sources import capture, files, mjpeg, picamera
 from edge_runtime.watch.sources.frame import Source
 from edge_runtime.watch.sources.live import Live
-from lenet5.watch.settings import Settings
 
 _SCHEMES = ("rtsp", "rtsps", "http", "https")
 
@@ -24,8 +23,10 @@ def is_path(source: str) -> bool:
     )
 
 
-def open_source(settings: Settings, health: Health) -> Source:
-    source, size, focus = settings.source, settings.size, settings.focus
+def open_source(
+    source: str, size: tuple[int, int] | None, focus: float | None, health: Health
+) -> Source:
+    """`size` and `focus`, in centimetres, are asked of a camera on this device."""
     if source == "picamera":
         return Live(source, partial(picamera.frames, size, focus), health, must_open=True)
     if source.isdecimal() or (source.startswith("/dev/") and not Path(source).is_file()):

@@ -1,19 +1,14 @@
 """Scripts of frames at 20 a second. A frame is its lines' texts, with ~ after a doubtful one."""
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from demo.pages import page
 from edge_runtime import Digit
 from edge_runtime.recognise.marking import marked_line
 from edge_runtime.vision.box import Box
-from edge_runtime.watch.health import Health
 from edge_runtime.watch.steady import Steady
 from edge_runtime.watch.votes import combine
-from lenet5.watch.settings import Settings
-from lenet5.watch.watcher import Watcher
 
 
 def line(text, row, x=0):
@@ -123,18 +118,6 @@ def test_a_line_is_followed_as_it_moves():
 )
 def test_whatever_came_before_the_truth_gets_through(noise, truth):
     assert ["", *texts(noise + [truth] * 60)][-1] == "\n".join(truth.split())
-
-
-@pytest.mark.parametrize("every", [0, 5])
-def test_an_unchanged_scene_is_hardly_read(every):
-    health, rng, found = Health(), np.random.default_rng(0), []
-    watcher, sheets = Watcher(Settings("", every=every), 0.5, health), [page("42"), page("48")]
-    for index in range(400):
-        if watcher.due(index / 20):
-            frame = (sheets[index >= 210] + rng.normal(0, 2, (240, 320))).astype(np.uint8)
-            found += [reading.text for _, reading, _ in watcher.see(index / 20, frame)]
-    assert found == ["42", "48"]
-    assert health.to_dict()["frames_read"] < 40
 
 
 def test_one_unreadable_number_after_another_is_an_event_with_fresh_boxes():
