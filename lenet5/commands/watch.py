@@ -21,9 +21,9 @@ from lenet5.watch.settings import (
     HOLD,
     QUEUE,
     REGION_KEYS,
+    Aim,
     Region,
     Settings,
-    View,
 )
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -243,10 +243,8 @@ def _settings(context: click.Context, options: dict[str, Any]) -> Settings:
         raise UsageError("Give a SOURCE, or set source in the --config file.")
     whole = Region(None, **{key: options.pop(key) for key in REGION_KEYS})
     regions = tuple(_completed(region, whole, bool(own_shape)) for region in named)
-    view = View(
-        options.pop("rotate") % 360, regions if regions and "roi" not in given else (whole,)
-    )
-    return Settings(view=view, **options)
+    aim = Aim(options.pop("rotate") % 360, regions if regions and "roi" not in given else (whole,))
+    return Settings(aim=aim, **options)
 
 
 def _completed(region: Region, whole: Region, reshape: bool) -> Region:

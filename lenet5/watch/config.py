@@ -13,7 +13,7 @@ from edge_runtime import atomic
 from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.model.folder import SHIPPED
 from edge_runtime.watch.sources import is_path
-from lenet5.watch.settings import REGION_KEYS, Region, View
+from lenet5.watch.settings import REGION_KEYS, Aim, Region
 
 NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # What Home Assistant allows in a topic's ids.
 
@@ -72,14 +72,14 @@ def _advice(key: str, known: Collection[str]) -> str:
     return f"Did you mean {close[0]}?" if close else f"The keys here are {', '.join(known)}."
 
 
-def save_view(path: Path, view: View) -> None:
+def save_aim(path: Path, aim: Aim) -> None:
     """Write the turn and the regions' boxes. The file's other keys and its comments stay."""
     import tomlkit
 
     try:
         document: Any = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
-        document["rotate"] = int(view.rotate) if view.rotate % 1 == 0 else view.rotate
-        for region in view.regions:
+        document["rotate"] = int(aim.rotate) if aim.rotate % 1 == 0 else aim.rotate
+        for region in aim.regions:
             if region.name is None and "regions" in document:
                 raise Lenet5Error(f"--roi overrides the regions in {path}. Start without it.")
             table = document if region.name is None else document["regions"][region.name]

@@ -9,7 +9,7 @@ from edge_runtime.errors import Lenet5Error
 from edge_runtime.watch.health import Health
 from edge_runtime.watch.sources import open_source
 from edge_runtime.watch.sources.follow import Followed, check_followable
-from edge_runtime.watch.sources.frame import CorruptFrameError, Frame, Source
+from edge_runtime.watch.sources.frame import CorruptFrameError, Frame, FrameSource
 from edge_runtime.watch.sources.live import BROKEN
 from lenet5.watch.event import Event
 from lenet5.watch.outputs import Outputs
@@ -30,7 +30,7 @@ log = logging.getLogger("lenet5")
 class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.health = settings, Health()
-        self.source: Source
+        self.source: FrameSource
         if settings.follow:
             folder = check_followable(settings.source)
             self.state = open_state(settings, True, self.health)

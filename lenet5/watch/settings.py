@@ -35,7 +35,7 @@ REGION_KEYS = tuple(key.name for key in fields(Region) if key.name != "name")
 
 
 @dataclass(frozen=True)
-class View:
+class Aim:
     """The part that the page can change while the service runs."""
 
     rotate: float = 0
@@ -45,7 +45,7 @@ class View:
 @dataclass(frozen=True)
 class Settings:
     source: str = field(repr=False)
-    view: View = View()
+    aim: Aim = Aim()
     config: Path | None = None
     model: str = DEFAULT_MODEL
     engine: str = "auto"

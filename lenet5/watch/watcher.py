@@ -21,7 +21,7 @@ from edge_runtime.watch.track import SLACK
 from lenet5.watch.attention import Attention
 from lenet5.watch.framing import Size, fitted, size_of, turned
 from lenet5.watch.placing import Placer, ShapeError
-from lenet5.watch.settings import Region, Settings, View
+from lenet5.watch.settings import Aim, Region, Settings
 from lenet5.watch.sightings import Cutout, Sightings
 
 # Of the doubt that `read` allows. Nobody checks a value that a service publishes.
@@ -57,7 +57,7 @@ class Watcher:
         """`first_frames` keeps the size that each roi refers to, for a later start."""
         model = open_model(settings.model)
         self.engine = open_engine(settings.engine, model)
-        self.view, self.labels = settings.view, model.manifest.labels
+        self.aim, self.labels = settings.aim, model.manifest.labels
         self.picture: np.ndarray | None = None  # The latest frame, not yet turned.
         self.seen: dict[str | None, Reading] = {}  # In each region, when it was last read.
         self.placer = Placer(settings.size, {} if first_frames is None else first_frames)
@@ -67,7 +67,7 @@ class Watcher:
         self._lookouts, self._looked_at = dict[str | None, _Lookout](), -math.inf
         if (sure := settings.min_confidence) is None:
             sure = 1 - _DOUBT_ALLOWED * (1 - model.manifest.confidence.sure)
-        for region in self.view.regions:
+        for region in self.aim.regions:
             try:
                 pipeline = Pipeline(
                     self.engine, model.manifest, region.pattern, region.digits, sure
@@ -93,10 +93,10 @@ class Watcher:
 
     def see(self, now: float, grey: np.ndarray) -> Iterator[tuple[str | None, Reading, np.ndarray]]:
         """Yield each region whose steady reading changes, with that reading and the turned frame."""
-        view, self._looked_at, read = self.view, now, False
+        aim, self._looked_at, read = self.aim, now, False
         shown = self.show(grey)
-        upright, boxes = turned(shown, view.rotate), self._boxes(view, size_of(shown))
-        for region, box in zip(view.regions, boxes, strict=True):
+        upright, boxes = turned(shown, aim.rotate), self._boxes(aim, size_of(shown))
+        for region, box in zip(aim.regions, boxes, strict=True):
             lookout = self._lookouts[region.name]
             if box is None:  # It shows nothing, so its reading is cleared as any other.
                 seen, lookout.attention = Reading([]), Attention()
@@ -124,11 +124,11 @@ class Watcher:
         except Lenet5Error as error:
             raise type(error)(_about(region, error)) from error
 
-    def _boxes(self, view: View, size: Size) -> list[Box | None]:
+    def _boxes(self, aim: Aim, size: Size) -> list[Box | None]:
         boxes, misfit = list[Box | None](), None
-        for region in view.regions:
+        for region in aim.regions:
             try:
-                boxes.append(box := self.box(region, size, view.rotate))
+                boxes.append(box := self.box(region, size, aim.rotate))
             except ShapeError as error:
                 boxes.append(None)
                 misfit = misfit or str(error)

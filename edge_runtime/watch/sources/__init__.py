@@ -10,7 +10,7 @@ from edge_runtime.errors import Lenet5Error
 from edge_runtime.watch.address import parse_address
 from edge_runtime.watch.health import Health, log
 from edge_runtime.watch.sources import capture, files, mjpeg, picamera
-from edge_runtime.watch.sources.frame import Source
+from edge_runtime.watch.sources.frame import FrameSource
 from edge_runtime.watch.sources.live import Live
 
 _SCHEMES = ("rtsp", "rtsps", "http", "https")
@@ -25,7 +25,7 @@ def is_path(source: str) -> bool:
 
 def open_source(
     source: str, size: tuple[int, int] | None, focus: float | None, health: Health
-) -> Source:
+) -> FrameSource:
     """`size` and `focus`, in centimetres, are asked of a camera on this device."""
     if source == "picamera":
         return Live(source, partial(picamera.frames, size, focus), health, must_open=True)

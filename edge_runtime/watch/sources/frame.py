@@ -25,7 +25,7 @@ class Frame:
     decode: Decode
 
 
-class Source(Protocol):
+class FrameSource(Protocol):
     name: str  # Free of secrets.
     live: bool
     stills: bool  # Its frames are separate pictures.

@@ -15,11 +15,11 @@ from werkzeug.exceptions import HTTPException
 
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.vision.box import Box
-from lenet5.watch.config import save_view
+from lenet5.watch.config import save_aim
 from lenet5.watch.framing import fitted, size_of, turned
 from lenet5.watch.placing import ShapeError
 from lenet5.watch.service import Service
-from lenet5.watch.settings import Region, View
+from lenet5.watch.settings import Aim, Region
 from lenet5.watch.watcher import Watcher
 from lenet5.watch.web.access import guard, has_token
 
@@ -38,7 +38,7 @@ def make_app(service: Service) -> Flask:
     app.register_error_handler(
         OSError, lambda error: ({"error": f"Not saved: {error.strerror}."}, 500)
     )
-    for add in (_status, _view, _collection):
+    for add in (_status, _aim, _collection):
         add(app, service)
     return app
 
@@ -74,7 +74,7 @@ def _status(app: Flask, service: Service) -> None:
         return Response(service.health.to_prometheus(), content_type="text/plain; version=0.0.4")
 
 
-def _view(app: Flask, service: Service) -> None:
+def _aim(app: Flask, service: Service) -> None:
     watcher, saving = service.watcher, threading.Lock()
 
     def picture() -> np.ndarray:
@@ -85,28 +85,28 @@ def _view(app: Flask, service: Service) -> None:
     @app.get("/frame.jpg")
     def frame() -> Response:
         service.shown_until = time.monotonic() + 3
-        upright = turned(picture(), _angle(request.args.get("rotate", watcher.view.rotate)))
+        upright = turned(picture(), _angle(request.args.get("rotate", watcher.aim.rotate)))
         content = cv2.imencode(".jpg", fitted(upright, _PREVIEW), [cv2.IMWRITE_JPEG_QUALITY, 75])[1]
         size = {"X-Frame-Size": f"{upright.shape[1]}x{upright.shape[0]}"}
         return Response(content.tobytes(), headers=size, mimetype="image/jpeg")
 
     @app.get("/api/view")
-    def view() -> dict[str, Any]:
+    def aim() -> dict[str, Any]:
         regions = [
-            {"name": region.name, "roi": _shown(watcher, region)} for region in watcher.view.regions
+            {"name": region.name, "roi": _shown(watcher, region)} for region in watcher.aim.regions
         ]
         seen = [
             line.to_dict() for reading in watcher.seen.copy().values() for line in reading.lines
         ]
         return {
-            "rotate": watcher.view.rotate,
+            "rotate": watcher.aim.rotate,
             "regions": regions,
             "lines": seen,
             "saves": bool(service.settings.config),
         }
 
     @app.put("/api/view")
-    def change_view() -> dict[str, Any]:
+    def change_aim() -> dict[str, Any]:
         with saving:
             size = size_of(picture())
             new = _changed(watcher, request.get_json(), size)
@@ -114,9 +114,9 @@ def _view(app: Flask, service: Service) -> None:
                 with suppress(ShapeError):  # It was left alone, and waits to be set again.
                     watcher.box(region, size, new.rotate)
             if service.settings.config:
-                save_view(service.settings.config, new)
-            watcher.view = new
-        return view()
+                save_aim(service.settings.config, new)
+            watcher.aim = new
+        return aim()
 
 
 def _angle(value: Any) -> float:
@@ -132,15 +132,15 @@ def _shown(watcher: Watcher, region: Region) -> Box | None:
     """Return the roi in the pixels of the picture that the page shows."""
     if region.roi and watcher.picture is not None:
         with suppress(Lenet5Error):
-            return watcher.box(region, size_of(watcher.picture), watcher.view.rotate)
+            return watcher.box(region, size_of(watcher.picture), watcher.aim.rotate)
     return region.roi
 
 
-def _changed(watcher: Watcher, wish: Any, size: tuple[int, int]) -> View:
-    view = watcher.view
+def _changed(watcher: Watcher, wish: Any, size: tuple[int, int]) -> Aim:
+    aim = watcher.aim
     try:
         boxes = {region["name"]: region["roi"] for region in wish.get("regions", [])}
-        if wish.keys() - {"rotate", "regions"} or boxes.keys() - {r.name for r in view.regions}:
+        if wish.keys() - {"rotate", "regions"} or boxes.keys() - {r.name for r in aim.regions}:
             raise KeyError
         boxes = {name: None if roi is None else Box(*map(int, roi)) for name, roi in boxes.items()}
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
@@ -155,7 +155,7 @@ def _changed(watcher: Watcher, wish: Any, size: tuple[int, int]) -> View:
             return replace(region, roi=boxes[region.name], roi_frame=size)
         return replace(region, roi_frame=watcher.placer.frame_of(region))
 
-    return View(_angle(wish.get("rotate", view.rotate)), tuple(map(placed, view.regions)))
+    return Aim(_angle(wish.get("rotate", aim.rotate)), tuple(map(placed, aim.regions)))
 
 
 def _collection(app: Flask, service: Service) -> None:
