@@ -112,7 +112,7 @@ class Service:
             for region, reading, upright in self.watcher.see(frame.clock, grey):
                 event = Event(frame.source, region, frame.index, frame.time, reading)
                 self._emit(event, Pictures(upright, self.watcher.cutouts(region, reading)))
-            problem = self.watcher.misfit
+            problem = self.watcher.problem
         except Lenet5Error as error:
             if not self._started:
                 raise

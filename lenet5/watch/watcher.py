@@ -36,6 +36,18 @@ class _Lookout:
     attention: Attention = field(default_factory=Attention)
     sightings: Sightings = field(default_factory=Sightings)
     advised: bool = False
+    refusal: str | None = None  # Why the reader refused the region, when it was last read.
+
+    def read(self, upright: np.ndarray, box: Box, still: bool) -> Reading:
+        """A region that the reader refuses shows nothing."""
+        try:
+            seen = self.pipeline.read(Picture(upright), box)
+        except Lenet5Error as error:
+            if still or not self.refusal:  # Words that vary by frame would fill the journal.
+                self.refusal = str(error)
+            return Reading([])
+        self.refusal = None
+        return seen
 
     def numbered(self, region: Region, steady: Reading) -> Reading:
         reading = self.numbers.apply(steady)
@@ -61,7 +73,7 @@ class Watcher:
         self.picture: np.ndarray | None = None  # The latest frame, not yet turned.
         self.seen: dict[str | None, Reading] = {}  # In each region, when it was last read.
         self.placer = Placer(settings.size, {} if first_frames is None else first_frames)
-        self.misfit: str | None = None  # Why a region has no place in the latest frame.
+        self._misfit: str | None = None  # Why a region has no place in the latest frame.
         self._size: Size | None = None
         self._settings, self._health, self._stills = settings, health, not hold
         self._lookouts, self._looked_at = dict[str | None, _Lookout](), -math.inf
@@ -83,6 +95,16 @@ class Watcher:
     def restless(self) -> bool:
         return any(lookout.steady.restless for lookout in self._lookouts.values())
 
+    @property
+    def problem(self) -> str | None:
+        """Why a region is not read in the latest frame."""
+        refusals = (
+            _about(region, refusal)
+            for region in self.aim.regions
+            if (refusal := self._lookouts[region.name].refusal)
+        )
+        return self._misfit or next(refusals, None)
+
     def due(self, now: float) -> bool:
         """`--every` spaces out the looks at a calm scene. A change is followed frame by frame."""
         return self.restless or now - self._looked_at >= self._settings.every - SLACK
@@ -103,7 +125,7 @@ class Watcher:
             elif lookout.attention.wants(
                 now, upright[box.slices], self._stills or lookout.steady.restless
             ):
-                seen, read = lookout.pipeline.read(Picture(upright), box), True
+                seen, read = lookout.read(upright, box, self._stills), True
             else:
                 continue
             self.seen[region.name] = lookout.numbers.apply(seen)
@@ -136,7 +158,7 @@ class Watcher:
             if region.roi and box != region.roi and size != self._size and not self._stills:
                 news = f"Frames are {size[0]}x{size[1]}, so the region is scaled to {list(box)}."
                 log.info("%s", _about(region, news))
-        self.misfit, self._size = misfit, size
+        self._misfit, self._size = misfit, size
         return boxes
 
 
