@@ -32,7 +32,7 @@ lint: $(VENV)/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# The runtime's tests with Debian 12's versions and tflite-runtime, and under Python 3.14.
+# A device's tests with Debian 12's versions and tflite-runtime, and under Python 3.14.
 test-oldest:
 	tests/systems/runtime.sh $(PYTHON) '.[tflite,mqtt,web]' -c tests/systems/debian12.txt
 
