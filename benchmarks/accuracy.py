@@ -15,11 +15,13 @@ import cv2
 import numpy as np
 from matplotlib.figure import Figure
 
+from demo.pages import line_ink, sheet
 from edge_runtime import data
 from edge_runtime.data.arrays import read_arrays
 from edge_runtime.reader import Pipeline, open_pipeline
-from edge_runtime.scoring import Result, read_all, summarise
+from edge_runtime.scoring import Result, compare, read_all, summarise
 from edge_runtime.vision.pictures import Picture
+from lenet5.watch.watcher import unattended_threshold
 from training.float_engine import FloatEngine
 from training.stored import open_float_model
 
@@ -32,6 +34,7 @@ SETS = {
     "MNIST": ("mnist", ""),
     "USPS": ("usps.npz", ""),
 }
+_BINS = (0, 0.5, 0.7, 0.85, 0.95, 1)
 LIKE_DIGITS = "OoDQIlJjZzSsGbgq"  # As many people write 0, 1, 2, 5, 6 or 9.
 
 
@@ -58,6 +61,22 @@ def letters(path: Path) -> Iterator[tuple[str, np.ndarray]]:
                 for stroke in strokes[start:end]
             ]
             yield label, cv2.polylines(paper, lines, False, (40,), 3, cv2.LINE_AA)
+
+
+def four_digit_pages(digits: data.Glyphs) -> Iterator[tuple[str, np.ndarray]]:
+    for chosen in np.random.default_rng(0).integers(len(digits.labels), size=(300, 4)):
+        yield "".join(digits.labels[chosen]), sheet([line_ink(list(digits.images[chosen]), 40)])
+
+
+def _echo_calibration(results: dict[str, list[Result]]) -> None:
+    click.echo(f"| Confidence | {' | '.join(results)} |")
+    for low, high in pairwise(_BINS):
+        bins = (
+            [r.right for r in own if r.best and low < r.confidence <= high]
+            for own in results.values()
+        )
+        cells = (f"{np.mean(one):.0%} of {len(one)}" if one else "" for one in bins)
+        click.echo(f"| {low} to {high} | {' | '.join(cells)} |")
 
 
 def _plot(results: dict[str, list[Result]], sure: float, path: Path) -> None:
@@ -93,6 +112,20 @@ def main(folder: Path, model: str, plot: Path | None) -> None:
             f"{score['false_readings']} of {score['empty_pictures']}",
         ]
         click.echo(f"| {title} | {' | '.join(map(str, cells))} |")
+    _echo_calibration({title: results[title] for title in list(SETS)[2:]})
+    digits = data.load(folder / "mnist", "test")
+    assert isinstance(digits, data.Glyphs)
+    pages = [
+        compare("", [text], pipeline.read(Picture(one))) for text, one in four_digit_pages(digits)
+    ]
+    for threshold in (pipeline.sure, unattended_threshold(pipeline.manifest)):
+        good, bad = (
+            np.mean([r.confidence >= threshold and r.right == ok for r in pages])
+            for ok in (True, False)
+        )
+        click.echo(
+            f"Pages of four MNIST digits at {threshold:.2f}: {good:.1%} sure and right, {bad:.1%} sure and wrong"
+        )
     sure = [
         pipeline.read(Picture(picture)).sure for _, picture in letters(folder / "chars74k-hnd.npz")
     ]

@@ -32,7 +32,9 @@ _ONE_THREAD = {"OMP_THREAD_LIMIT": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_TH
 
 
 class Peer:
-    def __init__(self, python: str, *arguments: object, **variables: str) -> None:
+    def __init__(
+        self, python: str, *arguments: object, checkout: str = ".", **variables: str
+    ) -> None:
         self._process = subprocess.Popen(
             [python, "-m", "benchmarks.peer", *map(str, arguments)],
             stdin=subprocess.PIPE,
@@ -40,6 +42,7 @@ class Peer:
             stderr=subprocess.DEVNULL,
             env={**os.environ, **_ONE_THREAD, **variables},
             text=True,
+            cwd=checkout,
         )
 
     def time(self, task: object, repeats: int = 1) -> float:
@@ -84,14 +87,18 @@ def _tesseract(file: str) -> float:
     return used() - before
 
 
-def frames(files: list[str], rapidocr: str) -> None:
-    commands = {"lenet5-edge": (sys.executable, "reader"), "RapidOCR": (rapidocr, "rapidocr")}
+def frames(files: list[str], rapidocr: str, other: str | None) -> None:
+    commands = {
+        "lenet5-edge": (sys.executable, "reader", "."),
+        "RapidOCR": (rapidocr, "rapidocr", "."),
+    }
+    commands |= {"The other checkout": (sys.executable, "reader", other)} if other else {}
     starts: dict[str, list[float]] = {name: [] for name in commands}
     for _ in range(5):
         peers = {}
-        for name, command in commands.items():
+        for name, (python, kind, checkout) in commands.items():
             began = time.perf_counter()
-            peers[name] = Peer(*command)
+            peers[name] = Peer(python, kind, checkout=checkout)
             peers[name].time(files[0])
             starts[name].append(time.perf_counter() - began)
     rounds = [[[peer.time(file) for peer in peers.values()] for file in files] for _ in range(3)]
@@ -143,7 +150,8 @@ def growth(photo: np.ndarray, scratch: Path) -> None:
 @click.option("--photos", required=True)
 @click.option("--rapidocr", required=True, metavar="PYTHON")
 @click.option("--tflite-runtime", required=True, metavar="PYTHON")
-def main(photos: str, rapidocr: str, tflite_runtime: str) -> None:
+@click.option("--checkout", metavar="FOLDER", help="Also time the reader of this built checkout.")
+def main(photos: str, rapidocr: str, tflite_runtime: str, checkout: str | None) -> None:
     cv2.setNumThreads(1)
     click.echo(this_system().board)
     network(tflite_runtime)
@@ -157,7 +165,7 @@ def main(photos: str, rapidocr: str, tflite_runtime: str) -> None:
             cv2.imwrite(
                 files[-1], colour_of(row.file, (round(box.width * zoom), round(box.height * zoom)))
             )
-        frames(files, rapidocr)
+        frames(files, rapidocr, checkout)
         growth(np.asarray(cv2.imread(files[0])), Path(scratch))
 
 

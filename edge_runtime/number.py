@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from edge_runtime.errors import UsageError
-from edge_runtime.model.manifest import UNSURE
 from edge_runtime.reading import Line, Reading
+from edge_runtime.recognise.marking import doubted
 
 MOST_DECIMALS = 15  # A float holds no more.
 _NUMERAL = re.compile(r"(-?)([0-9.]*[0-9])")
@@ -58,9 +58,7 @@ class NumberRules:
     def _numbered(self, line: Line) -> Line:
         meanings = self._meanings(line.text)
         if line.sure and not self._in_range(meanings):
-            digits = tuple(replace(digit, sure=False) for digit in line.digits)
-            text = re.sub(r"\S", UNSURE, line.text)
-            return replace(line, text=text, confidence=0.0, digits=digits, number=None)
+            return doubted(line)
         return replace(line, number=meanings[0] if len(meanings) == 1 else None)
 
     def _in_range(self, meanings: list[float]) -> bool:

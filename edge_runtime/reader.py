@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from edge_runtime.decode.grammar import Grammar
 from edge_runtime.engines import Engine, open_engine
@@ -12,19 +11,34 @@ from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.model.folder import DEFAULT_MODEL, open_model
 from edge_runtime.model.manifest import Manifest
 from edge_runtime.number import NumberRules
-from edge_runtime.reading import Reading
+from edge_runtime.reading import Line, Reading
+from edge_runtime.recognise import sight
 from edge_runtime.recognise.cutter import Cutter
-from edge_runtime.recognise.hand import Hand
-from edge_runtime.recognise.lines import chain
-from edge_runtime.recognise.looks import Look, look_at
-from edge_runtime.recognise.selection import select_words
+from edge_runtime.recognise.interpretation import Interpretation
+from edge_runtime.recognise.lines import rows_of
+from edge_runtime.recognise.marking import doubted
 from edge_runtime.recognise.sweeper import Sweeper
-from edge_runtime.recognise.verdict import Knowledge, judge_line
+from edge_runtime.recognise.verdict import Candidate, judge_line
+from edge_runtime.recognise.weighing import kept_of, number_chances
 from edge_runtime.vision.box import Box
+from edge_runtime.vision.finder import Finder
+from edge_runtime.vision.locate import locate
+from edge_runtime.vision.patch import cut_patch
 from edge_runtime.vision.pictures import Picture, Source
-from edge_runtime.vision.words import Page, find_words
+from edge_runtime.vision.words import Word
 
 _MOST_DIGITS = 100
+SURELY_RUBBISH = 4.0  # The finder's log odds above which a word is not even cut out.
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A reading, and the steps that led to it."""
+
+    words: list[Word]
+    tried: list[Interpretation]
+    rows: list[list[Interpretation]]  # Those that were taken for numbers.
+    reading: Reading
 
 
 class Reader:
@@ -76,42 +90,41 @@ class Pipeline:
         self.recogniser = (Sweeper if manifest.input == "line" else Cutter)(engine, manifest)
         self._grammar = _grammar(manifest.labels, pattern, digits)
         self.numbers = NumberRules(**numbers, joined=digits is not None)
+        self.finder = Finder()
 
     def read(self, picture: Picture, roi: Sequence[int] | None = None) -> Reading:
-        return self.numbers.apply(reading_of(self.looks(picture, roi)))
+        return self.numbers.apply(self.trace(picture, roi).reading)
 
-    def looks(self, picture: Picture, roi: Sequence[int] | None = None) -> list[Look]:
-        return look_at(
-            picture, picture.box if roi is None else checked_roi(roi, picture.box), self._examine
-        )
-
-    def _examine(self, grey: np.ndarray, region: Box) -> Look:
-        return self.recognise(find_words(grey), region)
-
-    def recognise(self, page: Page, region: Box) -> Look:
-        """Read a page's words. `region` is the part of the picture that the page shows."""
-        words, tried = select_words(page, self.recogniser, self.manifest.confidence.leave_out)
-
-        def place(box: Box) -> Box:
-            return box.scaled(region.width / page.grey.shape[1], region.x, region.y).within(region)
-
-        chained, hand = chain(words), Hand(page.unruled, words)
-        knowledge = Knowledge(hand, self.manifest.habits, self._grammar)
-        lines = (judge_line(line, knowledge, self.sure, place) for line in chained)
-        return Look(
-            page, tried, [one for line in chained for one in line], list(filter(None, lines))
-        )
+    def trace(self, picture: Picture, roi: Sequence[int] | None = None) -> Trace:
+        """Locate, cut, recognise and judge. The lines have no `number` yet."""
+        region = picture.box if roi is None else checked_roi(roi, picture.box)
+        words = locate(self.finder, picture, sight.surroundings(region, picture.shape), region)
+        inside, outside, no_numbers = list[Word](), list[Word](), list[Word]()
+        for word in words:
+            if word.rubbish > SURELY_RUBBISH and not self.manifest.reads_letters:
+                no_numbers.append(word)
+            else:
+                (inside if roi is None or sight.is_inside(word, region) else outside).append(word)
+        tried = self.recogniser.interpret([cut_patch(picture, word) for word in inside])
+        chances = number_chances(tried, self.manifest)
+        kept = kept_of(tried, chances, region, self.manifest)
+        no_numbers += [word for word, is_kept in zip(inside, kept, strict=True) if not is_kept]
+        chances, kept = chances + [0.0] * len(outside), kept + [False] * len(outside)
+        rows, lines = [], list[Line]()
+        for row in rows_of(inside + outside, kept):
+            read = [Candidate(tried[i], chances[i]) for i in row if kept[i]]
+            left_out = [(inside[i].box, chances[i]) for i in row if not kept[i] and chances[i]]
+            if line := judge_line(read, left_out, self.manifest, self._grammar, self.sure):
+                line = doubted(line) if sight.lies_sideways(line, no_numbers) else line
+                beyond = [outside[i - len(inside)] for i in row if i >= len(inside)]
+                rows.append([candidate.word for candidate in read])
+                lines.append(sight.within(line, region, beyond))
+        return Trace(words, tried, rows, Reading(lines))
 
 
 def open_pipeline(model: str | os.PathLike[str], engine: str = "auto", **options: Any) -> Pipeline:
     folder = open_model(model)
     return Pipeline(open_engine(engine, folder), folder.manifest, **options)
-
-
-def reading_of(looks: list[Look]) -> Reading:
-    lines = [line for look in looks for line in look.lines]
-    several = sum(bool(look.lines) for look in looks) > 1
-    return Reading(sorted(lines, key=lambda line: line.box.centre[1]) if several else lines)
 
 
 def checked_roi(roi: Sequence[int], whole: Box) -> Box:
@@ -135,5 +148,6 @@ def _grammar(labels: tuple[str, ...], pattern: str | None, digits: int | None) -
         raise UsageError("Give a pattern or a number of digits, not both.")
     if not 1 <= digits <= _MOST_DIGITS:
         raise UsageError(f"The number of digits must be from 1 to {_MOST_DIGITS}, not {digits}.")
-    sign, point = "-?" * ("-" in labels), r"\.?" * ("." in labels)
-    return Grammar(f"{sign}({point}[^.-]){{{digits}}}", labels)
+    sign, between = "-?" * ("-" in labels), "".join(c for c in "./:" if c in labels)
+    between = f"[{between}]?" * bool(between)
+    return Grammar(f"{sign}({between}[^./:-]){{{digits}}}", labels)

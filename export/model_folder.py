@@ -18,10 +18,12 @@ from edge_runtime.parity.record import Record
 from edge_runtime.parity.verify import best_reading
 from edge_runtime.reader import Pipeline
 from export import tflite_writer
+from export.finder_folder import write_finder_folder
 from export.folding import fold
 from export.onnx_writer import to_onnx
 from export.quantise import quantise
 from export.samples import load_samples
+from training.float_engine import FloatEngine
 from training.network import distances
 from training.stored import FloatModel, open_float_model
 
@@ -41,6 +43,9 @@ def export_model(
     if (out / folder.RUN_SETTINGS).exists():
         raise Lenet5Error(f"{out} is a training run. Choose another --out.")
     atomic.check_replaceable(out, folder.MANIFEST, overwrite)
+    if folder.is_finder(Path(source)):
+        with atomic.new_folder(out) as draft:
+            return write_finder_folder(draft, Path(source))
     stored = open_float_model(source)
     if sure is not None:
         confidence = replace(stored.manifest.confidence, sure=sure)
@@ -67,7 +72,7 @@ def write_folder(path: Path, stored: FloatModel, network: IntegerNetwork) -> Non
         max(1, _RECORDED_COLUMNS // stored.calibration.shape[2]),
     )
     integers = engine.run(stored.calibration[:recorded])
-    pictures = _pictures(Pipeline(engine, stored.manifest), stored.calibration)
+    pictures = _pictures(Pipeline(FloatEngine(stored.model), stored.manifest), stored.calibration)
     Record(stored.calibration, floats[:recorded], integers, *pictures).save(path / folder.PARITY)
     sums = {name: folder.checksum(path / name) for name in (folder.KERAS, *folder.DEVICE_FILES)}
     (path / folder.MANIFEST).write_text(replace(stored.manifest, sha256=sums).to_json())

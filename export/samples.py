@@ -13,6 +13,7 @@ from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.manifest import Manifest
 from edge_runtime.model.network import FIELD, STEP, positions
 from edge_runtime.reader import Pipeline
+from edge_runtime.scoring import comparable
 from training.float_engine import FloatEngine
 from training.real_strips import examples_of, strips_of
 from training.stored import FloatModel
@@ -53,13 +54,13 @@ class Samples:
         ]
 
     def answers(self, distances: np.ndarray) -> list[str]:
-        labels, temperature = self.manifest.labels, self.manifest.confidence.temperature
+        labels, temperature = self.manifest.spellings, self.manifest.confidence.temperature
         if self.manifest.input == "glyph":
             return [labels[index] for index in distances[:, 0].argmin(1)]
         graphs = (
             sweep_graph(likely_outputs(own, temperature), labels) for own in self.split(distances)
         )
-        return [search(graph)[0].text.rstrip(".") for graph in graphs]
+        return [comparable([search(graph)[0].text]) for graph in graphs]
 
 
 def load_samples(

@@ -10,10 +10,12 @@ import numpy as np
 
 from edge_runtime import atomic
 from edge_runtime.engines.numpy_engine import NumpyEngine, apply_layer, layer_states
-from edge_runtime.model.folder import ModelFolder
+from edge_runtime.model.folder import FINDER, ModelFolder, shipped
 from edge_runtime.model.network import AMPLITUDE, LAYER_NAMES, TANH_SCALE, IntegerNetwork
 from edge_runtime.parity.comparison import candidates, compare, margins
+from edge_runtime.parity.finder import finder_error, finder_failures, recorded_maps
 from edge_runtime.parity.verify import Report, failures_of, verify_recorded
+from export.finder_folder import keras_maps
 from export.page import Change, render
 from export.samples import Samples, load_samples
 from training.float_engine import FloatEngine
@@ -57,11 +59,15 @@ def verify_on_data(model: ModelFolder, data: Sequence[str], page: Path | None = 
                 samples.pictures[index], samples.truths[index], expected[index], leads[index], {}
             )
             changes.setdefault(index, change).answers[name] = answers[index]
+    detail = recorded_maps()[0]
+    error = finder_error(detail, keras_maps(shipped(FINDER), detail))
+    failures = failures_of(comparisons) + finder_failures(error) + recorded.failures
     report = replace(
         recorded,
         inputs=", ".join(data) or recorded.inputs,
         engines=comparisons,
-        failures=list(dict.fromkeys(failures_of(comparisons) + recorded.failures)),
+        failures=list(dict.fromkeys(failures)),
+        finder_error=error,
         versions={**recorded.versions, "keras": keras.__version__},
         float_errors=errors(expected),
         layers=layer_errors(

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from edge_runtime.model.network import FIELD
+from edge_runtime.reader import Trace
 from edge_runtime.reading import Line
-from edge_runtime.recognise.looks import Look
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture, colour_of
 
@@ -62,21 +62,21 @@ def _caption(
     )
 
 
-def stages(looks: Sequence[Look]) -> Iterator[tuple[str, np.ndarray]]:
-    """Yield a name and a picture for the ink, the lines, and exactly what the network saw."""
-    for number, look in enumerate(looks, 1):
-        name = f"look{number}-" if len(looks) > 1 else ""
-        yield f"{name}1-ink", look.page.unruled
-        canvas = cv2.cvtColor(look.page.grey, cv2.COLOR_GRAY2BGR)
-        kept = {id(one.word): order for order, one in enumerate(look.kept, 1)}
-        for one in look.tried:
-            cv2.rectangle(canvas, one.word.box, SURE if id(one.word) in kept else LEFT_OUT)
-            if id(one.word) in kept:
-                _caption(canvas, f"{kept[id(one.word)]}: {one.text}", one.word.box, SURE, 0.4)
-        yield f"{name}2-lines", canvas
-        width = max((one.seen.shape[1] for one in look.tried), default=FIELD)
-        rows = [
-            np.pad(one.seen, ((0, 1), (0, width - one.seen.shape[1])), constant_values=96)
-            for one in look.tried
-        ]
-        yield f"{name}3-network", np.vstack(rows or [np.zeros((FIELD, width), np.uint8)])
+def stages(picture: Picture, trace: Trace) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield a name and a picture for each word's ink, its place, and what the network saw."""
+    yield "1-ink", _stacked([one.patch.ink for one in trace.tried])
+    canvas = cv2.cvtColor(picture.whole(_SIDES[1] ** 2 // 2), cv2.COLOR_GRAY2BGR)
+    zoom = canvas.shape[1] / picture.box.width
+    for word in trace.words:
+        cv2.rectangle(canvas, word.box.scaled(zoom), LEFT_OUT)
+    for order, one in enumerate((one for row in trace.rows for one in row), 1):
+        cv2.rectangle(canvas, box := one.patch.word.box.scaled(zoom), SURE)
+        _caption(canvas, f"{order}: {one.text}", box, SURE, 0.4)
+    yield "2-lines", canvas
+    yield "3-network", _stacked([one.seen for one in trace.tried])
+
+
+def _stacked(strips: list[np.ndarray]) -> np.ndarray:
+    width = max((strip.shape[1] for strip in strips), default=FIELD)
+    rows = [np.pad(s, ((0, 1), (0, width - s.shape[1])), constant_values=96) for s in strips]
+    return np.vstack(rows or [np.zeros((FIELD, width), np.uint8)])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edge_runtime.model.manifest import BLANK, RUBBISH
+from edge_runtime.model.manifest import BLANK, RUBBISH, SIGN
 
 ROWS, COLUMNS = 12, 7
 
@@ -25,6 +25,22 @@ _FIGURE = """
 ....... ....... ....... ....... .....## ....... ....... ....... ....... ....... ....... ..##... .......
 ....... ....... ....... ....... .....## ....... ....... ....... ....... ....... ....... ....... .......
 """
+# Ours, in the same manner. They leave the bottom rows to the rubbish bar.
+_OURS = ("/", ":", SIGN)
+_OUR_FIGURE = """
+.....## ....... ##...##
+.....## .#####. ##...##
+....### .#####. .##.##.
+....##. .#####. #######
+...###. ....... #.###.#
+..###.. ....... #.###.#
+.###... ....... #######
+.##.... .#####. .##.##.
+###.... .#####. ##...##
+##..... .#####. #.....#
+....... ....... .......
+....... ....... .......
+"""
 
 
 def prototype(output: str) -> np.ndarray:
@@ -39,6 +55,8 @@ def prototype(output: str) -> np.ndarray:
     elif output in set(_LABELS):
         rows = _FIGURE.split()[_LABELS.index(output) :: len(_LABELS)]
         ink = np.array(list("".join(rows))) == "#"
+    elif output in _OURS:
+        ink = np.array(list("".join(_OUR_FIGURE.split()[_OURS.index(output) :: len(_OURS)]))) == "#"
     else:
         ink = np.random.default_rng(zlib.crc32(output.encode())).random(ROWS * COLUMNS) < 0.5
     return np.where(ink.ravel(), 1, -1).astype(np.float32)

@@ -9,14 +9,16 @@ from edge_runtime.data import Glyphs, Row
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.network import positions
 from edge_runtime.reader import Pipeline
+from edge_runtime.recognise.interpretation import Interpretation
 from edge_runtime.scoring import comparable
 from edge_runtime.vision.pictures import Picture
-from edge_runtime.vision.strip import View, cut_patch
+from edge_runtime.vision.strip import View, strip_of
 from training.synthesis.strips import Sample, steps_needed
 
 Example = tuple[Row | np.ndarray, str]  # A picture, and its text without spaces.
 _LEAST_AGREEMENT = 0.6  # Between reading and label, for the label to be shared out among words.
 _MOST_RUBBISH = 8  # Words of a picture that holds no number.
+_SMALLEST = 12 * 12  # Pixels that a character and its margins cover at the least.
 
 
 def examples_of(data: Glyphs | list[Row], labels: Sequence[str]) -> list[Example]:
@@ -43,39 +45,26 @@ def strips_of(
 ) -> Iterator[Sample]:
     """Yield nothing for a picture whose words cannot be matched with its text."""
     source, text = example
-    look = pipeline.looks(picture_of(source))[0]
-    pairs: list[tuple] = []
-    if not text:
-        pairs = [(one.word, None) for one in look.tried[:_MOST_RUBBISH]]
-    elif len(look.kept) > 1 and not (look.page.is_crop and len(look.lines) > 1):
-        pairs = list(
-            zip(
-                (one.word for one in look.kept),
-                _shared_out(text, [one.text for one in look.kept]),
-                strict=False,
-            )
+    picture = picture_of(source)
+    if isinstance(source, Row) and len(text) > max(3, picture.box.area / _SMALLEST):
+        raise Lenet5Error(
+            f"{source.where} has {len(text)} characters, more than its picture can hold. "
+            "Correct or remove the row."
         )
-    elif look.tried:
-        pairs = [
-            (
-                (look.kept if len(look.kept) == 1 and not look.page.is_crop else look.tried)[
-                    0
-                ].word,
-                text,
-            )
-        ]
-    if text and isinstance(source, Row):
-        height, width = look.page.grey.shape
-        lines = max(1, len(source.lines))
-        if look.page.is_crop and len(text) > lines * (2 + 6 * width / height):
-            raise Lenet5Error(
-                f"{source.where} has {len(text)} characters, more than its picture can hold. "
-                "Correct or remove the row."
-            )
-    for word, own in pairs:
-        patch = cut_patch(look.page, word)
+    trace = pipeline.trace(picture)
+    kept = [one for row in trace.rows for one in row]
+    pairs: list[tuple[Interpretation, str | None]]
+    if not text:
+        pairs = [(one, None) for one in trace.tried[:_MOST_RUBBISH]]
+    elif len(kept) > 1:
+        guesses = [comparable([one.text]) for one in kept]
+        pairs = list(zip(kept, _shared_out(text, guesses), strict=False))
+    else:  # Where the model took all for rubbish, it has the most to learn.
+        largest = sorted(kept or trace.tried, key=lambda one: -one.patch.word.box.area)
+        pairs = [(one, text) for one in largest[:1]]
+    for one, own in pairs:
         for view in views:
-            pixels = patch.strip(view).pixels
+            pixels = strip_of(one.patch, view).pixels
             if own != "" and steps_needed(own or "") <= positions(pixels.shape[1]):
                 yield Sample(pixels, own)
 

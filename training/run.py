@@ -18,28 +18,36 @@ from edge_runtime import atomic
 from edge_runtime.data.arrays import read_arrays
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model import folder
-from edge_runtime.model.manifest import FORMAT
 from edge_runtime.model.network import AMPLITUDE
 from edge_runtime.quiet import native_logs_hidden
 from training import plots
+from training.layers import RbfDistance
+from training.mnist import cached_mnist
 from training.recipes.camera import Camera
+from training.recipes.finder import FinderRecipe
 from training.recipes.fine_tuning import FineTuning
 from training.recipes.modern import Modern
 from training.recipes.paper import Paper
-from training.recipes.recipe import Outcome, Recipe
+from training.recipes.recipe import FinderOutcome, Outcome, Recipe
 from training.settings import Settings
 from training.stored import CALIBRATION
+from training.synthesis.bank import load_banks
 
 CHECKPOINT = "checkpoint.npz"
 HISTORY = "history.json"
+_SETTINGS_FORMAT = 1
 History = list[dict[str, float]]
 
 log = logging.getLogger("lenet5")
 
 
 def make_recipe(settings: Settings) -> Recipe:
-    if settings.recipe == "camera":
-        return FineTuning(settings) if settings.init else Camera(settings)
+    if settings.recipe == "camera" and settings.init:
+        return FineTuning(settings)
+    if settings.recipe in ("camera", "finder"):
+        log.info("Tracing the digits and composing scenes. This takes minutes.")
+        banks = load_banks([Path(path) for path in settings.data] or [cached_mnist()])
+        return (Camera if settings.recipe == "camera" else FinderRecipe)(settings, *banks)
     return Modern(settings) if settings.recipe == "modern" else Paper(settings)
 
 
@@ -49,12 +57,12 @@ def train(
     resume: bool = False,
     overwrite: bool = False,
     recipe_for: Callable[[Settings], Recipe] = make_recipe,
-) -> Outcome:
+) -> Outcome | FinderOutcome:
     """Train in `OUT.partial`, and rename that to `out` once it is whole."""
     draft = out.resolve().with_name(out.resolve().name + ".partial")
     _check_folders(out, draft, resume, overwrite)
     recipe = recipe_for(settings)
-    record = {"format": FORMAT, **asdict(settings), "data_sha256": recipe.fingerprint}
+    record = {"format": _SETTINGS_FORMAT, **asdict(settings), "data_sha256": recipe.fingerprint}
     history: History = []
     if resume:
         _check_same(draft, json.loads(json.dumps(record)))
@@ -118,8 +126,8 @@ def _run_epoch(recipe: Recipe, settings: Settings, index: int, draft: Path) -> d
             f"The loss stopped being finite in epoch {index + 1}. {draft / CHECKPOINT} holds the "
             "last good state. Start anew with less --weight-decay, or with the other --loss."
         )
-    prototypes = recipe.model.get_layer("RBF").prototypes
-    prototypes.assign(prototypes.numpy().clip(-AMPLITUDE, AMPLITUDE))  # Where F6 can reach them.
+    if isinstance(last := recipe.model.layers[-1], RbfDistance):  # F6 must be able to reach them.
+        last.prototypes.assign(last.prototypes.numpy().clip(-AMPLITUDE, AMPLITUDE))
     errors = recipe.measure()
     shown = "".join(f", {name.replace('_', ' ')} {value:.2f}%" for name, value in errors.items())
     log.info("%s: loss %.4f%s", title, np.mean(losses), shown)
@@ -144,21 +152,29 @@ def _restore(draft: Path, recipe: Recipe) -> History:
 
 
 def _write_results(
-    draft: Path, recipe: Recipe, settings: Settings, outcome: Outcome, history: History
+    draft: Path,
+    recipe: Recipe,
+    settings: Settings,
+    outcome: Outcome | FinderOutcome,
+    history: History,
 ) -> None:
     recipe.model.save(draft / folder.KERAS)
-    np.savez_compressed(draft / CALIBRATION, inputs=outcome.calibration)
-    shutil.rmtree(draft / "plots", ignore_errors=True)
-    plots.draw_all(draft / "plots", recipe.model, outcome, history)
     # A model folder travels, so it names its data without saying where that lay.
     names = {
         "data": [Path(path).name for path in settings.data] or ["mnist"],
         "init": settings.init and Path(settings.init).name,
+        "warm_start": settings.warm_start and Path(settings.warm_start).name,
     }
     minutes = round(sum(epoch["seconds"] for epoch in history) / 60, 1)
-    manifest = replace(
-        outcome.manifest,
-        training={**asdict(settings), **names, "minutes": minutes},
-        sha256={name: folder.checksum(draft / name) for name in (folder.KERAS, CALIBRATION)},
-    )
+    training = {**asdict(settings), **names, "minutes": minutes}
+    sums = {folder.KERAS: folder.checksum(draft / folder.KERAS)}
+    if isinstance(outcome, FinderOutcome):
+        fields = {"format": 1, "training": training, "figures": outcome.figures, "sha256": sums}
+        atomic.write_file(draft / folder.MANIFEST, json.dumps(fields, indent=2).encode())
+        return
+    np.savez_compressed(draft / CALIBRATION, inputs=outcome.calibration)
+    shutil.rmtree(draft / "plots", ignore_errors=True)
+    plots.draw_all(draft / "plots", recipe.model, outcome, history)
+    sums[CALIBRATION] = folder.checksum(draft / CALIBRATION)
+    manifest = replace(outcome.manifest, training=training, sha256=sums)
     atomic.write_file(draft / folder.MANIFEST, manifest.to_json().encode())

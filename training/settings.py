@@ -10,13 +10,14 @@ from edge_runtime.errors import UsageError
 class Settings:
     recipe: str
     epochs: int
-    loss: str  # "mse" (eq. 8), "map" (eq. 9) or "forward" (eq. 17).
+    loss: str  # "mse" (eq. 8), "map" (eq. 9), "forward" (eq. 17), or the finder's "maps".
     weight_decay: float
     rubbish: float = 100.0  # The constant j of eq. 9, as a distance.
     prototypes: str = "fixed"
     seed: int = 0
     data: tuple[str, ...] = ()
     init: str | None = None
+    warm_start: str | None = None  # Weights that a full run of `camera` begins with.
 
 
 _DEFAULTS = {
@@ -26,6 +27,7 @@ _DEFAULTS = {
     ),
     "modern": Settings("modern", epochs=160, loss="map", weight_decay=0.03),
     "camera": Settings("camera", epochs=70, loss="forward", weight_decay=0.02),
+    "finder": Settings("finder", epochs=32, loss="maps", weight_decay=0.02),
 }
 _FINE_TUNING_EPOCHS = 12
 
@@ -37,6 +39,12 @@ def settings_for(recipe: str, **options: Any) -> Settings:
     given = {name: value for name, value in options.items() if value is not None}
     if recipe == "camera" and given.keys() & {"loss", "rubbish"}:
         raise UsageError("The camera recipe trains on strings. Leave out --loss and --rubbish.")
+    if recipe == "finder" and given.keys() & {"loss", "rubbish", "prototypes", "init"}:
+        raise UsageError(
+            "The finder is no LeNet-5. Leave out --loss, --rubbish, --prototypes and --init."
+        )
+    if "warm_start" in given and (recipe != "camera" or "init" in given):
+        raise UsageError("--warm-start is for the camera recipe, without --init. Use --init alone.")
     if recipe == "camera" and "init" in given:
         given.setdefault("epochs", _FINE_TUNING_EPOCHS)
     return replace(_DEFAULTS[recipe], **given)

@@ -44,13 +44,18 @@ def open_float_model(run_or_model: str | Path) -> FloatModel:
     manifest = read_manifest(path / folder.MANIFEST)
     inputs = CALIBRATION if is_run else folder.PARITY
     folder.check_files(path, manifest, (folder.KERAS, inputs))
-    # Only the weights are read. `load_model` would also build whatever objects the file names.
-    model = build_lenet5(manifest.outputs)
+    model = load_weights(build_lenet5(manifest.outputs), path / folder.KERAS)
+    return FloatModel(path, model, manifest, read_arrays(path / inputs)["inputs"])
+
+
+def load_weights(model: keras.Model, file: Path) -> keras.Model:
+    """Read only the weights. `load_model` would also build whatever objects the file names."""
     try:
-        with zipfile.ZipFile(path / folder.KERAS) as archive, TemporaryDirectory() as scratch:
+        with zipfile.ZipFile(file) as archive, TemporaryDirectory() as scratch:
             model.load_weights(archive.extract(_KERAS_WEIGHTS, scratch))
     except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
         raise Lenet5Error(
-            f"{path / folder.KERAS} is not the LeNet-5 that its manifest describes. Train it anew."
+            f"{file} is not the {model.name.replace('lenet5', 'LeNet-5')} that its manifest "
+            "describes. Train it anew."
         ) from error
-    return FloatModel(path, model, manifest, read_arrays(path / inputs)["inputs"])
+    return model

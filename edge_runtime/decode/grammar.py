@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import NoReturn
 
 from edge_runtime.errors import UsageError
+from edge_runtime.model.manifest import GAP
 
 State = frozenset[int]  # Empty once no text can fit any more.
 _NOWHERE = State()
@@ -42,7 +43,11 @@ class Grammar:
         self._steps = self._every_step()
 
     def step(self, state: State, label: str) -> State:
-        return self._steps.get((state, label), _NOWHERE)
+        return state if label == GAP else self._steps.get((state, label), _NOWHERE)
+
+    def spelt(self, text: str) -> str:
+        """Return a text that fits as it is reported: a colon is a point where only one is asked for."""
+        return (text if ":" in self.pattern else text.replace(":", ".")).rstrip(". ")
 
     def accepts(self, state: State) -> bool:
         return self._end in state
@@ -92,6 +97,8 @@ class Grammar:
         found = {label for label in self._labels if matches(label)}
         if "," in token and token[:2] != "[^":  # A comma is read as a point.
             found |= self._labels & {"."}
+        if "." in found and ":" not in self.pattern:
+            found |= self._labels & {":"}
         if not found:
             self._refuse(f"the model reads no {token}")
         return frozenset(found)

@@ -1,6 +1,7 @@
 """Finding a model folder and checking that it is whole."""
 
 import hashlib
+import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from edge_runtime.model.tflite_reader import read_network
 
 SHIPPED = ("camera", "modern", "paper")
 DEFAULT_MODEL = "camera"
+FINDER = "finder"  # The one network beside them, which says where writing lies.
 
 MANIFEST = "manifest.json"
 KERAS = "model.keras"
@@ -30,12 +32,16 @@ class ModelFolder:
     network: IntegerNetwork
 
 
+def shipped(name: str) -> Path:
+    package = Path(__file__).parents[1]
+    installed = package / "models"  # In a checkout they lie beside the package instead.
+    return (installed if installed.is_dir() else package.parent / "models") / name
+
+
 def locate(model: str | os.PathLike[str]) -> Path:
     """Return the folder of a shipped name, or the given folder."""
     if isinstance(model, str) and model in SHIPPED:
-        package = Path(__file__).parents[1]
-        installed = package / "models"  # In a checkout they lie beside the package instead.
-        return (installed if installed.is_dir() else package.parent / "models") / model
+        return shipped(model)
     if not Path(model).is_dir():
         raise Lenet5Error(
             f"There is no model folder {model}. Give a folder made by `lenet5 export`, "
@@ -59,6 +65,28 @@ def check_files(path: Path, manifest: Manifest, names: tuple[str, ...]) -> None:
             )
 
 
+def is_finder(path: Path) -> bool:
+    """Whether this is the finder's run or folder."""
+    try:
+        return json.loads((path / MANIFEST).read_bytes())["training"]["recipe"] == FINDER
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
+
+
+def finder_content(path: Path | None = None, name: str = ONNX) -> bytes:
+    """Return a file of the finder's folder, once it has passed its checksum."""
+    path = path or shipped(FINDER)
+    try:
+        content, sums = (path / name).read_bytes(), json.loads((path / MANIFEST).read_bytes())
+        if hashlib.sha256(content).hexdigest() != sums["sha256"][name]:
+            raise ValueError("it fails its checksum")
+    except (OSError, ValueError, KeyError) as error:
+        raise Lenet5Error(
+            f"The finder's {path / name} is missing or damaged ({error}). Install lenet5-edge again."
+        ) from error
+    return content
+
+
 def open_model(model: str | os.PathLike[str]) -> ModelFolder:
     """Open a model folder, after checking every file in it. `model.keras` may be absent."""
     path = locate(model)
@@ -66,6 +94,8 @@ def open_model(model: str | os.PathLike[str]) -> ModelFolder:
         raise Lenet5Error(
             f"{path} is a training run. Make a model of it: lenet5 export {path} --out FOLDER"
         )
+    if is_finder(path):
+        raise Lenet5Error(f"{path} holds a finder, which reads nothing. Give a model folder.")
     manifest = read_manifest(path / MANIFEST)
     check_files(path, manifest, DEVICE_FILES + ((KERAS,) if (path / KERAS).exists() else ()))
     network = read_network(path / TFLITE)

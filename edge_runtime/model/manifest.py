@@ -8,13 +8,16 @@ from typing import Any, Literal
 
 from edge_runtime.errors import Lenet5Error
 
-FORMAT = 1
+FORMAT = 2
 UNSURE = "?"
 BLANK = "blank"  # The output for "no character is centred here".
 RUBBISH = "rubbish"  # The output for "ink, but no part of a number".
+SIGN = "sign"  # The output for a currency sign, a unit and the like.
+GAP = " "  # What that spells: it parts two numbers, and is dropped at either end of one.
 DIGIT = "#"  # Any digit, in a layout such as "##.#".
 
 Habits = dict[str, list[list[int]]]  # For each layout and each of its digits, the counts of 0 to 9.
+_KINDS = (("glyph", ()), ("line", (BLANK, RUBBISH)), ("line", (SIGN, BLANK, RUBBISH)))
 
 
 @dataclass(frozen=True)
@@ -25,11 +28,20 @@ class Confidence:
     rubbish: float | None  # Distance of eq. 9's rubbish class, for a model with no such output.
     sure: float  # Least confidence of a sure reading.
     leave_out: float = 0.6  # Ink this likely to be no number is left out. Below, it is a `?`.
+    # Fitted in training, and applied by `recognise.weighing`. Models of format 1 have the defaults.
+    weights: tuple[float, ...] = (-2.522, -0.893, -0.015, -0.375, 0.495, -0.4, -2.942, 0.748)
+    calibration: tuple[float, ...] = (1.0, 0.0)
 
     def __post_init__(self) -> None:
         shares = 0 <= self.sure <= 1 and 0 <= self.leave_out <= 1
-        if not (self.temperature > 0 and shares and math.isfinite(self.rubbish or 0)):
+        finite = all(map(math.isfinite, (self.rubbish or 0, *self.weights, *self.calibration)))
+        counts = (len(self.weights), len(self.calibration)) == (8, 2)
+        if not (self.temperature > 0 and shares and finite and counts):
             raise ValueError(f"impossible constants: {self}")
+
+    @property
+    def is_calibrated(self) -> bool:
+        return self.calibration != Confidence.calibration
 
 
 @dataclass(frozen=True)
@@ -44,11 +56,12 @@ class Manifest:
     figures: dict[str, Any] = field(default_factory=dict)
     sha256: dict[str, str] = field(default_factory=dict)
     habits: Habits = field(default_factory=dict)
+    format: int = FORMAT  # That it was read in. It is always written in the newest.
 
     def __post_init__(self) -> None:
         if not all(map(is_label, self.labels)) or len(set(self.labels)) != len(self.labels):
             raise ValueError(f"labels must be distinct single characters: {self.labels}")
-        if (self.input, self.silent) not in (("glyph", ()), ("line", (BLANK, RUBBISH))):
+        if (self.input, self.silent) not in _KINDS:
             raise ValueError(f"input {self.input!r} does not go with outputs {self.silent}")
         for layout, places in self.habits.items():
             if [len(counts) for counts in places] != [10] * layout.count(DIGIT) or not all(
@@ -60,8 +73,18 @@ class Manifest:
     def outputs(self) -> tuple[str, ...]:
         return self.labels + self.silent
 
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        """What each output before the blank prints."""
+        return self.labels + (GAP,) * (SIGN in self.silent)
+
+    @property
+    def reads_letters(self) -> bool:
+        """Whether it has classes of its own, which no number is written with."""
+        return not set(self.labels) <= set("0123456789.,-/:")
+
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self)}, indent=2) + "\n"
+        return json.dumps({"format": None} | asdict(self) | {"format": FORMAT}, indent=2) + "\n"
 
 
 def is_label(text: str) -> bool:
@@ -76,15 +99,20 @@ def read_manifest(path: Path) -> Manifest:
                 f"{path} has format {fields['format']}, and this version reads up to {FORMAT}. "
                 "Upgrade lenet5-edge."
             )
+        constants: dict[str, Any] = dict(fields["confidence"])
+        constants |= {
+            key: tuple(value) for key, value in constants.items() if isinstance(value, list)
+        }
         return Manifest(
             tuple(fields["labels"]),
             tuple(fields["silent"]),
             fields["input"],
-            Confidence(**fields["confidence"]),
+            Confidence(**constants),
             dict(fields["training"]),
             dict(fields["figures"]),
             dict(fields["sha256"]),
             dict(fields.get("habits", {})),
+            fields["format"],
         )
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise Lenet5Error(

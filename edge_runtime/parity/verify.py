@@ -10,9 +10,11 @@ import numpy as np
 from edge_runtime.engines import open_engine
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.folder import PARITY, ModelFolder
+from edge_runtime.model.manifest import FORMAT
 from edge_runtime.parity.comparison import Comparison, candidates, compare
+from edge_runtime.parity.finder import finder_error, finder_failures, recorded_maps
 from edge_runtime.parity.record import Record, read_record
-from edge_runtime.reader import Pipeline, reading_of
+from edge_runtime.reader import Pipeline
 from edge_runtime.vision.pictures import Picture
 
 # OpenCV's versions and CPUs round differently, which may tip a reading that was close.
@@ -29,6 +31,8 @@ class Report:
     pictures_agreeing: int
     failures: list[str]
     versions: dict[str, str]
+    finder_error: float  # The largest difference from its Keras model's maps.
+    advice: list[str]  # Differences that do not fail the check.
     float_errors: int | None = None
     layers: list[dict[str, Any]] = field(default_factory=list)
 
@@ -51,10 +55,10 @@ def best_reading(pipeline: Pipeline, picture: np.ndarray) -> tuple[str, float]:
 
     No line's confidence tells how nearly a word that was left out joined it, so that makes it 0.
     """
-    looks = pipeline.looks(Picture(picture))
-    lines = reading_of(looks).lines
+    trace = pipeline.trace(Picture(picture))
+    lines = trace.reading.lines
     text = "".join(line.best.replace(" ", "") for line in lines)
-    if any(len(look.kept) < len(look.tried) for look in looks):
+    if sum(map(len, trace.rows)) < len(trace.tried):
         return text, 0
     return text, min((line.confidence for line in lines), default=0)
 
@@ -71,10 +75,12 @@ def verify_recorded(model: ModelFolder) -> Report:
         comparisons.append(
             compare(candidate, found, record.float_distances, record.integer_distances)
         )
-    agreeing, failures = _reread(model, record)
+    agreeing, misread = _reread(model, record)
+    # Another release's reader recorded an older folder's pictures, so it may rightly differ.
+    is_old, error = model.manifest.format < FORMAT, finder_error(*recorded_maps())
     versions = {"machine": platform.machine(), "python": platform.python_version()}
     versions |= {"numpy": np.__version__, "opencv": cv2.__version__}
-    failures = failures_of(comparisons) + failures
+    failures = failures_of(comparisons) + finder_failures(error) + ([] if is_old else misread)
     return Report(
         str(model.path),
         PARITY,
@@ -84,6 +90,8 @@ def verify_recorded(model: ModelFolder) -> Report:
         agreeing,
         failures,
         versions,
+        error,
+        misread if is_old else [],
     )
 
 

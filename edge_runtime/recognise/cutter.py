@@ -8,9 +8,10 @@ import numpy as np
 from edge_runtime.decode.graph import Arc, Graph, forward
 from edge_runtime.engines import Engine
 from edge_runtime.model.manifest import Manifest
+from edge_runtime.model.network import FIELD
 from edge_runtime.recognise.interpretation import Interpretation, Lattice
+from edge_runtime.vision.patch import Patch
 from edge_runtime.vision.pieces import Segment, cut_word
-from edge_runtime.vision.words import Page, Word
 
 # Penalties for what the network cannot see once a glyph is boxed. Lengths are in word heights.
 # They maximise the true text's share of all paths, on cheque amounts and rows of MNIST digits,
@@ -25,6 +26,7 @@ _SKIP, _SKIP_CUT = 82.2, 0.5  # For leaving out a piece, times the square of its
 _NARROW_LABELS, _LOW_LABELS = "1Iijl|!/()[]:;", ".,-_='"
 _UNLIKELY = 9.0  # A label this much worse than a segment's best gets no arc.
 _RUBBISH_OFFSET = 2.0  # A glyph model has seen little rubbish, so its doubt counts for less.
+_BLANK = np.zeros((FIELD, FIELD), np.uint8)
 
 
 class Cutter:
@@ -34,10 +36,16 @@ class Cutter:
         self._confidence = manifest.confidence
         self._has_low_labels = bool(set(_LOW_LABELS) & set(manifest.labels))
 
-    def interpret(self, page: Page, words: Sequence[Word]) -> list[Interpretation]:
-        return [self._interpret(word, cut_word(page, word)) for word in words]
+    def interpret(self, patches: Sequence[Patch]) -> list[Interpretation]:
+        words = ((patch, cut_word(patch)) for patch in patches)
+        return [
+            self._interpret(patch, segments)
+            if segments
+            else Interpretation(patch, 9, 9, [], _BLANK)
+            for patch, segments in words
+        ]
 
-    def _interpret(self, word: Word, segments: list[Segment]) -> Interpretation:
+    def _interpret(self, patch: Patch, segments: list[Segment]) -> Interpretation:
         glyphs = np.stack([segment.glyph for segment in segments])
         scaled = self._engine.run(glyphs)[:, 0] / self._confidence.temperature
         rubbish = (self._confidence.rubbish or math.inf) / self._confidence.temperature
@@ -62,7 +70,7 @@ class Cutter:
         odds = (
             math.log(math.expm1(max(1e-6, min(sum(misfits) / len(misfits), 30)))) - _RUBBISH_OFFSET
         )
-        return Interpretation(word, odds, [lattice], np.hstack(list(glyphs)))
+        return Interpretation(patch, odds, odds, [lattice], np.hstack(list(glyphs)))
 
 
 def _prior(segment: Segment, label: str) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 
 from edge_runtime.decode.graph import Graph, Hypothesis, search
 from edge_runtime.vision.box import Box
-from edge_runtime.vision.words import Page, Word
+from edge_runtime.vision.patch import Patch
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Lattice:
     """The word in one view."""
 
     graph: Graph  # Its paths sum to 1.
-    locate: Callable[[list[Any]], list[Box]]  # From the places of a path's arcs to the page.
+    locate: Callable[[list[Any]], list[Box]]  # From the places of a path's arcs to the picture.
 
     @cached_property
     def hypotheses(self) -> list[Hypothesis]:
@@ -27,35 +27,27 @@ class Lattice:
 
 @dataclass(frozen=True)
 class Interpretation:
-    word: Word
-    odds: float  # Log odds that it is no number.
+    patch: Patch
+    odds: float  # LeNet-5's log odds that it is no number, over all its ink,
+    worst: float  # and for its least likely character.
     lattices: list[Lattice]  # Empty if that is beyond doubt.
     seen: np.ndarray  # uint8 [32, W]: what the network was given first.
-    slope: float = 0.0
-
-    @property
-    def is_number(self) -> float:
-        return 1 / (1 + math.exp(min(self.odds, 50)))
 
     @cached_property
     def _guess(self) -> Hypothesis:
         found = self.lattices[0].hypotheses
-        return next((hypothesis for hypothesis in found if hypothesis.text), found[0])
+        return next((hypothesis for hypothesis in found if hypothesis.text.strip()), found[0])
 
     @property
     def text(self) -> str:
         """The best guess in the first view that spells anything."""
-        return self._guess.text if self.lattices else ""
+        return self._guess.text.strip() if self.lattices else ""
 
     @property
-    def penalty(self) -> float:
-        """Of that guess."""
-        return self._guess.forward
-
-    @property
-    def confidence(self) -> float:
-        return self.is_number * math.exp(-self.penalty) if self.text else 0
+    def share(self) -> float:
+        """Of the paths that spell that guess."""
+        return math.exp(-self._guess.forward) if self.text else 0
 
 
 class Recogniser(Protocol):
-    def interpret(self, page: Page, words: Sequence[Word]) -> list[Interpretation]: ...
+    def interpret(self, patches: Sequence[Patch]) -> list[Interpretation]: ...

@@ -1,50 +1,58 @@
-"""Chaining words into lines, on a page that may be tilted."""
+"""Chaining words into rows, on a page that may be tilted."""
 
 from collections.abc import Sequence
 from statistics import median
 
-from edge_runtime.recognise.interpretation import Interpretation
+from edge_runtime.vision.words import Word
 
 _MAX_TILT = 0.33  # As a slope: a little over 18 degrees.
-_DRIFT = 0.62  # Heights by which a word may stray from its line.
-_SIZES = 2.6  # Words of one line differ in height by less than this factor.
+_DRIFT = 0.62  # Heights by which a word may stray from its row.
+_SIZES = 2.2  # Words of one row differ in height by less than this factor.
 
 
-def chain(words: Sequence[Interpretation]) -> list[list[Interpretation]]:
-    """Return lines from top to bottom, each from left to right."""
-    words = sorted(words, key=lambda one: one.word.box.x)
-    tilt = _tilt(words)
+def rows_of(words: Sequence[Word], leading: Sequence[bool]) -> list[list[int]]:
+    """Return the words' numbers in rows, from top to bottom and from left to right.
 
-    def level(one: Interpretation) -> float:
-        x, y = one.word.box.centre
-        return y - tilt * x
+    Only `leading` words make a row. The others may join one.
+    """
+    boxes = [word.box for word in words]
+    order = sorted(range(len(words)), key=lambda index: boxes[index].x)
+    tilt = _tilt([words[index] for index in order if leading[index]])
+    levels = [box.centre[1] - tilt * box.centre[0] for box in boxes]
 
-    def stray(line: list[Interpretation], one: Interpretation) -> float:
-        last = line[-1]
-        low, high = sorted((last.word.height, one.word.height))
-        if high > _SIZES * low or one.word.box.centre[0] < last.word.box.right:
+    def stray(index: int, other: int) -> float:
+        low, high = sorted((words[index].height, words[other].height))
+        if high > _SIZES * low or boxes[other].x < boxes[index].centre[0] < boxes[other].right:
             return _DRIFT
-        expected = (level(last) + level(line[-min(len(line), 2)])) / 2
-        return min(abs(level(one) - expected), abs(level(one) - level(last))) / ((low + high) / 2)
+        return abs(levels[index] - levels[other]) / ((low + high) / 2)
 
-    lines: list[list[Interpretation]] = []
-    for one in words:
-        nearest = min(lines, key=lambda line: stray(line, one), default=None)
-        if nearest and stray(nearest, one) < _DRIFT:
-            nearest.append(one)
+    rows: list[list[int]] = []
+    for index in (index for index in order if leading[index]):
+        strays = [min(stray(index, other) for other in row[-2:]) for row in rows]
+        if min(strays, default=_DRIFT) < _DRIFT:
+            rows[strays.index(min(strays))].append(index)
         else:
-            lines.append([one])
-    return sorted(lines, key=lambda line: sum(map(level, line)) / len(line))
+            rows.append([index])
+    rows.sort(key=lambda row: sum(levels[index] for index in row) / len(row))
+    joined = [list(row) for row in rows]
+    for index in (index for index in order if rows and not leading[index]):
+        beside = (min(row, key=lambda other: abs(boxes[other].x - boxes[index].x)) for row in rows)
+        strays = [stray(index, other) for other in beside]
+        if min(strays) < _DRIFT:
+            joined[strays.index(min(strays))].append(index)
+    return [sorted(row, key=lambda index: boxes[index].x) for row in joined]
 
 
-def _tilt(words: Sequence[Interpretation]) -> float:
+def _tilt(words: Sequence[Word]) -> float:
     """The median slope, along long words and from each word to its neighbour on the right."""
-    slopes = [0.0] + [one.slope for one in words if one.word.box.width > 2.5 * one.word.height] * 2
-    centres = [one.word.box.centre for one in words]
+    boxes = [word.box for word in words]
+    slopes = [0.0] + [
+        w.slope for w, b in zip(words, boxes, strict=True) if b.width > 2.5 * w.height
+    ] * 2
+    centres = [box.centre for box in boxes]
     for index, (x, y) in enumerate(centres):
-        reach = 0.9 * words[index].word.height
         for other_x, other_y in centres[index + 1 : index + 30]:
-            if abs(other_y - y) < min(reach, _MAX_TILT * (other_x - x)):
+            if abs(other_y - y) < min(0.9 * words[index].height, _MAX_TILT * (other_x - x)):
                 slopes.append((other_y - y) / (other_x - x))
                 break
     return median(slopes)

@@ -1,19 +1,30 @@
 """Where a line's text gets its spaces and its ? marks."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from edge_runtime.model.manifest import UNSURE
 from edge_runtime.reading import Digit, Line
 from edge_runtime.vision.box import Box
 
-_CLEAR_GAP = 0.8  # Heights. A wider gap prints as a space.
+# Lengths are in heights of the line's digits.
+_CLEAR_GAP = 0.8  # A wider gap prints as a space, unless all are alike.
+_NARROWEST = 0.5  # A bare 1 takes this much room.
+_WIDEST_PITCH = 2.2  # Digits that stand farther apart are never one number.
+_UNEVEN = 1.45  # The widest step between evenly spaced digits, over the narrowest.
 # When doubt is spread over more of a word than this, its exact places tip on a rounding error.
 _SPREAD = 1 / 3
 
 
-def marked_line(guesses: Sequence[Digit], confidence: float, sure: float) -> Line:
-    unsure, words = _least_confident(guesses, confidence, sure), _words(guesses)
+def marked_line(
+    guesses: Sequence[Digit], confidence: float, sure: float, parted: Collection[int] = ()
+) -> Line:
+    """A word begins after each clear gap, and at each of `parted`."""
+    unsure = _least_confident(guesses, confidence, sure)
+    starts = sorted({0, *parted, *_gaps([guess.box for guess in guesses]), len(guesses)})
+    words = [range(*ends) for ends in pairwise(starts)]
     for word in words:
         if len(unsure.intersection(word)) > max(1, _SPREAD * len(word)):
             unsure.update(word)
@@ -23,6 +34,23 @@ def marked_line(guesses: Sequence[Digit], confidence: float, sure: float) -> Lin
     text = " ".join("".join(UNSURE if i in unsure else digits[i].label for i in w) for w in words)
     best = " ".join("".join(digits[i].label for i in word) for word in words)
     return Line(text, best, confidence, Box.around(digit.box for digit in digits), digits)
+
+
+def doubted(line: Line) -> Line:
+    """Return the line with nothing of it sure."""
+    digits = tuple(replace(digit, sure=False) for digit in line.digits)
+    text = re.sub(r"\S", UNSURE, line.text)
+    return replace(line, text=text, confidence=0.0, digits=digits, number=None)
+
+
+def moved(line: Line, place: Callable[[Box], Box]) -> Line:
+    digits = tuple(replace(digit, box=place(digit.box)) for digit in line.digits)
+    return replace(line, box=Box.around(digit.box for digit in digits), digits=digits)
+
+
+def word_starts(line: Line) -> list[int]:
+    spaces = [at for at, character in enumerate(line.best) if character == " "]
+    return [at - count for count, at in enumerate(spaces)]
 
 
 def _least_confident(guesses: Sequence[Digit], confidence: float, sure: float) -> set[int]:
@@ -35,7 +63,11 @@ def _least_confident(guesses: Sequence[Digit], confidence: float, sure: float) -
     return unsure
 
 
-def _words(guesses: Sequence[Digit]) -> list[range]:
-    gap = _CLEAR_GAP * max(guess.box.height for guess in guesses)
-    starts = [i for i, (a, b) in enumerate(pairwise(guesses), 1) if b.box.x - a.box.right > gap]
-    return [range(*ends) for ends in pairwise([0, *starts, len(guesses)])]
+def _gaps(boxes: Sequence[Box]) -> list[int]:
+    height = sorted(box.height for box in boxes)[2 * len(boxes) // 3]
+    steps = [(b.centre[0] - a.centre[0]) / height for a, b in pairwise(boxes)]
+    if len(steps) > 1 and max(steps) < min(_WIDEST_PITCH, _UNEVEN * min(steps)):
+        return []
+    widths = [max(box.width / height, _NARROWEST * (box.height > height / 2)) for box in boxes]
+    gaps = (step - (a + b) / 2 for step, (a, b) in zip(steps, pairwise(widths), strict=True))
+    return [index for index, gap in enumerate(gaps, 1) if gap > _CLEAR_GAP]

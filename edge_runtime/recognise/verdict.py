@@ -1,35 +1,49 @@
-"""From the interpretations of one line's words to its text, with doubt where it belongs."""
+"""From the interpretations of one row's words to its text, with doubt where it belongs."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import groupby
 
 from edge_runtime.decode.grammar import Grammar
-from edge_runtime.decode.graph import Hypothesis, forward, joined, search
-from edge_runtime.model.manifest import Habits
+from edge_runtime.decode.graph import Arc, Hypothesis, forward, joined, search
+from edge_runtime.model.manifest import GAP, Habits, Manifest
 from edge_runtime.reading import Digit, Line
 from edge_runtime.recognise.habits import preferred
-from edge_runtime.recognise.hand import Hand
 from edge_runtime.recognise.interpretation import Interpretation
 from edge_runtime.recognise.marking import marked_line
+from edge_runtime.recognise.sight import in_sight
+from edge_runtime.recognise.weighing import calibrated
 from edge_runtime.vision.box import Box
 
 # Texts that do not fit a pattern still count this much against one that does. So a reading can
 # be sure only if the picture, too, makes it about as likely as all of those together.
 _MISFIT_WEIGHT = 0.25
 _LEAST_FIT = 1e-3
-_SPECK = 0.3
-_WORTH_COMPARING = 0.08
+_NEGLIGIBLE = 0.03  # Ink that is a digit with less than this chance casts no doubt on its row.
+# The prior of what people write more seldom than the scenes do. A point at the start is more often
+# a speck, a lone slash a 1, and a sign that is really a digit would be lost without a trace.
+_SELDOM = (
+    (re.compile(r"^\.|\.\d?\.\d"), 0.3),
+    (re.compile(r"(^|\D)[/:]|[/:]$|:\D|/[./:]"), 0.02),
+    (re.compile(r"^[^/]*/\d[^/]*$"), 0.3),
+    (re.compile(GAP), 0.5),
+)
+_FLOURISH = re.compile(r"(/(?=[- ]))?[-. ]*$")  # What closes an amount, as in 250.- and 250/-.
 
 
 @dataclass(frozen=True)
-class Knowledge:
-    """What bears on a line besides its own ink."""
+class Candidate:
+    """A word of a row."""
 
-    hand: Hand
-    habits: Habits
-    grammar: Grammar | None
+    word: Interpretation
+    is_number: float  # The chance of that.
+
+    @property
+    def trust(self) -> float:
+        return self.is_number * in_sight(self.word.patch)
 
 
 @dataclass(frozen=True)
@@ -37,70 +51,55 @@ class _Character:
     label: str
     box: Box
     doubt: float  # The share of paths that spell something else here.
-    is_number: float  # Of its word.
+    trust: float  # Of its word.
 
 
 def judge_line(
-    words: Sequence[Interpretation],
-    knowledge: Knowledge,
+    row: Sequence[Candidate],
+    passed_over: Sequence[tuple[Box, float]],
+    manifest: Manifest,
+    grammar: Grammar | None,
     sure: float,
-    place: Callable[[Box], Box],
 ) -> Line | None:
-    """`place` takes a box from the page to the picture."""
-    grammar = knowledge.grammar
-    fitted = _fitted(words, grammar, knowledge.habits) if grammar else None
-    characters, share = fitted or _free(words, knowledge)
-    if not characters:
-        return None
+    """`passed_over` holds the row's other ink, each with the chance that it is a digit too."""
+    fitted = _fitted(row, grammar, manifest) if grammar else None
+    characters, share = fitted or _free(row, manifest)
     if grammar and not fitted:
         characters, share = [replace(character, doubt=1.0) for character in characters], 0.0
-    confidence = share * math.prod(word.is_number for word in words)
-    digits = [Digit(c.label, True, (1 - c.doubt) * c.is_number, place(c.box)) for c in characters]
-    return marked_line(digits, confidence, sure)
+    signs = [at for at, character in enumerate(characters) if character.label == GAP]
+    characters = [character for character in characters if character.label != GAP]
+    if not characters:
+        return None
+    confidence = share * math.prod(candidate.trust for candidate in row)
+    digits = [Digit(c.label, True, (1 - c.doubt) * c.trust, c.box) for c in characters]
+    for box, chance in (one for one in passed_over if one[1] > _NEGLIGIBLE):
+        at = min(range(len(digits)), key=lambda at: math.dist(digits[at].box.centre, box.centre))
+        digits[at] = replace(digits[at], confidence=digits[at].confidence * (1 - chance))
+        confidence *= 1 - chance
+    return marked_line(digits, confidence, sure, [at - count for count, at in enumerate(signs)])
 
 
-def _free(words: Sequence[Interpretation], knowledge: Knowledge) -> tuple[list[_Character], float]:
+def _free(row: Sequence[Candidate], manifest: Manifest) -> tuple[list[_Character], float]:
     """With no pattern, words do not depend on each other."""
     characters, share = [], 1.0
-    for word in words:
-        views = [lattice.hypotheses for lattice in word.lattices]
-        dropped = ".-" if word is words[-1] else ""
-        shares, (view, best) = _averaged(views, dropped, knowledge.habits, _plausibility)
-        boxes = word.lattices[view].locate([arc.place for arc in best.path])
-        shares = _compared(shares, boxes, knowledge)
+    for candidate in row:
+        lattices = candidate.word.lattices
+        tidy = _without_flourish if candidate is row[-1] else _without_signs
+        views = [lattice.hypotheses for lattice in lattices]
+        shares, (view, best) = _averaged(views, tidy, manifest.habits, _prior)
         text = next(iter(shares))
-        characters += [
-            _Character(*parts, word.is_number)
-            for parts in zip(text, boxes, _doubts(shares), strict=False)
-        ]
+        shares[text] = calibrated(shares[text], manifest)
+        boxes = lattices[view].locate([arc.place for arc in best.path])
+        parts = zip(text, _boxes_of(text, best.path, boxes), _doubts(shares), strict=True)
+        characters += [_Character(*part, candidate.trust) for part in parts]
         share *= shares[text]
     return characters, share
 
 
-def _compared(shares: dict[str, float], boxes: list[Box], knowledge: Knowledge) -> dict[str, float]:
-    """Weigh the best text against its first rival of that length, by the writer's other digits.
-
-    Likeness is weak evidence. It may change the guess or add doubt, but makes nothing surer.
-    """
-    best, *rivals = shares
-    rival = next((text for text in rivals if len(text) == len(best)), None)
-    if rival is None or shares[rival] < _WORTH_COMPARING:
-        return shares
-    pair, places = (best, rival), list(_differences(best, rival))
-    weights = [
-        shares[text] * math.prod(knowledge.hand.favour(text[i], boxes[i]) for i in places)
-        for text in pair
-    ]
-    most, scale = shares[best], (shares[best] + shares[rival]) / sum(weights)
-    shares = shares | {text: scale * weight for text, weight in zip(pair, weights, strict=True)}
-    first = preferred({text: shares[text] for text in pair}, knowledge.habits)
-    share = min(shares.pop(first), most if first == best else min(most, 0.5))
-    return {first: share} | shares
-
-
 def _fitted(
-    words: Sequence[Interpretation], grammar: Grammar, habits: Habits
+    row: Sequence[Candidate], grammar: Grammar, manifest: Manifest
 ) -> tuple[list[_Character], float] | None:
+    words = [candidate.word for candidate in row]
     count = max(len(word.lattices) for word in words)
     views = [[word.lattices[view % len(word.lattices)] for word in words] for view in range(count)]
     graphs = [joined(lattice.graph for lattice in lattices) for lattices in views]
@@ -108,47 +107,66 @@ def _fitted(
     if fit < _LEAST_FIT:
         return None
     found = [search(graph, grammar) for graph in graphs]
-    shares, (view, best) = _averaged(found, ".", habits if len(words) == 1 else {})
+    habits = manifest.habits if len(words) == 1 else {}
+    shares, (view, best) = _averaged(
+        found, lambda text: grammar.spelt(_without_signs(text)), habits
+    )
     total = fit + _MISFIT_WEIGHT * max(0, 1 - fit)
     shares = {text: min(1, share / total) for text, share in shares.items()}
+    text = next(iter(shares))
+    shares[text] = calibrated(shares[text], manifest)
     placed = [
-        (box, words[index].is_number)
+        (box, row[index].trust)
         for index, arcs in groupby(best.path, lambda arc: arc.place[0])
         for box in views[view][index].locate([arc.place[1] for arc in arcs])
     ]
-    text = next(iter(shares))
-    parts = zip(text, placed, _doubts(shares), strict=False)
-    characters = [
-        _Character(label, box, doubt, is_number) for label, (box, is_number), doubt in parts
-    ]
+    parts = zip(text, _boxes_of(text, best.path, placed), _doubts(shares), strict=True)
+    characters = [_Character(label, box, doubt, trust) for label, (box, trust), doubt in parts]
     return (characters, shares[text]) if text else None
 
 
-def _plausibility(text: str) -> float:
-    """A point that starts a word or follows another is more often a speck."""
-    return _SPECK if text.startswith(".") or text.count(".") > 1 else 1
+def _without_signs(text: str) -> str:
+    """Signs leave one gap between two numbers, and none at either end."""
+    return GAP.join(text.split())
+
+
+def _without_flourish(text: str) -> str:
+    return _without_signs(_FLOURISH.sub("", text))
+
+
+def _boxes_of(text: str, path: list[Arc], boxes: list) -> list:
+    """Return the box for each character of a tidied text. A gap gets its left neighbour's."""
+    printed = (box for arc, box in zip(path, boxes, strict=True) if arc.label != GAP)
+    found: list = []
+    for character in text:
+        found.append(found[-1] if character == GAP else next(printed))
+    return found
+
+
+@lru_cache(256)
+def _prior(text: str) -> float:
+    return math.prod(weight for pattern, weight in _SELDOM if pattern.search(text))
 
 
 def _averaged(
     views: list[list[Hypothesis]],
-    dropped: str,
+    tidy: Callable[[str], str],
     habits: Habits,
-    weight: Callable[[str], float] = lambda _: 1,
+    prior: Callable[[str], float] = lambda _: 1,
 ) -> tuple[dict[str, float], tuple[int, Hypothesis]]:
-    """Return each text's mean share, the best first, and where that one was seen most clearly.
-
-    The characters of `dropped` do not count at a text's end.
-    """
+    """Return each text's mean share, the best first, and where that one was seen most clearly."""
     shares: dict[str, float] = {}
     clearest: dict[str, tuple[int, Hypothesis]] = {}
+    total = 1.0
     for view, hypotheses in enumerate(views):
         for hypothesis in hypotheses:
-            text = hypothesis.text.rstrip(dropped)
-            shares[text] = shares.get(text, 0) + math.exp(-hypothesis.forward) / len(views)
+            text, share = tidy(hypothesis.text), math.exp(-hypothesis.forward) / len(views)
+            weighed = share * prior(hypothesis.text)
+            shares[text], total = shares.get(text, 0) + weighed, total + weighed - share
             if text not in clearest or hypothesis.forward < clearest[text][1].forward:
                 clearest[text] = view, hypothesis
-    total = 1 - sum(share * (1 - weight(text)) for text, share in shares.items())
-    shares = {text: share * weight(text) / total for text, share in shares.items()}
+    # A text that is very seldom stays so when it has no rival.
+    shares = {text: share / max(total, 0.15) for text, share in shares.items()}
     best = preferred({text: share for text, share in shares.items() if text} or shares, habits)
     ranked = sorted(shares, key=lambda text: (text != best, not text, -shares[text]))
     return {text: min(1, shares[text]) for text in ranked}, clearest[best]

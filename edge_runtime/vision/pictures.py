@@ -39,19 +39,25 @@ class Picture:
         else:
             self._grey = _from_memory(source)
             height, width = self._grey.shape
-        self.box = Box(0, 0, width, height)
+        self.box, self.shape = Box(0, 0, width, height), (height, width)
 
     def whole(self, most_pixels: int = 300_000) -> np.ndarray:
         return self.grey(self.box, max(1.0, (self.box.area / most_pixels) ** 0.5))
 
-    def grey(self, region: Box, shrink: float) -> np.ndarray:
-        """Return `region` with `shrink` times fewer pixels each way."""
+    def decode(self, shrink: float) -> np.ndarray:
+        """Return all of it, with at most `shrink` times fewer pixels each way."""
+        shrink = max(1.0, shrink)
         if self._grey is None or (self._grey.shape[1] + 1) * shrink < self.box.width:
             with open_file(self._path) as image:
                 image.draft(
                     "L", (max(1, int(image.width / shrink)), max(1, int(image.height / shrink)))
                 )
                 self._grey = bands.grey(image)
+        return self._grey
+
+    def grey(self, region: Box, shrink: float) -> np.ndarray:
+        """Return `region` with `shrink` times fewer pixels each way."""
+        self._grey = self.decode(shrink)
         decoded = region.scaled(self._grey.shape[1] / self.box.width)
         top, left = min(decoded.y, self._grey.shape[0] - 1), min(decoded.x, self._grey.shape[1] - 1)
         size = (max(1, round(region.width / shrink)), max(1, round(region.height / shrink)))

@@ -8,16 +8,14 @@ import numpy as np
 
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.glyph import centre_glyph
-from edge_runtime.vision.pictures import resized
-from edge_runtime.vision.strip import slant_of
-from edge_runtime.vision.words import Page, Word
+from edge_runtime.vision.patch import Patch
 
 _HEIGHT = 40  # Pixels that the word is scaled to. Other lengths are in heights of the word.
 _UNCUT = 0.62  # A narrower mark stays whole.
 _NARROWEST = 0.17  # Of a piece.
 _WIDEST = 1.6  # Of a segment of several pieces.
 _MOST_PIECES = 5
-_CROP_REACH = 0.7
+_STRAY = 0.62  # A mark that lies farther from the middle belongs to another row.
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,7 @@ class Segment:
     first: int
     last: int
     glyph: np.ndarray  # uint8 [32, 32].
-    box: Box  # On the page.
+    box: Box  # In the picture.
     width: float
     height: float
     cut: float  # Length of the cut through ink at its right end, if there is one.
@@ -43,21 +41,10 @@ class _Piece:
     along: np.ndarray  # x, with the slant taken out.
 
 
-def cut_word(page: Page, word: Word) -> list[Segment]:
-    area = word.box.grown(2 + _CROP_REACH * word.height * page.is_crop, 2, page.ink.shape)
-    own = cv2.dilate(_own_pixels(page, word.marks, area).view(np.uint8), np.ones((2, 2), np.uint8))
-    ink = (page.unruled if word.height <= page.safe_height else page.ink)[area.slices]
-    if page.is_crop:  # A stroke near its edge may have been taken for the cell's side.
-        own |= ink > 0.7 * np.quantile(ink[own > 0], 0.7)
-    ink = ink * own
-    zoom = _HEIGHT / word.height
-    if zoom < 0.5:  # A fine pen must survive the shrinking.
-        ink = cv2.dilate(ink, np.ones((round(1 / zoom),) * 2, np.uint8))
-    ink = resized(ink, (max(2, round(area.width * zoom)), max(2, round(area.height * zoom))))
-    ink = cv2.addWeighted(
-        ink, 200 / max(1.0, float(np.quantile(ink[ink >= ink.max() // 4], 0.7))), ink, 0, 0
-    )
-    pieces = _pieces(ink)
+def cut_word(patch: Patch) -> list[Segment]:
+    zoom = _HEIGHT / patch.height
+    ink = cv2.resize(patch.ink, None, fx=zoom, fy=zoom)
+    pieces = _pieces(ink, patch.slant, zoom * patch.middle)
     segments = []
     for first in range(len(pieces)):
         for last in range(first, min(len(pieces), first + _MOST_PIECES)):
@@ -77,7 +64,7 @@ def cut_word(page: Page, word: Word) -> list[Segment]:
                     first,
                     last,
                     centre_glyph(alone),
-                    box.scaled(1 / zoom, area.x, area.y),
+                    patch.box_of(np.column_stack([x, y]) / zoom),
                     width,
                     box.height / _HEIGHT,
                     _cut_length(group, pieces[last + 1 : last + 3]),
@@ -94,14 +81,13 @@ def _cut_length(group: list[_Piece], following: list[_Piece]) -> float:
     return sum(np.count_nonzero(piece.along == piece.along.max()) for piece in parted) / _HEIGHT
 
 
-def _pieces(ink: np.ndarray) -> list[_Piece]:
+def _pieces(ink: np.ndarray, slant: float, middle: float) -> list[_Piece]:
     """Cut each wide mark along the writing's slant, wherever it is locally thinnest."""
-    slant = slant_of(ink)
-    mask = (ink >= min(95, ink.max())).view(np.uint8)
+    mask = (ink > 95).view(np.uint8)
     _, labels, statistics, _ = cv2.connectedComponentsWithStats(mask)
     pieces = []
     for mark, (*corners, size) in enumerate(statistics[1:].tolist(), 1):
-        if size < min(12, statistics[1:, cv2.CC_STAT_AREA].max()):
+        if size < 12 or abs(Box(*corners).centre[1] - middle) > _STRAY * _HEIGHT:
             continue
         y, x = np.nonzero(labels[Box(*corners).slices] == mark)
         x, y = x + corners[0], y + corners[1]
@@ -126,13 +112,3 @@ def _cuts(profile: np.ndarray) -> list[int]:
             cuts.append(column)
             free[column - least + 1 : column + least] = False
     return sorted(cuts)
-
-
-def _own_pixels(page: Page, numbers: np.ndarray, box: Box) -> np.ndarray:
-    """Return, for each pixel in `box`, whether it belongs to one of these marks."""
-    labels = page.labels[box.slices]
-    if len(numbers) == 1:
-        return labels == numbers[0]
-    wanted = np.zeros(int(numbers.max()) + 2, bool)
-    wanted[numbers] = True
-    return wanted.take(labels, mode="clip")

@@ -1,185 +1,138 @@
-"""Grouping marks into words: runs of characters with no clear gap, of about one size."""
+"""The finder's maps as words: each connected band is one."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
+import cv2
 import numpy as np
 
+from edge_runtime.vision import finder_maps as channel
 from edge_runtime.vision.box import Box
-from edge_runtime.vision.ink import SMALL, find_ink, widest_stroke
-from edge_runtime.vision.marks import Marks
-from edge_runtime.vision.rules import remove_rules
+from edge_runtime.vision.finder import Maps
+from edge_runtime.vision.finder_maps import CELL, OVERHANG, USUAL_HEIGHT
 
-LEAST_HEIGHT = 7  # Pixels. A lower mark may join a word but cannot make one.
-_LEAST_IN_CROP = 5
-_THUMBNAIL = 32  # Pixels each way.
-# Lengths below are in heights of the taller mark of a pair.
-_WORD_GAP = 0.6
-_MINOR = 0.4  # Points, dashes and the loose top of a 5 are lower than this.
-_BOLD = 0.7  # A solid mark is a blot, unless it is this near in height to a character beside it.
-_FAINT = 0.38  # A mark this much fainter than its neighbour is part of the paper.
+_ON_BAND, _PEAK = -1.2, -0.6  # Log odds that all of a band's cells pass, and that one must.
+_FIRM = 1.0  # A clear band ends where it falls below this. Its weak tail is often a rule.
+_WEAK, _COARSE = 0.3, 10.5  # Mean log odds, and pixels of height.
+_BENEFIT = 0.8  # Log odds in favour of writing: a lost point costs more than a bit of a rule.
+_REACH = 0.8  # Heights beside a band in which more of its word may lie.
+_BEND = 5  # Heights. A band's line gets one more degree for each such length, up to a cubic.
+
+
+@dataclass(frozen=True)
+class Mask:
+    """Which of a picture's ink is writing."""
+
+    values: np.ndarray  # uint8.
+    zoom: tuple[float, float]  # Its pixels for each of the picture's.
+    origin: tuple[float, float]  # Its top left corner in the picture.
 
 
 @dataclass(frozen=True)
 class Word:
-    box: Box
-    marks: np.ndarray  # Their numbers in `Page.labels`.
-    body: np.ndarray  # Those of them that are neither points nor dashes.
-    height: int  # Of the tallest mark.
-    strength: float
-    mass: float  # Total amount of ink.
+    """Lengths are in the picture's pixels, from its top left corner."""
+
+    path: np.ndarray  # [N, 2]: x and y along its centre line, from left to right.
+    height: float
+    reach: tuple[float, float]  # The free room to its left and right.
+    seen: float  # Its height as the finder saw it.
+    score: float  # Log odds that it is writing at all,
+    rubbish: float  # that it is no number,
+    hidden: float  # and that a part of it is out of sight.
+    light: bool
+    mask: Mask
+
+    @cached_property
+    def box(self) -> Box:
+        (left, top), (right, bottom) = self.path.min(0).tolist(), self.path.max(0).tolist()
+        return Box.between(left, top - self.height / 2, right, bottom + self.height / 2)
 
     @property
-    def is_stroke(self) -> bool:
-        """Alone, such a word may as well be an edge as a 1."""
-        return self.box.width < 0.35 * self.height
+    def slope(self) -> float:
+        across, down = (self.path[-1] - self.path[0]).tolist()
+        return down / across
 
 
-@dataclass(frozen=True)
-class Page:
-    """Everything found in one picture of dark ink, in its own pixels."""
-
-    grey: np.ndarray
-    paper: np.ndarray
-    ink: np.ndarray
-    unruled: np.ndarray
-    safe_height: float  # See `Unruled`.
-    labels: np.ndarray
-    marks: Marks
-    words: list[Word]  # The heaviest first.
-
-    @property
-    def is_crop(self) -> bool:
-        return len(self.grey) <= SMALL
-
-
-def find_words(grey: np.ndarray) -> Page:
-    ink = find_ink(grey)
-    unruled = remove_rules(ink)
-    marks = unruled.marks
-    words = group_marks(marks, in_crop=len(grey) <= SMALL)
-    return Page(
-        grey, ink.paper, ink.amount, unruled.amount, unruled.safe_height, marks.labels, marks, words
-    )
-
-
-def group_marks(marks: Marks, in_crop: bool) -> list[Word]:
-    words = _group(marks.take(~_frames(marks)), in_crop) if len(marks) else []
-    return sorted(words, key=lambda word: -word.mass)
-
-
-def _frames(marks: Marks) -> np.ndarray:
-    """Find boxes and rings drawn around writing: hollow marks with a sizeable mark well inside."""
-    hollow = np.flatnonzero((marks.area < 0.3 * marks.width * marks.height) & (marks.height > 20))
-    outer = marks.take(hollow)
-    inside = (
-        (marks.left > outer.left[:, None] + 2)
-        & (marks.right < outer.right[:, None] - 2)
-        & (marks.top > outer.top[:, None] + 2)
-        & (marks.bottom < outer.bottom[:, None] - 2)
-        & (marks.height > 0.3 * outer.height[:, None])
-        & (marks.strength > 0.6 * outer.strength[:, None])
-    )
-    frames = np.zeros(len(marks), bool)
-    for index in hollow[inside.any(1)]:
-        box = Box(marks.left[index], marks.top[index], marks.width[index], marks.height[index])
-        own = marks.labels[box.slices] == marks.number[index]
-        frames[index] = (
-            min(
-                own.any(0).mean(),
-                own[: box.height // 4].any(0).mean(),
-                own[-box.height // 4 :].any(0).mean(),
-            )
-            > 0.85
-        )
-    return frames
-
-
-def _group(marks: Marks, small: bool) -> list[Word]:
-    height, width = marks.height, marks.width
-    # A thumbnail holds one line, however bold or broken its characters are.
-    thumbnail = max(marks.labels.shape) <= _THUMBNAIL
-    solid = (marks.area > (0.92 if thumbnail else 0.72) * width * height) & (width > 0.55 * height)
-    solid &= np.minimum(width, height) <= widest_stroke(marks.labels.shape)  # No blot is wider.
-    can_lead = (height >= (_LEAST_IN_CROP if small else LEAST_HEIGHT)) | (
-        thumbnail & (width >= LEAST_HEIGHT)
-    )
-    if solid[can_lead].all():
+def words_in(maps: Maps, area: Box, size: tuple[int, int]) -> list[Word]:
+    """The maps are those of the picture's `area`, scaled to `size`."""
+    band = maps.values[channel.BAND]
+    count, labels, boxes, _ = cv2.connectedComponentsWithStats((band > _ON_BAND).view(np.uint8))
+    if count == 1:
         return []
-    # Every pair of a mark that can lead and a mark no taller, beside it or just above or below.
-    leaders = np.flatnonzero(can_lead)
-    reach = height[leaders, None]
-    first, b = np.nonzero(
-        (marks.top < marks.bottom[leaders, None] + reach // 3)
-        & (marks.bottom > marks.top[leaders, None] - reach // 3)
-        & (height <= reach)
-    )
-    a = leaders[first]
-    tall = height[a]
-    gap = (
-        np.maximum(marks.left[a], marks.left[b]) - np.minimum(marks.right[a], marks.right[b])
-    ) / tall
-    shared = np.minimum(marks.bottom[a], marks.bottom[b]) - np.maximum(marks.top[a], marks.top[b])
-    ratio = marks.strength[b] / marks.strength[a]
-    faint = np.where(gap < 0, _FAINT / 2, _FAINT)  # A pen may skip inside one character.
-    alike = (ratio > faint) & (ratio < 1 / _FAINT) & (a != b)
-    least = np.where(solid[a] | solid[b], _BOLD, 0 if thumbnail else _MINOR)
-    major = can_lead[b] & (height[b] >= least * tall)
-    beside = (gap < (3 if small else _WORD_GAP)) & (shared > 0.4 * height[b])
-    # Two halves of one broken character, where a crop cannot hold two lines.
-    stacked = (
-        small & (gap < 0.1) & (shared > -0.12 * tall) & (tall + height[b] < 0.7 * len(marks.labels))
-    )
-    # Or anywhere, if they overlap and are too low together for two lines.
-    stacked |= (gap * tall < -0.5 * width[b]) & (shared > 0) & (height[b] - shared < 0.55 * tall)
-    joined = alike & major & (beside | stacked | thumbnail)
-    root = _components(len(marks), a[joined], b[joined])
-    # A minor mark goes to the nearest word, but may still be a word of its own in smaller writing.
-    near = alike & ~major & (gap < 0.7) & (shared > np.where(gap < 0.1, -0.22, -0.05) * tall)
-    near &= (width[b] < 2.5 * tall) & ~solid[a]
-    extras: dict[int, list[int]] = {}
-    claimed = set()
-    for pair in np.flatnonzero(near)[
-        np.argsort((gap - shared / tall)[near], kind="stable")
-    ].tolist():
-        host, minor = root[a[pair]], int(b[pair])
-        if minor not in claimed and root[minor] != host:
-            claimed.add(minor)
-            extras.setdefault(host, []).append(minor)
-    bodies: dict[int, list[int]] = {}
-    for index in leaders.tolist():
-        bodies.setdefault(root[index], []).append(index)
-    table = np.column_stack([marks.left, marks.top, marks.right, marks.bottom]).tolist()
-    masses, areas = (marks.area * marks.strength).tolist(), marks.area.tolist()
+    zoom = np.divide(size, area[2:])
+    origin = area[:2] - (maps.left, maps.top) / zoom
+    mask = Mask(_writing(maps.values), tuple((zoom * 2 / CELL).tolist()), tuple(origin.tolist()))
     words = []
-    for key, body in bodies.items():
-        if solid[body].all():
+    for label in np.flatnonzero(np.bincount(labels[band > _PEAK])).tolist():
+        box = boxes[label, :4].tolist()
+        rows, columns = Box(*box).slices
+        own = labels[rows, columns] == label
+        cells = maps.values[: channel.HIDDEN + 1, rows, columns][:, own]
+        weights = 1 / (1 + np.exp(-cells[channel.BAND]))
+        means = (cells @ weights / weights.sum()).tolist()
+        height = USUAL_HEIGHT * math.exp(means[channel.HEIGHT])
+        if not _is_worth_reading(means[channel.BAND], height, box[2] * CELL):
             continue
-        members = body + extras.get(key, [])
-        lefts, tops, rights, bottoms = zip(*(table[i] for i in members), strict=True)
-        mass = sum(masses[i] for i in body)
+        y, x = np.nonzero(own)
+        x, y = (x + box[0] + 0.5) * CELL, (y + box[1] + 0.5) * CELL + height * cells[channel.OFFSET]
+        firm = cells[channel.BAND] >= min(_FIRM, means[channel.BAND] - _FIRM)
+        path = _centre_line(x[firm], y[firm], weights[firm], height)
+        reach = (_room(labels, label, path[0], -height), _room(labels, label, path[-1], height))
         words.append(
             Word(
-                Box.between(min(lefts), min(tops), max(rights), max(bottoms)),
-                marks.number[members],
-                marks.number[body],
-                max(table[i][3] - table[i][1] for i in body),
-                mass / sum(areas[i] for i in body),
-                mass,
+                path / zoom + origin,
+                height * area.height / size[1],
+                (reach[0] * area.width / size[0], reach[1] * area.width / size[0]),
+                height,
+                means[channel.BAND],
+                means[channel.RUBBISH],
+                float(cells[channel.HIDDEN].max()),
+                means[channel.LIGHT] > 0,
+                mask,
             )
         )
     return words
 
 
-def _components(count: int, a: np.ndarray, b: np.ndarray) -> list[int]:
-    """Return, for each of `count` items, one representative of the group that the pairs form."""
-    parent = list(range(count))
+def _is_worth_reading(score: float, height: float, width: float) -> bool:
+    """A weak band is clutter, unless it may be a bare 1: that always looks much like a rule."""
+    return score > _FIRM if height < _COARSE else score > _WEAK or width < 0.9 * height
 
-    def find(item: int) -> int:
-        while parent[item] != item:
-            parent[item] = parent[parent[item]]
-            item = parent[item]
-        return item
 
-    for one, other in zip(a.tolist(), b.tolist(), strict=True):
-        parent[find(one)] = find(other)
-    return [find(item) for item in range(count)]
+def _writing(values: np.ndarray) -> np.ndarray:
+    shares = (127.5 + 127.5 * np.tanh((values[channel.WRITING] + _BENEFIT) / 2)).astype(np.uint8)
+    mask = np.empty((2 * shares.shape[1], 2 * shares.shape[2]), np.uint8)
+    mask[::2, ::2], mask[::2, 1::2], mask[1::2, ::2], mask[1::2, 1::2] = shares
+    return mask
+
+
+def _centre_line(x: np.ndarray, y: np.ndarray, weights: np.ndarray, height: float) -> np.ndarray:
+    first, last = float(x.min()), float(x.max())
+    middle, half = (first + last) / 2, max((last - first + CELL) / 2 - OVERHANG * height, 1)
+    along = (x - middle) / half
+    if (degree := min(3, 1 + int(2 * half / (_BEND * height)))) > 1:
+        knots = np.linspace(-1, 1, 12)
+        powers = np.vander(along, degree + 1)
+        weighted = powers.T * weights
+        curve = cv2.solve(weighted @ powers, weighted @ y[:, None], flags=cv2.DECOMP_SVD)[1][:, 0]
+        return np.column_stack([middle + half * knots, np.polyval(curve, knots)])
+    weights = weights / weights.sum()
+    across, level = float(weights @ along), float(weights @ y)
+    centred = weights * (along - across)
+    # A short word is held level, since its band is too short to show a slope.
+    rise = float(centred @ y) / (float(centred @ along) + 0.02 * (height / half) ** 2)
+    level -= rise * across
+    return np.array([[middle - half, level - rise], [middle + half, level + rise]])
+
+
+def _room(labels: np.ndarray, label: int, end: np.ndarray, height: float) -> float:
+    """Return how far a word may reach past its `end`: to the left if `height` is negative."""
+    row, column = int(end[1] / CELL), int(end[0] / CELL)
+    if not (0 <= row < len(labels) and 0 <= column < labels.shape[1]):
+        return 0.0
+    ahead = labels[row, column :: 1 if height > 0 else -1][: int(2 * _REACH * abs(height) / CELL)]
+    for steps, other in enumerate(ahead.tolist()):
+        if other not in (0, label):
+            return (steps * CELL + OVERHANG * abs(height)) / 2
+    return _REACH * abs(height)

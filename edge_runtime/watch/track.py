@@ -112,9 +112,9 @@ class Track:
 def _is_part(line: Line, steady: Line) -> bool:
     """Whether a frame could be the steady reading with some of it hidden."""
     rest = iter(spelling(steady))
-    return len(line.digits) <= len(steady.digits) and all(
-        digit.label in rest for digit in line.digits if digit.sure
-    )
+    fits = all(digit.label in rest for digit in line.digits if digit.sure)
+    related = not set(spelling(line)).isdisjoint(spelling(steady))
+    return len(line.digits) <= len(steady.digits) and fits and related
 
 
 def _shows(line: Line, steady: Line) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from edge_runtime.reading import Digit, Line
-from edge_runtime.recognise.marking import marked_line
+from edge_runtime.recognise.marking import marked_line, word_starts
 
 
 def spelling(line: Line) -> str:
@@ -41,4 +41,4 @@ def combine(lines: Sequence[Line], sure: float) -> Line:
         )
 
     digits = [Digit(d.label, True, support(i, d.label), d.box) for i, d in enumerate(latest.digits)]
-    return marked_line(digits, confidence, sure)
+    return marked_line(digits, confidence, sure, word_starts(latest))

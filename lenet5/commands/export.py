@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from edge_runtime.model.folder import is_finder
 from lenet5.commands.common import needs_desktop, number
 
 
@@ -27,4 +28,5 @@ def export(
 
     export_model(source, out, data, overwrite, min_confidence)
     click.echo(out)
-    click.echo(f"Next: lenet5 verify {out.resolve()}", err=True)
+    if not is_finder(out):
+        click.echo(f"Next: lenet5 verify {out.resolve()}", err=True)

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from edge_runtime.errors import Lenet5Error
-from edge_runtime.reader import open_pipeline, reading_of
+from edge_runtime.reader import open_pipeline
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture
 from lenet5 import drawing
@@ -52,14 +52,14 @@ def read(
     annotations, stages = (Album(folder) if folder else None for folder in (annotate, debug))
     for source in pictures:
         try:
-            looks = pipeline.looks(Picture(source), roi)
+            trace = pipeline.trace(Picture(source), roi)
         except Lenet5Error as error:
             failed = True
             click.echo(f"Error: {error}", err=True)
             if as_json:
                 click.echo(json.dumps({"source": source, "error": str(error)}))
             continue
-        reading = pipeline.numbers.apply(reading_of(looks))
+        reading = pipeline.numbers.apply(trace.reading)
         name = f"{click.format_filename(source)}: " * (len(pictures) > 1)
         if as_json:
             click.echo(json.dumps({"source": source, **reading.to_dict()}))
@@ -72,6 +72,6 @@ def read(
         if annotations:
             annotations.save(source, "annotated", drawing.annotated(Path(source), reading.lines))
         if stages:
-            for kind, picture in drawing.stages(looks):
+            for kind, picture in drawing.stages(Picture(source), trace):
                 stages.save(source, kind, picture)
     sys.exit(int(failed))

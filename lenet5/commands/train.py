@@ -9,13 +9,16 @@ from lenet5.lost_zeros import refuse_lost_zeros
 
 @click.command()
 @click.option(
-    "--recipe", required=True, type=click.Choice(["paper", "paper-distorted", "modern", "camera"])
+    "--recipe",
+    required=True,
+    type=click.Choice(["paper", "paper-distorted", "modern", "camera", "finder"]),
 )
 @click.option(
     "--data", multiple=True, metavar="PATH", help="May be repeated. The default downloads MNIST."
 )
 @click.option("--out", required=True, type=click.Path(path_type=Path), metavar="RUN")
 @click.option("--init", metavar="MODEL", help="Start from this model or run.")
+@click.option("--warm-start", metavar="MODEL", help="Begin a full camera run with these weights.")
 @click.option("--epochs", type=click.IntRange(1))
 @click.option("--seed", type=click.IntRange(0))
 @click.option("--loss", type=click.Choice(["mse", "map"]), help="The paper's eq. 8 or eq. 9.")

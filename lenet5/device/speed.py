@@ -21,10 +21,10 @@ from edge_runtime.model.folder import PARITY, ModelFolder
 from edge_runtime.model.network import FIELD
 from edge_runtime.parity.record import read_record
 from edge_runtime.reader import Pipeline
-from edge_runtime.vision.ink import darkness, find_ink
+from edge_runtime.vision.locate import locate
+from edge_runtime.vision.patch import cut_patch
 from edge_runtime.vision.pictures import Picture
-from edge_runtime.vision.rules import remove_rules
-from edge_runtime.vision.words import find_words, group_marks
+from edge_runtime.vision.strip import strip_of
 
 BATCH, LINE_WIDTH = 16, 256
 
@@ -102,14 +102,15 @@ def _engines(model: ModelFolder, line: np.ndarray) -> list[dict[str, Any]]:
 
 def _stages(model: ModelFolder, file: Path) -> dict[str, Any]:
     pipeline = Pipeline(open_engine("auto", model), model.manifest)
-    grey = Picture(file).whole(640 * 480)
-    ink, page = find_ink(grey), find_words(grey)
+    picture = Picture(Picture(file).whole(640 * 480))
+    words = locate(pipeline.finder, picture, picture.box)
+    patches = [cut_patch(picture, word) for word in words]
     stages = {
         "decode": lambda: Picture(file).whole(640 * 480),
-        "ink": lambda: (darkness(grey), find_ink(grey)),
-        "marks": lambda: remove_rules(ink),
-        "words": lambda: group_marks(page.marks, page.is_crop),
-        "recognition": lambda: pipeline.recognise(page, Picture(grey).box),
+        "ink": lambda: [cut_patch(picture, word) for word in words],
+        "marks": lambda: [strip_of(patch) for patch in patches],
+        "words": lambda: locate(pipeline.finder, picture, picture.box),
+        "recognition": lambda: pipeline.recogniser.interpret(patches),
         "total": lambda: pipeline.read(Picture(file)),
     }
     times = {f"{name}_ms": round(1e3 * median_seconds(work), 2) for name, work in stages.items()}

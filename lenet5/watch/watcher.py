@@ -10,22 +10,30 @@ import numpy as np
 from edge_runtime.engines import open_engine
 from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.model.folder import open_model
+from edge_runtime.model.manifest import Manifest
 from edge_runtime.number import NumberRules
 from edge_runtime.reader import Pipeline
-from edge_runtime.reading import Reading
+from edge_runtime.reading import Line, Reading
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture
 from edge_runtime.watch.health import Health, log
 from edge_runtime.watch.steady import Steady
 from edge_runtime.watch.track import SLACK
+from edge_runtime.watch.wholeness import with_hidden_doubted
 from lenet5.watch.attention import Attention
 from lenet5.watch.framing import Size, fitted, size_of, turned
 from lenet5.watch.placing import Placer, ShapeError
 from lenet5.watch.settings import Aim, Region, Settings
 from lenet5.watch.sightings import Cutout, Sightings
 
-# Of the doubt that `read` allows. Nobody checks a value that a service publishes.
-_DOUBT_ALLOWED = 0.25
+_UNATTENDED = 0.85  # The least confidence of a published value, where confidence is calibrated.
+_DOUBT_ALLOWED = 0.25  # Where it is not: the share of the doubt that `read` allows.
+
+
+def unattended_threshold(manifest: Manifest) -> float:
+    """Nobody checks a value that a service publishes, so it may ask for more than `read` does."""
+    own = manifest.confidence
+    return max(own.sure, _UNATTENDED) if own.is_calibrated else 1 - _DOUBT_ALLOWED * (1 - own.sure)
 
 
 @dataclass
@@ -35,6 +43,7 @@ class _Lookout:
     numbers: NumberRules  # For the steady reading. Frames vote on what they show, in range or not.
     attention: Attention = field(default_factory=Attention)
     sightings: Sightings = field(default_factory=Sightings)
+    known: list[Line] = field(default_factory=list)  # The last steady reading that was sure.
     advised: bool = False
     refusal: str | None = None  # Why the reader refused the region, when it was last read.
 
@@ -47,7 +56,9 @@ class _Lookout:
                 self.refusal = str(error)
             return Reading([])
         self.refusal = None
-        return seen
+        if still:
+            return seen
+        return Reading(with_hidden_doubted(seen.lines, self.known, upright, box))
 
     def numbered(self, region: Region, steady: Reading) -> Reading:
         reading = self.numbers.apply(steady)
@@ -78,7 +89,7 @@ class Watcher:
         self._settings, self._health, self._stills = settings, health, not hold
         self._lookouts, self._looked_at = dict[str | None, _Lookout](), -math.inf
         if (sure := settings.min_confidence) is None:
-            sure = 1 - _DOUBT_ALLOWED * (1 - model.manifest.confidence.sure)
+            sure = unattended_threshold(model.manifest)
         for region in self.aim.regions:
             try:
                 pipeline = Pipeline(
@@ -132,6 +143,7 @@ class Watcher:
             if self._settings.collect:
                 lookout.sightings.add(seen, upright)
             if steady := lookout.steady.update(now, seen.lines):
+                lookout.known = steady.lines if steady.sure else lookout.known
                 yield region.name, lookout.numbered(region, steady), upright
         self._health.count("frames_read", read)
 

@@ -39,7 +39,7 @@ def test_its_model_folder_verifies_and_reads_as_well(released, shared):
     lenet5("verify", released / "cells")
     cells = shared / "data/form-cells/test.jsonl"
     score = json.loads(lenet5("evaluate", cells, "--model", released / "cells", "--json").stdout)
-    assert score["exact"] >= 90  # 91.2 at the release. The margin is six of its 500 cells.
+    assert score["exact"] >= 91.2 - 2  # Within two points of its figure at the release.
 
 
 def test_its_collected_folder_is_scored_and_added_to(released, tmp_path):

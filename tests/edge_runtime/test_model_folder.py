@@ -53,8 +53,8 @@ def test_a_device_needs_no_keras_file(model_copy):
 
 
 def test_a_newer_format_is_refused(model_copy):
-    (model_copy / folder.MANIFEST).write_text('{"format": 2}')
-    with pytest.raises(Lenet5Error, match=r"format 2.*Upgrade"):
+    (model_copy / folder.MANIFEST).write_text('{"format": 3}')
+    with pytest.raises(Lenet5Error, match=r"format 3.*Upgrade"):
         Classifier(model_copy)
 
 

@@ -10,7 +10,7 @@ from helpers import lenet5, reseal, with_layer
 
 from demo.pages import SAMPLE
 from edge_runtime.model import folder
-from edge_runtime.recognise import looks
+from edge_runtime.vision.pictures import Picture
 from export.model_folder import write_folder
 from training.stored import open_float_model
 
@@ -68,6 +68,14 @@ def test_one_file_from_another_model_is_the_one_named(model_copy, file):
 
 
 def test_a_fault_in_the_vision_is_caught(monkeypatch):
-    original = looks.Picture.grey
-    monkeypatch.setattr(looks.Picture, "grey", lambda *arguments: original(*arguments)[::-1].copy())
+    original = Picture.grey
+    monkeypatch.setattr(Picture, "grey", lambda *arguments: original(*arguments)[::-1].copy())
     assert "The reader gives" in verified("camera")["failures"][0]
+
+
+def test_for_a_folder_of_an_earlier_release_that_is_only_advice(monkeypatch):
+    original = Picture.grey
+    monkeypatch.setattr(Picture, "grey", lambda *arguments: original(*arguments)[::-1].copy())
+    report = json.loads(lenet5("verify", "paper", "--json").stdout)
+    assert folder.open_model("paper").manifest.format == 1
+    assert report["ok"] and "The reader gives" in report["advice"][0]

@@ -11,11 +11,13 @@ from edge_runtime import Reader
 from training.recipes import camera
 from training.settings import settings_for
 from training.synthesis import composing
-from training.synthesis.bank import built_in_bank
+from training.synthesis.bank import built_in_bank, load_banks
+from training.synthesis.hands import Hand
 from training.synthesis.pen_data import read_unipen
 from training.synthesis.scenes import clear_page
 from training.synthesis.shapes import along
-from training.synthesis.writing import Hand, write_number
+from training.synthesis.strips import strips
+from training.synthesis.writing import write_number
 
 BANK, READER = built_in_bank(), Reader()
 CHANGES = {
@@ -48,7 +50,7 @@ def test_a_clear_page_reads_the_same_when_changed(change, lines, amount, seed):
 @pytest.mark.parametrize(("text", "nests"), [("74", True), ("77", False)])
 def test_a_digit_nests_only_where_its_neighbour_leaves_room(text, nests):
     strokes = {"7": [[0, 0], [0.7, 0], [0.1, 1]], "4": [[0.6, 1], [0.6, 0], [0, 0.7], [0.8, 0.7]]}
-    bank = SimpleNamespace(digit=lambda digit, _: along(np.array(strokes[digit])))
+    bank = SimpleNamespace(letters=[{}], digit=lambda digit, _: along(np.array(strokes[digit])))
     hand = Hand(gap=0.1, untidiness=0, nesting=1)
     writing = write_number(text, bank, hand, np.random.default_rng(0))
     first, second = (character.box for character in writing.characters)
@@ -59,15 +61,15 @@ def test_a_digit_nests_only_where_its_neighbour_leaves_room(text, nests):
 def test_composing_is_the_same_on_one_core_or_two_and_has_numbers_and_rubbish(monkeypatch):
     monkeypatch.setattr(composing, "_LOT", 8)
     monkeypatch.setattr("os.cpu_count", lambda: 1)
-    first = composing.compose(BANK, 150, 3)
+    first = composing.compose(strips, BANK, 150, 3)
     monkeypatch.setattr("os.cpu_count", lambda: 2)
-    second = composing.compose(BANK, 150, 3)
+    second = composing.compose(strips, BANK, 150, 3)
     assert all(
         a.text == b.text and np.array_equal(a.pixels, b.pixels)
         for a, b in zip(first, second, strict=True)
     )
-    assert set("".join(sample.text or "" for sample in first)) == set("0123456789.-")
-    assert 10 < sum(sample.text is None for sample in first) < 75
+    assert set("".join(sample.text or "" for sample in first)) == set("0123456789.-/: ")
+    assert 4 < sum(sample.text is None for sample in first) < 75
 
 
 def test_the_camera_recipe_learns_from_the_upstream_forms(tmp_path, monkeypatch):
@@ -82,9 +84,10 @@ def test_the_camera_recipe_learns_from_the_upstream_forms(tmp_path, monkeypatch)
     assert read_unipen(pen)[0].strokes[0].tolist() == [[0, -90], [50, -90], [20, 0]]
     monkeypatch.setattr(camera, "STRIPS_AN_EPOCH", 300)
     monkeypatch.setattr(camera.Camera, "steps", 200)  # The first 100 learn little but priors.
+    monkeypatch.setattr("training.synthesis.bank._STYLE_VARIANTS", 20)
     recipe = camera.Camera(
-        settings_for("camera", epochs=1, data=(str(tmp_path / "numbers"), str(pen)))
+        settings_for("camera", epochs=1), *load_banks([tmp_path / "numbers", pen])
     )
     losses = list(recipe.epoch(0, np.random.default_rng(0)))
     assert np.mean(losses[-10:]) < 0.6 * np.mean(losses[:10])
-    assert recipe.finish().manifest.input == "line"
+    assert recipe.finish().manifest.confidence.is_calibrated

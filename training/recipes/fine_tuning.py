@@ -7,26 +7,29 @@ import numpy as np
 
 from edge_runtime import data
 from edge_runtime.errors import Lenet5Error, UsageError
+from edge_runtime.model.folder import DEFAULT_MODEL, MANIFEST, shipped
+from edge_runtime.model.manifest import read_manifest
 from edge_runtime.reader import Pipeline
 from edge_runtime.recognise.habits import count_habits
+from edge_runtime.recognise.weighing import log_odds
 from edge_runtime.scoring import Result, compare, summarise
 from edge_runtime.vision.strip import View
-from training.calibration import sure_threshold
+from training.calibration import SURE_FINE_TUNED, logistic_fit
 from training.float_engine import FloatEngine
 from training.real_strips import Example, examples_of, picture_of, strips_of
 from training.recipes.recipe import Outcome
-from training.recipes.string_recipe import LABELS, OFFERED, StringRecipe
+from training.recipes.string_recipe import LABELS, OFFERED, SILENT, StringRecipe
 from training.settings import Settings
 from training.stored import open_float_model
 from training.synthesis.bank import built_in_bank
 from training.synthesis.composing import compose
 from training.synthesis.strips import Sample
+from training.synthesis.strips import strips as composed_strips
 
 _HELD_BACK = 10  # One picture in this many.
 _VIEWS = (View(), View(1.08, 0.95, slant=0.08), View(0.93, 1.08, slant=-0.08))
 _STEPS = (20, 400)  # In an epoch, at least and at most. The upper limit bounds the time.
-# With fewer pictures than this to check on, the threshold for a sure reading may only rise.
-_ENOUGH_TO_LOWER = 100
+_PULL = 3.0  # How firmly the calibration is held to that of `camera`. Few pictures hardly move it.
 
 log = logging.getLogger("lenet5")
 
@@ -63,11 +66,14 @@ class FineTuning(StringRecipe):
         super().__init__(settings, [sample for strips in own for sample in strips], validation)
         words = (sample.text or "" for strips in own for sample in strips[:: len(_VIEWS)])
         self._habits = count_habits(words)
-        start.copy_into(self.model, start.manifest.outputs)
+        start.copy_into(self.model, LABELS + SILENT)
         self.steps = int(np.clip(len(own) // 2, *_STEPS))
         # Composed strips keep the model from forgetting other hands, and what is no number.
         self._composed = compose(
-            built_in_bank(), min(5000, 4 * self.steps * settings.epochs), settings.seed
+            composed_strips,
+            built_in_bank(),
+            min(5000, 4 * self.steps * settings.epochs),
+            settings.seed,
         )
         self._own_share = min(0.7, 0.2 + len(own) / 800)
         self.rate *= min(1.0, 0.15 + len(own) / 500)
@@ -79,17 +85,17 @@ class FineTuning(StringRecipe):
         return [pool[rng.integers(len(pool))] for pool in pools]
 
     def finish(self) -> Outcome:
-        rng, old = np.random.default_rng(0), self._start.manifest
+        rng, engine = np.random.default_rng(0), FloatEngine(self.model)
         outcome = self.outcome([sample for _ in range(4) for sample in self.draw(rng)])
-        engine = FloatEngine(self.model)
-        first = _results(Pipeline(engine, replace(old, habits=self._habits)), self._held)
-        sure = sure_threshold(
-            np.array([r.confidence for r in first]), np.array([r.right for r in first])
+        usual = read_manifest(shipped(DEFAULT_MODEL) / MANIFEST).confidence
+        raw = replace(usual, calibration=(1.0, 0.0))
+        manifest = replace(outcome.manifest, confidence=raw, habits=self._habits)
+        first = [r for r in _results(Pipeline(engine, manifest), self._held) if r.label and r.best]
+        shares = [(log_odds(result.confidence), 1) for result in first]
+        fitted = logistic_fit(shares, [r.right for r in first], usual.calibration, _PULL)
+        manifest = replace(
+            manifest, confidence=replace(usual, calibration=fitted, sure=SURE_FINE_TUNED)
         )
-        if len(first) < _ENOUGH_TO_LOWER:
-            sure = max(sure, old.confidence.sure)
-        confidence = replace(old.confidence, sure=sure)
-        manifest = replace(outcome.manifest, confidence=confidence, habits=self._habits)
         scores = {
             name: summarise(_results(pipeline, self._held))
             for name, pipeline in (("before", self._start), ("after", Pipeline(engine, manifest)))

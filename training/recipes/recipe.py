@@ -32,6 +32,12 @@ class Outcome:
     summary: str
 
 
+@dataclass(frozen=True)
+class FinderOutcome:
+    figures: dict[str, float]
+    summary: str
+
+
 class Recipe(Protocol):
     model: keras.Model
     steps: int  # In one epoch.
@@ -44,4 +50,4 @@ class Recipe(Protocol):
     def measure(self) -> dict[str, float]:
         """Return this moment's error rates, in percent."""
 
-    def finish(self) -> Outcome: ...
+    def finish(self) -> Outcome | FinderOutcome: ...

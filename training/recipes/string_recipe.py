@@ -11,9 +11,10 @@ import numpy as np
 
 from edge_runtime.decode.graph import search
 from edge_runtime.decode.sweep import ink_weights, likely_outputs, rubbish_scores, sweep_graph
-from edge_runtime.model.manifest import BLANK, RUBBISH, Confidence, Manifest
+from edge_runtime.model.manifest import BLANK, GAP, RUBBISH, SIGN, Confidence, Manifest
 from edge_runtime.model.network import FIELD, STEP, positions
-from training.calibration import sure_threshold
+from edge_runtime.scoring import comparable
+from training.calibration import SURE
 from training.network import build_lenet5, distances
 from training.recipes.recipe import Outcome, Review
 from training.settings import Settings
@@ -21,7 +22,8 @@ from training.soap import Soap, scheduled
 from training.strings import Batch, make_batch, string_loss
 from training.synthesis.strips import Sample
 
-LABELS = tuple("0123456789.-")
+LABELS, SILENT = tuple("0123456789.-/:"), (SIGN, BLANK, RUBBISH)
+_SPELLINGS = (*LABELS, GAP)
 TEMPERATURE = 6.0
 OFFERED = 150  # Strips offered to a batch, which is more than it holds.
 _FADE_FROM, _FADED = 0.8, 0.55  # From this progress on, distortions fall to that strength.
@@ -42,7 +44,7 @@ class StringRecipe:
         for sample in training:
             digest.update(sample.pixels.tobytes() + str(sample.text).encode())
         self.fingerprint = digest.hexdigest()
-        self.model = build_lenet5((*LABELS, BLANK, RUBBISH), settings.prototypes == "trainable")
+        self.model = build_lenet5(LABELS + SILENT, settings.prototypes == "trainable")
         self._optimiser = Soap(self.model, self._loss, settings.weight_decay)
         self.state = self._optimiser.variables
 
@@ -64,7 +66,7 @@ class StringRecipe:
 
     def _batch(self, progress: float, rng: np.random.Generator) -> Batch:
         strength = float(np.interp(progress, (_FADE_FROM, 1), (self.strength, _FADED)))
-        return make_batch(self.draw(rng), LABELS, rng, strength)
+        return make_batch(self.draw(rng), _SPELLINGS, rng, strength)
 
     def review(self, samples: list[Sample]) -> Review:
         """Read each strip in one view. Ink that is no number reads as the empty text."""
@@ -76,12 +78,12 @@ class StringRecipe:
                 found = line[at : at + positions(strip.shape[1])]
                 at += strip.shape[1] // STEP
                 odds = np.average(rubbish_scores(found, TEMPERATURE), weights=ink_weights(strip))
-                best = search(sweep_graph(likely_outputs(found, TEMPERATURE), LABELS))[0]
-                answers.append("" if odds > 0 else best.text.rstrip("."))
+                best = search(sweep_graph(likely_outputs(found, TEMPERATURE), _SPELLINGS))[0]
+                answers.append("" if odds > 0 else comparable([best.text]))
                 confidences.append(
                     0 if odds > 0 else math.exp(-best.forward) / (1 + math.exp(odds))
                 )
-        truths = [(sample.text or "").rstrip(".") for sample in samples]
+        truths = [comparable([sample.text or ""]) for sample in samples]
         return Review([sample.pixels for sample in samples], truths, answers, confidences)
 
     def measure(self) -> dict[str, float]:
@@ -91,15 +93,13 @@ class StringRecipe:
     def outcome(self, calibration: list[Sample], summary: str = "") -> Outcome:
         review = self.review(self.validation)
         error = 100 * float(np.mean(~review.right))
-        confidence = Confidence(
-            TEMPERATURE, None, sure_threshold(np.array(review.confidences), review.right)
-        )
+        confidence = Confidence(TEMPERATURE, None, SURE)
         figures = {"validation_error": round(error, 2), "validation_strips": len(self.validation)}
         line = np.hstack([sample.pixels for sample in calibration])
         pieces = min(_CALIBRATION[0], line.shape[1] // _CALIBRATION[1])
         line = line[:, : pieces * _CALIBRATION[1]].reshape(FIELD, pieces, -1)
         return Outcome(
-            Manifest(LABELS, (BLANK, RUBBISH), "line", confidence, figures=figures),
+            Manifest(LABELS, SILENT, "line", confidence, figures=figures),
             np.ascontiguousarray(line.transpose(1, 0, 2)),
             review,
             summary

@@ -20,6 +20,7 @@ _HAN = "".join(map(chr, range(0x4E09, 0x7000, 23)))
 class Font:
     face: ImageFont.FreeTypeFont  # Sized so that a digit is DENSITY pixels high.
     han: str  # Some Chinese characters that it has.
+    currencies: str
 
     def render(self, text: str) -> np.ndarray:
         """Draw with the origin at x = DENSITY / 2, and the baseline at y = 1.5 * DENSITY."""
@@ -55,7 +56,7 @@ def load_fonts(files: list[Path]) -> list[Font]:
         if known >= set(string.ascii_letters + string.digits + SIGNS + ".,-") and bottom > top:
             size = round(100 * DENSITY / (bottom - top))
             face = ImageFont.truetype(file, size, layout_engine=ImageFont.Layout.BASIC)
-            font = Font(face, "".join(character for character in _HAN if character in known))
+            font = Font(face, *("".join(c for c in some if c in known) for some in (_HAN, "€£¥")))
             if all(font.render(character).any() for character in string.digits + "ax"):
                 fonts[font.render("a28").tobytes()] = font
     return list(fonts.values())

@@ -1,20 +1,32 @@
-"""Scenes, passed through the runtime's own preparation, as labelled strips."""
+"""Scenes, passed through the runtime's own finder and cutting, as labelled strips."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from edge_runtime.model.network import FIELD, positions
-from edge_runtime.vision.strip import DIGIT_HEIGHT, Strip, cut_patch
-from edge_runtime.vision.words import Word, find_words
-from training.synthesis.scenes import Scene
-from training.synthesis.writing import NO_NUMBER
+from edge_runtime.model.manifest import GAP
+from edge_runtime.model.network import positions
+from edge_runtime.reader import SURELY_RUBBISH
+from edge_runtime.vision.finder import Finder
+from edge_runtime.vision.locate import locate
+from edge_runtime.vision.patch import HEIGHT, Patch, cut_patch
+from edge_runtime.vision.pictures import Picture
+from edge_runtime.vision.strip import strip_of
+from training.synthesis import scenes
+from training.synthesis.bank import Bank
+from training.synthesis.sheet import Scene, Written
+from training.synthesis.writing import NO_NUMBER, Character
 
-_MOST_CLUTTER = 4  # Words of one scene that are no writing at all.
-_WIDEST = 240
+_WIDEST = 260
+_MOST_WORDS = 12  # Of a scene. A full page repeats itself.
+_FAINTEST = 30  # Of a point, in levels of a patch.
+_LEAST_WRITING = 0.55
+_finder = cache(Finder)
 
 
 @dataclass(frozen=True)
@@ -28,41 +40,86 @@ def steps_needed(text: str) -> int:
     return len(text) + sum(a == b for a, b in pairwise(text))
 
 
-def samples_of(scene: Scene) -> Iterator[Sample]:
-    """Yield each word that the runtime finds, unless what it shows is in doubt."""
-    page, clutter = find_words(scene.picture), 0
-    for word in page.words[: 1 if page.is_crop else None]:
-        written = any(word.box.overlap(character.box) for character in scene.characters)
-        clutter += not written
-        if not written and (clutter > _MOST_CLUTTER or (page.is_crop and scene.characters)):
-            continue
-        strip = cut_patch(page, word).strip()
-        if strip.pixels.shape[1] > _WIDEST:
-            continue
-        text = _shown(scene, word, strip) if written else NO_NUMBER
-        if set(text) == {NO_NUMBER}:
-            yield Sample(strip.pixels, None)
-        elif (
-            NO_NUMBER not in text
-            and text.strip(".-")
-            and steps_needed(text) <= positions(strip.pixels.shape[1])
+def random_scene(bank: Bank, rng: np.random.Generator) -> Scene:
+    kind = rng.random()
+    if kind < 0.04:
+        return scenes.page(bank, rng, (220, 330), float(np.exp(rng.uniform(2.7, 3.85))))
+    if kind < 0.046:
+        return scenes.desk(bank, rng, (220, 330))
+    if kind < 0.09 and bank.scans:
+        return scenes.scan(bank, rng)
+    if kind < 0.24:
+        return scenes.note(bank, rng)
+    return scenes.crop(bank, rng, in_cell=kind < 0.62)
+
+
+def strips(bank: Bank, rng: np.random.Generator) -> Iterator[Sample]:
+    """Yield each word that the runtime finds in one scene, unless what it shows is in doubt."""
+    picture = Picture((scene := random_scene(bank, rng)).picture)
+    for word in locate(_finder(), picture, picture.box)[:_MOST_WORDS]:
+        if word.rubbish < SURELY_RUBBISH and (
+            text := shown(scene, patch := cut_patch(picture, word))
         ):
-            yield Sample(strip.pixels, text)
+            pixels = strip_of(patch).pixels
+            if steps_needed(text) <= positions(pixels.shape[1]) and pixels.shape[1] <= _WIDEST:
+                yield Sample(pixels, None if text == NO_NUMBER else text)
 
 
-def _shown(scene: Scene, word: Word, strip: Strip) -> str:
-    """Return the characters in the strip, or nothing if one is cut or far off its proper size."""
-    to_strip, width = cv2.invertAffineTransform(strip.to_page), strip.pixels.shape[1]
-    text, heights = "", []
-    for character in scene.characters:
-        x, y = to_strip @ (*character.box.centre, 1)
-        covered = word.box.overlap(character.box) / character.box.area
-        if character.label in ".-":
-            if 10 < x < width - 10 and 8 < y < FIELD + 1:
-                text += character.label
-        elif 12 < x < width - 12 and 5 < y < FIELD - 5:
-            text += character.label
-            heights.append(character.box.height * to_strip[1, 1] / DIGIT_HEIGHT)
-        elif covered > 0.2:
+def shown(scene: Scene, patch: Patch) -> str:
+    """Return what a patch shows: a text, NO_NUMBER, or nothing if it is cut, mixed or out of size."""
+    box, text = patch.box_of(patch.points), ""
+    height, (left, right) = patch.word.height, patch.line[[0, -1], 0]
+    for word in scene.words:
+        (first, top), (last, bottom) = word.points.min(0), word.points.max(0)
+        if last < box.x or first > box.right or bottom < box.y or top > box.bottom:
+            continue
+        slope, middle, own_height = word.line
+        x = (max(first, box.x) + min(last, box.right)) / 2
+        astray = abs(middle + slope * x - np.interp(x, *patch.word.path.T)) / height
+        if astray > 0.6:
+            continue
+        fits = astray < 0.3 and 0.7 < own_height * HEIGHT / (height * patch.height) < 1.4
+        if word.hidden or (word.is_number and not fits):
             return ""
-    return text if heights and 0.6 < np.mean(heights) < 1.45 else ""
+        for character in word.characters:
+            x = character.points[:, 0] + 0.5
+            inside = np.mean((x > left) & (x < right))
+            if 0.15 < inside < 0.8 and character.label.isdigit():
+                return ""
+            if character.label == "." and inside > 0.5 and not _shows(character, word, patch):
+                return ""
+            text += character.label * bool(inside > 0.5)
+    if set(text) <= {NO_NUMBER}:
+        return NO_NUMBER
+    is_number = NO_NUMBER not in text and any(map(str.isdigit, text))
+    return re.sub(f"{GAP}+", GAP, text) if is_number and _is_legible(scene, patch) else ""
+
+
+def _on_patch(points: np.ndarray, patch: Patch) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows and columns of some of a scene's points."""
+    (x, y), (rows, columns), zoom = (points + 0.5).T, patch.ink.shape, HEIGHT / patch.word.height
+    row = (y - np.interp(x, *patch.line.T)) * zoom + rows / 2
+    column = (x - patch.line[0, 0]) * zoom + 0.5
+    return row.astype(int).clip(0, rows - 1), column.astype(int).clip(0, columns - 1)
+
+
+def _shows(point: Character, word: Written, patch: Patch) -> bool:
+    """Whether a point has left some ink, and not only within a digit's stroke."""
+    digits = np.vstack([c.points for c in word.characters if c.label.isdigit()])
+    apart = np.linalg.norm(point.points[:, None] - digits, axis=2).min(1).max()
+    return (
+        apart > word.pen + 0.06 * word.line[2]
+        and patch.ink[_on_patch(point.points, patch)].max() > _FAINTEST
+    )
+
+
+def _is_legible(scene: Scene, patch: Patch) -> bool:
+    """Whether most of a patch's ink is writing. Nobody could label it otherwise."""
+    step = patch.word.height / HEIGHT
+    columns, rows = patch.points.astype(int).T
+    x, y = patch.line[columns].T
+    y = y + (rows + 0.5 - len(patch.ink) / 2) * step
+    reach = np.ones((1 + 2 * round(1.2 * step),) * 2, np.uint8)
+    near = cv2.dilate(scene.writing, reach) > 0.1 * scene.writing.max()
+    on = near[y.astype(int).clip(0, len(near) - 1), x.astype(int).clip(0, near.shape[1] - 1)]
+    return on.mean() > _LEAST_WRITING

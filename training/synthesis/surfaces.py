@@ -20,7 +20,7 @@ def _line(canvas: np.ndarray, start: tuple, end: tuple, level: float, thickness:
 def ruling(shape: Shape, rng: np.random.Generator, height: float) -> np.ndarray:
     """Ruled or squared paper, for writing of this height."""
     canvas = np.zeros(shape, np.uint8)
-    kind, spacing = rng.random(), max(8, height * rng.uniform(0.55, 2.2))
+    kind, spacing = rng.random(), max(4, height * rng.uniform(0.55, 2.2))
     thickness = 1 + int(rng.random() * height / 30)
     if kind < 0.92:
         for y in np.arange(rng.random() * spacing, shape[0], spacing):
@@ -95,6 +95,16 @@ def creases(shape: Shape, rng: np.random.Generator) -> np.ndarray:
     return soft * np.clip(0.6 + 0.4 * clouds(shape, rng, 12, 12), 0, 1) / 255
 
 
+def strays(shape: Shape, rng: np.random.Generator) -> list[np.ndarray]:
+    """Strokes of dots, dirt, and long lines that a pen left."""
+    starts = rng.random((rng.integers(1, 9), 2)) * shape[::-1]
+    steps = rng.normal(0, 1, starts.shape)
+    steps[0] *= rng.choice([1, 150]) / max(0.3, np.abs(steps[0]).max())
+    return [
+        np.array([start - step, start + step]) for start, step in zip(starts, steps, strict=True)
+    ]
+
+
 def clutter(shape: Shape, rng: np.random.Generator) -> np.ndarray:
     """Wood, cloth, tiles, or things lying about."""
     kind, side = rng.random(), int(np.hypot(shape[0], shape[1])) + 1
@@ -151,4 +161,7 @@ def _things(side: int, rng: np.random.Generator) -> np.ndarray:
                 int(rng.integers(150, 255)),
             )
         cv2.fillPoly(canvas, [outline.astype(np.int32)], int(rng.integers(230)), cv2.LINE_AA)
+        if rng.random() < 0.25:  # A rim, as of a cup or a plate.
+            inner = (centre + (outline - centre) * rng.uniform(0.5, 0.9)).astype(np.int32)
+            cv2.fillPoly(canvas, [inner], int(rng.integers(230)), cv2.LINE_AA)
     return canvas

@@ -1,0 +1,122 @@
+"""Where a picture's words lie. The finder sees it at a few sizes, and each word at the best."""
+
+import math
+from dataclasses import replace
+from statistics import median
+
+from edge_runtime.errors import Lenet5Error
+from edge_runtime.vision.box import Box
+from edge_runtime.vision.finder import Finder
+from edge_runtime.vision.finder_maps import CROP_HEIGHT
+from edge_runtime.vision.ink import is_light
+from edge_runtime.vision.overlaps import better_of
+from edge_runtime.vision.pictures import Picture, resized
+from edge_runtime.vision.words import Word, words_in
+
+MOST_DIGITS = 3000  # On one page.
+_PAGE_PIXELS, _MOST_PIXELS = 80_000, 4_000_000  # At the usual size for a page, and at the finest.
+_WIDEST_STEP, _NEXT_STEP, _LEAST_STEP = 5.5, 2.5, 1.4  # Factors between two sizes.
+_MOST_ZOOM = 1.6
+_LONE = 1.25  # The widest picture of one character, over its height.
+_CLOSER_LOOKS = 2
+_LEGIBLE = 7  # The least height of writing, in the picture's pixels. The next are in the finder's.
+_ENOUGH = 24  # At this height it is seen well.
+_SMALL, _TINY = 10.5, 8  # It is seen again if most of it is small, or any is tiny,
+_LARGE = 52  # or if any is large,
+_SMALL_AGAIN, _LARGE_AGAIN = 16, 30  # and then at these heights.
+_UNSEEN = 0.39  # Below this zoom, writing that can be read may be too small to be found.
+_CLEAR, _BOLD = 2.0, 4.0  # The finder's log odds from which a word steers looks, and is not faint.
+_FAINT_STEP = 1.42  # Faint writing needs this many times the height.
+
+
+def locate(finder: Finder, picture: Picture, area: Box, region: Box | None = None) -> list[Word]:
+    """Return the words in `area`. Their likely size is judged by `region`, a part of it."""
+    region = region or area
+    finest = math.sqrt(_MOST_PIXELS / area.area)
+    zoom = as_crop = min(CROP_HEIGHT / min(region.height, 2 * region.width), finest)
+    as_page = min(_WIDEST_STEP * as_crop, math.sqrt(_PAGE_PIXELS / area.area), 1, finest)
+    picture.decode(1 / max(as_crop, as_page))  # Once, for both sizes.
+    words = _look(finder, picture, area, as_crop)
+    # Large writing needs less, and what is a fifth of its size still shows.
+    enough = as_crop * max(_NEXT_STEP, round(_ENOUGH / _least_height(words)))
+    for finer in (min(enough, as_page), as_page):
+        if finer > _LEAST_STEP * zoom:
+            zoom, found = finer, _look(finder, picture, area, finer)
+            words = better_of(words, found)
+            # From afar, a block of small writing is one large word. This look must bear it out.
+            if _least_height(found) >= _SMALL_AGAIN and any(w.score > _CLEAR + 1 for w in found):
+                break
+    coarse = min(_UNSEEN, finest / _LEAST_STEP)
+    while zoom < coarse and not any(word.score > _CLEAR for word in words):
+        zoom = min(3 * zoom, finest)
+        words = better_of(words, _look(finder, picture, area, zoom))
+    for _ in range(_CLOSER_LOOKS):
+        _check_amount(words)
+        if (closer := _seen_again(finder, picture, area, words)) is None:
+            break
+        words = closer
+    _check_amount(words)
+    return words if zoom > as_crop else better_of([], words)
+
+
+def _least_height(words: list[Word]) -> float:
+    return min((word.seen for word in words if word.score > _CLEAR), default=1)
+
+
+def _look(finder: Finder, picture: Picture, area: Box, zoom: float) -> list[Word]:
+    size = (max(1, round(area.width * zoom)), max(1, round(area.height * zoom)))
+    grey = resized(picture.grey(area, max(1, 1 / zoom)), size)
+    words = words_in(finder.maps(grey), area, size)
+    if max(size) <= _LONE * CROP_HEIGHT and len(words) == 1 and words[0].seen > size[1] / 2:
+        # A bold character that fills its picture leaves the finder no paper to judge by.
+        return [replace(words[0], light=is_light(grey))]
+    return words
+
+
+def _seen_again(
+    finder: Finder, picture: Picture, area: Box, words: list[Word]
+) -> list[Word] | None:
+    """Look at the rows whose writing was too large or too small to be seen well, if any were."""
+    clear = [w for w in words if w.score > _CLEAR and w.rubbish < _CLEAR and w.height > _LEGIBLE]
+    # Faint digits need more pixels. The finder's best score on a page tells them.
+    faint = all(
+        word.score < _BOLD and word.rubbish < -_CLEAR / 2 for word in words if word.score > _CLEAR
+    )
+    small = [word for word in clear if word.seen < _SMALL * (_FAINT_STEP if faint else 1)]
+    if 2 * len(small) < len(clear):
+        small = [word for word in small if word.seen < _TINY]
+    if not (poor := small or [word for word in clear if word.seen > _LARGE]):
+        return None
+    height = median(word.height for word in poor)
+    rows = Box.around(word.box for word in poor).grown(0, 3 * height, (area.bottom, area.right))
+    rows = Box(area.x, rows.y, area.width, rows.height).within(area)
+    seen = median(word.seen for word in poor)
+    zoom = (max(_SMALL_AGAIN, _FAINT_STEP * seen) if small else _LARGE_AGAIN) / height
+    zoom = min(zoom, _MOST_ZOOM, math.sqrt(_MOST_PIXELS / rows.area))
+    if small and zoom * height < _LEAST_STEP * seen:
+        return None
+
+    def is_within(word: Word) -> bool:
+        top, bottom = word.box.y - word.height / 2, word.box.bottom + word.height / 2
+        return (rows.y == area.y or top > rows.y) and (
+            rows.bottom == area.bottom or bottom < rows.bottom
+        )
+
+    # Of small words, what the closer look does not confirm was no writing.
+    rest = [word for word in words if not (small and word.seen < _SMALL and _holds(rows, word))]
+    return better_of(rest, list(filter(is_within, _look(finder, picture, rows, zoom))))
+
+
+def _holds(rows: Box, word: Word) -> bool:
+    return rows.y + word.height < word.box.y and word.box.bottom < rows.bottom - word.height
+
+
+def _check_amount(words: list[Word]) -> None:
+    digits = sum(
+        max(1, w.box.width / (0.8 * w.height)) for w in words if w.rubbish < 0 and w.score > _CLEAR
+    )
+    if digits > MOST_DIGITS:
+        raise Lenet5Error(
+            f"The picture holds about {round(digits, -2):.0f} digits, over the limit of "
+            f"{MOST_DIGITS}. Read it in parts, with --roi."
+        )

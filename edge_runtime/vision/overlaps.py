@@ -1,0 +1,71 @@
+"""Choosing between words that cover each other: non-maximum suppression."""
+
+import math
+from collections import defaultdict
+
+import numpy as np
+
+from edge_runtime.vision.words import Word
+
+# How well the finder sees writing of these heights, in its own pixels.
+_HEIGHTS, _CLEARNESS = (4, 9, 15, 42, 65), (0.2, 0.35, 1, 1, 0.5)
+_COVERED = 0.3  # Share of the smaller word from which two are rivals.
+_MARGIN = 0.15  # Heights. Without it, two looks at one bare stroke might not overlap.
+_AT_ONCE = 100  # Words that are compared with all others. It bounds the memory.
+
+
+def better_of(some: list[Word], others: list[Word]) -> list[Word]:
+    """Join the words of two looks. Each group of rivals comes from the look that saw it better.
+
+    Looks part a row at different places, so choosing word by word would lose digits between them.
+    """
+    if len(words := some + others) < 2:
+        return words
+    if not (pairs := _rivals(words)):
+        return words
+    groups = list(range(len(words)))
+
+    def group_of(index: int) -> int:
+        while groups[index] != index:
+            index = groups[index]
+        return index
+
+    for one, other in pairs:
+        groups[group_of(other)] = group_of(one)
+    sides = defaultdict[int, tuple[list[int], list[int]]](lambda: ([], []))
+    for index in range(len(words)):
+        sides[group_of(index)][index >= len(some)].append(index)
+    merits = [_merit(word) for word in words]
+
+    def worth(side: list[int]) -> float:
+        """The mean merit, with a bonus for holding more of a row, and more rows."""
+        widths = [words[index].box.width for index in side]
+        total = sum(merits[index] * width for index, width in zip(side, widths, strict=True))
+        levels = [words[index].box.centre[1] / words[side[0]].height for index in side] or [0]
+        return total / (sum(widths) + 1) ** 0.75 * max(1, max(levels) - min(levels)) ** 0.5
+
+    kept = {index for both in sides.values() for index in max(both, key=worth)}
+    # Within a look, a long tail may have a band of its own.
+    kept -= {min(pair, key=merits.__getitem__) for pair in pairs if kept.issuperset(pair)}
+    return [words[index] for index in sorted(kept)]
+
+
+def _rivals(words: list[Word]) -> list[tuple[int, int]]:
+    left, level, right, heights, slopes = np.array(
+        [(*word.path[0], word.path[-1, 0], word.height, word.slope) for word in words]
+    ).T
+    level -= slopes * left
+    left, right = left - _MARGIN * heights, right + _MARGIN * heights
+    areas, pairs = (right - left) * heights, []
+    for start in range(0, len(words), _AT_ONCE):
+        own = slice(start, start + _AT_ONCE), None
+        first, last = np.maximum(left[own], left), np.minimum(right[own], right)
+        apart = np.abs(level[own] - level + (slopes[own] - slopes) * (first + last) / 2)
+        down = np.minimum((heights[own] + heights) / 2 - apart, np.minimum(heights[own], heights))
+        covers = (last - first).clip(0) * down > _COVERED * np.minimum(areas[own], areas)
+        pairs += [(start + a, b) for a, b in np.argwhere(covers).tolist() if start + a < b]
+    return pairs
+
+
+def _merit(word: Word) -> float:
+    return float(np.interp(word.seen, _HEIGHTS, _CLEARNESS)) / (1 + math.exp(-word.score / 2))

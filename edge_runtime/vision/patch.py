@@ -1,0 +1,155 @@
+"""A word cut out of its picture: straight, of one size, one contrast and one kind of pen."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edge_runtime.vision.box import Box
+from edge_runtime.vision.cover import is_covered
+from edge_runtime.vision.ink import ink_of, paper_of
+from edge_runtime.vision.pictures import Picture
+from edge_runtime.vision.words import Word
+
+HEIGHT = 30  # Pixels for a word's height. All lengths here are in these.
+INK = 80  # Levels above this are strokes.
+_ROWS = 56
+_BODY = slice(5, _ROWS - 5)  # The rows in which ink counts as the word's own.
+_MIDDLE, _CORE = (_ROWS - 1) / 2, slice(_ROWS // 2 - 9, _ROWS // 2 + 9)
+_BY_INK = 0.6  # How far the ink corrects the finder's height and middle.
+_WIDEST_STROKE = 15
+_THINNEST, _BOLDEST = 1.9, 5.4  # A thinner stroke would vanish, and a bolder 1 looks like an 8.
+_MASKED = 0.25  # What stays of ink that the finder takes for no writing, in case it is wrong.
+_GRAIN = 25  # Levels that are taken off, to clear the paper.
+_MOST_GAIN = 3.0  # For a digit that is fainter than the others.
+_MOST_SLANT = 0.7
+
+_DOWN = np.arange(_ROWS, dtype=np.float32)[:, None] - np.float32(_MIDDLE)
+_SHARES = np.linspace(0, 1, 256, dtype=np.float32)  # For each value of a mask.
+_WEIGHTS, _CUBES = _MASKED + (1 - _MASKED) * _SHARES, _SHARES**3
+_HALF_A_HEIGHT = np.ones((1, HEIGHT // 2), np.uint8)
+
+
+@dataclass(frozen=True)
+class Patch:
+    word: Word
+    ink: np.ndarray  # uint8 [_ROWS, W], ink high.
+    points: np.ndarray  # float32 [N, 2]: x and y of its strokes' pixels.
+    middle: float
+    height: float
+    contrast: int  # Of its ink in the picture, from 0 to 255.
+    pen: float  # The width that its strokes had.
+    slant: float  # The x per y of its strokes.
+    line: np.ndarray  # float32 [W, 2]: for each column, the picture's x and y at its middle row.
+    covered: bool  # It may go on under something.
+
+    def box_of(self, points: np.ndarray) -> Box:
+        """Return where some of its pixels lie in the picture."""
+        x, y, width, height = cv2.boundingRect(points.astype(np.float32))
+        step, last = self.word.height / HEIGHT, len(self.line) - 1
+        (left, start), (right, end) = (
+            self.line[min(max(at, 0), last)].tolist() for at in (x, x + width - 1)
+        )
+        top = (start + end) / 2 + (y - _ROWS / 2) * step
+        return Box.between(left - step / 2, top, right + step / 2, top + height * step)
+
+
+def cut_patch(picture: Picture, word: Word) -> Patch:
+    step = word.height / HEIGHT
+    left, right = float(word.path[0, 0]) - word.reach[0], float(word.path[-1, 0]) + word.reach[1]
+    x = left + step * np.arange(0.5, max(4, round((right - left) / step)))
+    line = np.array([x, np.interp(x, *word.path.T)], np.float32).T
+    area = word.box.grown(max(word.reach) + step + 1, 0.5 * word.height + 1, picture.shape)
+    grey = picture.grey(area := area.within(picture.box), max(1, step))
+    zoom = (grey.shape[1] / area.width, grey.shape[0] / area.height)
+    places = np.empty((_ROWS, len(x), 2), np.float32)
+    places[..., 0], places[..., 1] = x, line[:, 1] + _DOWN * np.float32(step)
+    # Past the picture's edge it is white, which is never ink.
+    grey = _sampled(~grey if word.light else grey, places, zoom, area[:2], 255)
+    mask = _sampled(word.mask.values, places, word.mask.zoom, word.mask.origin, 0)
+    paper = paper_of(grey, _WIDEST_STROKE)
+    ink, contrast = _one_contrast(ink_of(grey, paper), mask)
+    ink = _one_pen(ink, pen := _pen_width(ink))
+    points, body = _stroke_points(ink)
+    middle, height = extent_of(body[:, 1])
+    # The finder is not misled by a unit or a flourish, and the ink is the more exact.
+    middle = _MIDDLE + _BY_INK * min(max(middle - _MIDDLE, -6), 6)
+    height = HEIGHT * min(max(height / HEIGHT, 0.75), 1.6) ** _BY_INK
+    # The slant of a lone digit is mostly its shape: a 7 set upright is a 1.
+    first, _, width, _ = cv2.boundingRect(points)
+    slant = min(1.0, 0.3 + 0.3 * (width - 1) / height) * _slant(ink)
+    inside = slice(*x.searchsorted((2 * step + 1, picture.box.width - 2 * step - 1)).tolist())
+    covered = is_covered(paper, first, first + width, inside)
+    return Patch(word, ink, points, middle, height, contrast, pen, slant, line, covered)
+
+
+def _stroke_points(ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the pixels of the word's strokes, and of those that cross its middle."""
+    strokes = cv2.compare(ink, INK, cv2.CMP_GT)
+    if (found := cv2.findNonZero(strokes)) is None:
+        return (np.array([[ink.shape[1] // 2, _MIDDLE]], np.float32),) * 2
+    count, marks = cv2.connectedComponents(strokes)
+    points = found.reshape(-1, 2).astype(np.float32)
+    crosses = np.bincount(marks[_CORE].ravel(), minlength=count) > 0
+    if crosses[1:].all() or not crosses[1:].any():
+        return points, points
+    in_body = crosses[marks[strokes > 0]]
+    return points[in_body | (np.abs(points[:, 1] - _MIDDLE) < 0.65 * HEIGHT)], points[in_body]
+
+
+def extent_of(rows: np.ndarray) -> tuple[float, float]:
+    """Return the middle and the height of writing, from the rows of its pixels."""
+    rows = np.sort(rows)
+    top, bottom = float(rows[int(0.025 * len(rows))]), float(rows[int(0.975 * len(rows))])
+    return (top + bottom) / 2, 1.08 * (bottom - top + 1)
+
+
+def _sampled(
+    layer: np.ndarray, places: np.ndarray, zoom: tuple, origin: tuple, outside: int
+) -> np.ndarray:
+    """Return a layer's values at these places of the picture."""
+    move = np.array(
+        [[zoom[0], 0, -origin[0] * zoom[0] - 0.5], [0, zoom[1], -origin[1] * zoom[1] - 0.5]]
+    )
+    return cv2.remap(
+        layer, cv2.transform(places, move), None, cv2.INTER_LINEAR, borderValue=outside
+    )
+
+
+def _one_contrast(ink: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, int]:
+    """Bring the writing to full contrast, and dim what else there is. Also return what it had."""
+    writing = cv2.multiply(ink, mask, scale=1 / 255)[_BODY]
+    counts = np.bincount(writing.ravel()).cumsum()
+    darkest = int(counts.searchsorted(counts[-1] - HEIGHT // 2))
+    paler = counts[int(0.35 * darkest)]
+    full = max(6, int(counts.searchsorted(paler + 0.8 * (counts[-1] - paler))))
+    weights = cv2.LUT(mask, _WEIGHTS)
+    nearby = cv2.blur(cv2.dilate(writing.max(0)[None], _HALF_A_HEIGHT), (9, 1))
+    gain = np.minimum(np.float32(0.9 * full) / (nearby + np.float32(1)), _MOST_GAIN) - 1
+    weights += cv2.LUT(mask, _CUBES) * np.maximum(gain, 0)
+    scaled = cv2.multiply(ink, weights, scale=275 / full, dtype=cv2.CV_32F)
+    return cv2.subtract(scaled, (_GRAIN, 0, 0, 0), dtype=cv2.CV_8U), full
+
+
+def _pen_width(ink: np.ndarray) -> float:
+    strokes = cv2.compare(ink[_BODY], INK + 15, cv2.CMP_GT)
+    # A stroke's width is twice its area over its outline, half of which faces up or left.
+    outline = sum(
+        cv2.countNonZero(cv2.subtract(a, b))
+        for a, b in ((strokes[1:], strokes[:-1]), (strokes[:, 1:], strokes[:, :-1]))
+    )
+    return 1.25 * cv2.countNonZero(strokes) / max(1, outline)
+
+
+def _one_pen(ink: np.ndarray, width: float) -> np.ndarray:
+    if width < _THINNEST:
+        return cv2.dilate(ink, np.ones((2, 2), np.uint8))
+    if width > _BOLDEST:
+        return cv2.erode(ink, np.ones((1, 2 + int(width - _BOLDEST)), np.uint8))
+    return ink
+
+
+def _slant(ink: np.ndarray) -> float:
+    """Return the x per y of the shear that makes the strokes most nearly upright."""
+    dx, dy = np.array(cv2.spatialGradient(ink), np.float32).reshape(2, -1)
+    return min(_MOST_SLANT, max(-_MOST_SLANT, -float(dx @ dy) / (float(dx @ dx) + 1)))

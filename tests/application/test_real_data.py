@@ -1,0 +1,55 @@
+"""Floors on real pictures. Each lies just under its figure in docs/accuracy.md."""
+
+import json
+
+import cv2
+import pytest
+from helpers import lenet5, rows
+
+from edge_runtime import Reader, data
+from edge_runtime.scoring import compare, summarise
+
+
+@pytest.mark.parametrize(
+    ("file", "ignore", "exact", "sure_right", "sure_wrong"),
+    [
+        ("photos/dev.jsonl", "", 86, 65, 3),
+        ("photos/test.jsonl", "", 90, 75, 5),
+        ("cheques/test.jsonl", ".-", 79, 37, 2.5),
+        ("form-cells/test.jsonl", "", 82.5, 64, 2),
+    ],
+)
+def test_floors(shared, file, ignore, exact, sure_right, sure_wrong):
+    score = json.loads(
+        lenet5("evaluate", shared / "data" / file, "--ignore", ignore, "--json").stdout
+    )
+    assert score["exact"] >= exact and score["sure_right"] >= sure_right
+    assert score["sure_wrong"] <= sure_wrong and score["false_readings"] <= ("test" in file)
+
+
+@pytest.mark.parametrize(("folder", "ignore"), [("cheques", ".-"), ("form-cells", "")])
+def test_enlarged_crops_read_as_well(shared, folder, ignore):
+    reader, some = Reader(), data.load(shared / "data" / folder / "train.jsonl", "train")[:200]
+
+    def exact(zoom):
+        pictures = (cv2.resize(row.picture().whole(), None, fx=zoom, fy=zoom) for row in some)
+        results = [
+            compare("", row.lines, reader.read(picture), ignore)
+            for row, picture in zip(some, pictures, strict=True)
+        ]
+        return summarise(results)["exact"]
+
+    assert exact(4) >= exact(1) - 3
+
+
+def test_numbers_as_people_write_them(shared):
+    folder, missed = shared / "inputs/writing", []
+    for name, expected in json.loads((folder / "expected.json").read_text()).items():
+        lines = rows(lenet5("read", folder / name, "--json").stdout)[0]["lines"]
+        sure = [line["text"] for line in lines if "?" not in line["text"]]
+        assert set(sure) <= set(expected["lines"]), name
+        if [line["text"] for line in lines] == expected["lines"]:
+            assert lines[0]["number"] == expected.get("number", lines[0]["number"]), name
+        elif sure or not expected.get("may_be_unsure"):
+            missed.append(name)
+    assert len(missed) <= 3, missed
