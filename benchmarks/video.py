@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from itertools import cycle
+from multiprocessing import get_context
 
 import click
 import cv2
@@ -85,8 +86,8 @@ def watched(scene: Scene) -> tuple[str, Counter[str], Counter[str]]:
 def main(photos: str, digits: str, split: data.Split, count: int) -> None:
     video, frames = (defaultdict[str, Counter[str]](Counter) for _ in range(2))
     made = list(scenes(photos, digits, split, count))
-    cv2.setNumThreads(0)  # Its threads do not survive a fork.
-    with ProcessPoolExecutor() as pool:
+    # OpenCV's threads do not survive a fork.
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         for mishap, steady, singles in tqdm(pool.map(watched, made), total=count, disable=None):
             for group in (mishap, "All"):
                 video[group].update(steady)
