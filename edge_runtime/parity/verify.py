@@ -58,7 +58,7 @@ def best_reading(pipeline: Pipeline, picture: np.ndarray) -> tuple[str, float]:
     trace = pipeline.trace(Picture(picture))
     lines = trace.reading.lines
     text = "".join(line.best.replace(" ", "") for line in lines)
-    if sum(map(len, trace.rows)) < len(trace.tried):
+    if sum(map(len, trace.rows)) < len(trace.words):
         return text, 0
     return text, min((line.confidence for line in lines), default=0)
 

@@ -7,5 +7,7 @@ trap 'rm -rf "$venv"' EXIT
 "$1" -m venv "$venv"
 shift
 "$venv/bin/pip" install --quiet pytest hypothesis -e "$@"
-"$venv/bin/pytest" tests/edge_runtime tests/application --ignore tests/edge_runtime/test_c.py \
-    --ignore tests/application/test_real_data.py --ignore tests/application/test_released.py
+# The slow tests, of real data, sizes, outages and kills, run once: in `make test`.
+env -u LENET5_SHARED "$venv/bin/pytest" tests/edge_runtime tests/application \
+    --ignore tests/edge_runtime/test_c.py --ignore tests/application/watch/test_frames.py \
+    -k 'not (48_megapixels or kills or bench or on_a_phone or past_the_limit or shared or real_data or released)'
