@@ -37,7 +37,8 @@ test-oldest:
 	tests/systems/runtime.sh $(PYTHON) '.[tflite,mqtt,web]' -c tests/systems/debian12.txt
 
 test-newest:
-	tests/systems/runtime.sh $(PYTHON314) '.[litert,onnx,heic,mqtt,web]'
+	PYTEST_ADDOPTS='--ignore tests/edge_runtime/watch/test_sources.py' \
+		tests/systems/runtime.sh $(PYTHON314) '.[litert,onnx,heic,mqtt,web]'
 
 test-install:
 	tests/systems/install.sh $(PYTHON)

@@ -60,15 +60,15 @@ def _name(text: str) -> str:
 
 def _unit(text: str) -> str:
     if not text.strip() or not text.isprintable():
-        raise ValueError("Give a unit, such as kWh.")
+        raise click.BadParameter("Give a unit, such as kWh.")
     if text in ("m3", "ft3"):
-        raise ValueError(f"Home Assistant knows it only as {text[:-1]}³.")
+        raise click.BadParameter(f"Home Assistant knows it only as {text[:-1]}³.")
     return text.strip()
 
 
 def _device_class(text: str) -> str:
     if not re.fullmatch(r"[a-z][a-z0-9_]*", text) or text in _NO_NUMBERS:
-        raise ValueError(
+        raise click.BadParameter(
             "Give one of Home Assistant's classes for a number, such as gas or energy."
         )
     return text

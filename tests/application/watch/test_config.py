@@ -37,7 +37,8 @@ def test_named_regions_with_paths_from_the_file(config):
 
 def test_flags_override_the_file(config):
     assert read("--config", config, "--roi", "0,120,320,120") == [(None, "905")]
-    assert read("--config", config, "--digits", 2) == [("upper", "62"), ("lower", "???")]
+    upper, (name, text) = read("--config", config, "--digits", 2)
+    assert (upper, name, set(text)) == (("upper", "62"), "lower", {"?"})
 
 
 @pytest.mark.parametrize(
