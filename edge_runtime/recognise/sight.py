@@ -8,12 +8,11 @@ from edge_runtime.recognise.marking import doubted, moved
 from edge_runtime.recognise.weighing import chance
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.patch import Patch
-from edge_runtime.vision.words import Word
+from edge_runtime.vision.words import CLEAR, Word
 
 # In heights of the region: how far around it the finder looks for more of a number.
 _MARGIN_ACROSS, _MARGIN_DOWN = 1.5, 0.3
 _HIDDEN = 0.7  # The finder's log odds. Whole digits near an edge get nearly as much.
-_CLEAR = 2.0  # Those from which ink is surely writing.
 # The rest is in heights of the writing.
 _GRAZE = 0.12  # A region's edge may cut this much off a word.
 _STACKED = 1.6  # Characters that are nearer, one over the other, may be one turned row.
@@ -44,7 +43,7 @@ def lies_sideways(line: Line, no_numbers: Sequence[Word]) -> bool:
     """On its side a 0 is still a 0, but then characters that are no digits stand over or under it."""
     (x, y), size = line.box.centre, max(line.box[2:])
     return len(line.digits) <= 2 and any(
-        word.score > _CLEAR
+        word.score > CLEAR
         and word.box.width < _STACKED * size
         and abs(word.box.centre[0] - x) < size / 2
         and size / 2 < abs(word.box.centre[1] - y) < _STACKED * size

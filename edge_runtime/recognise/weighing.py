@@ -28,12 +28,12 @@ def chance(odds: float) -> float:
 
 def evidence(tried: Sequence[Interpretation], reads_letters: bool = False) -> list[list[float]]:
     """For each word of a page, what a manifest's `weights` multiply."""
-    clear = [one.patch for one in tried if one.odds < _CLEAR_ODDS and one.share > _CLEAR_SHARE]
+    clear = [one.patch for one in tried if _is_clear(one)]
     darkest = max(clear, key=lambda patch: patch.contrast, default=None)
     heights = sorted(patch.word.height for patch in clear)
     rows = []
     for one in tried:
-        word, is_clear = one.patch.word, one.odds < _CLEAR_ODDS and one.share > _CLEAR_SHARE
+        word = one.patch.word
         rubbish = -_MOST_ODDS / 2 if reads_letters else word.rubbish  # To the finder, letters are.
         low, high = (bisect(heights, word.height * factor) for factor in (1 / _ALIKE, _ALIKE))
         found = (
@@ -41,10 +41,14 @@ def evidence(tried: Sequence[Interpretation], reads_letters: bool = False) -> li
             # A low share counts against ink that is not clearly digits. In digits it is a doubt.
             (1 - one.share) * min(max(one.odds - _CLEAR_ODDS, 0), 4),
             _from_behind(one.patch, darkest) if darkest else 0,
-            math.log1p(min(high - low - is_clear, 5)),  # Other clear numbers of its size.
+            math.log1p(min(high - low - _is_clear(one), 5)),  # Other clear numbers of its size.
         )
         rows.append([min(max(value, -_MOST_ODDS), _MOST_ODDS) for value in found])
     return rows
+
+
+def _is_clear(one: Interpretation) -> bool:
+    return one.odds < _CLEAR_ODDS and one.share > _CLEAR_SHARE
 
 
 def _from_behind(patch: Patch, darkest: Patch) -> float:

@@ -11,7 +11,7 @@ from edge_runtime.vision.finder_maps import CROP_HEIGHT
 from edge_runtime.vision.ink import is_light
 from edge_runtime.vision.overlaps import better_of
 from edge_runtime.vision.pictures import Picture, resized
-from edge_runtime.vision.words import Word, words_in
+from edge_runtime.vision.words import CLEAR, Word, words_in
 
 MOST_DIGITS = 3000  # On one page.
 _PAGE_PIXELS, _MOST_PIXELS = 80_000, 4_000_000  # At the usual size for a page, and at the finest.
@@ -25,7 +25,7 @@ _SMALL, _TINY = 10.5, 8  # It is seen again if most of it is small, or any is ti
 _LARGE = 52  # or if any is large,
 _SMALL_AGAIN, _LARGE_AGAIN = 16, 30  # and then at these heights.
 _UNSEEN = 0.39  # Below this zoom, writing that can be read may be too small to be found.
-_CLEAR, _BOLD = 2.0, 4.0  # The finder's log odds from which a word steers looks, and is not faint.
+_BOLD = 4.0  # A word's score from which it is not faint.
 _FAINT_STEP = 1.42  # Faint writing needs this many times the height.
 
 
@@ -44,10 +44,10 @@ def locate(finder: Finder, picture: Picture, area: Box, region: Box | None = Non
             zoom, found = finer, _look(finder, picture, area, finer)
             words = better_of(words, found)
             # From afar, a block of small writing is one large word. This look must bear it out.
-            if _least_height(found) >= _SMALL_AGAIN and any(w.score > _CLEAR + 1 for w in found):
+            if _least_height(found) >= _SMALL_AGAIN and any(w.score > CLEAR + 1 for w in found):
                 break
     coarse = min(_UNSEEN, finest / _LEAST_STEP)
-    while zoom < coarse and not any(word.score > _CLEAR for word in words):
+    while zoom < coarse and not any(word.score > CLEAR for word in words):
         zoom = min(3 * zoom, finest)
         words = better_of(words, _look(finder, picture, area, zoom))
     for _ in range(_CLOSER_LOOKS):
@@ -60,7 +60,7 @@ def locate(finder: Finder, picture: Picture, area: Box, region: Box | None = Non
 
 
 def _least_height(words: list[Word]) -> float:
-    return min((word.seen for word in words if word.score > _CLEAR), default=1)
+    return min((word.seen for word in words if word.score > CLEAR), default=1)
 
 
 def _look(finder: Finder, picture: Picture, area: Box, zoom: float) -> list[Word]:
@@ -77,10 +77,10 @@ def _seen_again(
     finder: Finder, picture: Picture, area: Box, words: list[Word]
 ) -> list[Word] | None:
     """Look at the rows whose writing was too large or too small to be seen well, if any were."""
-    clear = [w for w in words if w.score > _CLEAR and w.rubbish < _CLEAR and w.height > _LEGIBLE]
+    clear = [w for w in words if w.score > CLEAR and w.rubbish < CLEAR and w.height > _LEGIBLE]
     # Faint digits need more pixels. The finder's best score on a page tells them.
     faint = all(
-        word.score < _BOLD and word.rubbish < -_CLEAR / 2 for word in words if word.score > _CLEAR
+        word.score < _BOLD and word.rubbish < -CLEAR / 2 for word in words if word.score > CLEAR
     )
     small = [word for word in clear if word.seen < _SMALL * (_FAINT_STEP if faint else 1)]
     if 2 * len(small) < len(clear):
@@ -113,7 +113,7 @@ def _holds(rows: Box, word: Word) -> bool:
 
 def _check_amount(words: list[Word]) -> None:
     digits = sum(
-        max(1, w.box.width / (0.8 * w.height)) for w in words if w.rubbish < 0 and w.score > _CLEAR
+        max(1, w.box.width / (0.8 * w.height)) for w in words if w.rubbish < 0 and w.score > CLEAR
     )
     if digits > MOST_DIGITS:
         raise Lenet5Error(

@@ -12,6 +12,7 @@ from edge_runtime.vision.box import Box
 from edge_runtime.vision.finder import Maps
 from edge_runtime.vision.finder_maps import CELL, OVERHANG, USUAL_HEIGHT
 
+CLEAR = 2.0  # A word's score from which it is surely writing.
 _ON_BAND, _PEAK = -1.2, -0.6  # Log odds that all of a band's cells pass, and that one must.
 _FIRM = 1.0  # A clear band ends where it falls below this. Its weak tail is often a rule.
 _WEAK, _COARSE = 0.3, 10.5  # Mean log odds, and pixels of height.

@@ -62,10 +62,6 @@ class Scene:
     writing: np.ndarray  # uint8: the words' own ink.
     light: bool = False  # The ink is lighter than its ground.
 
-    @property
-    def characters(self) -> list[Character]:
-        return [character for word in self.words for character in word.characters]
-
 
 @dataclass
 class Sheet:
