@@ -1,6 +1,6 @@
 """What a reader returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from edge_runtime.model.manifest import UNSURE
@@ -23,6 +23,8 @@ class Line:
     box: Box
     digits: tuple[Digit, ...]
     number: float | None = None  # An int if it has no decimals. None unless surely one number.
+    # The likely texts, without spaces, each with its probability. `best` is the first.
+    rivals: tuple[tuple[str, float], ...] = field(default=(), compare=False, repr=False)
 
     @property
     def sure(self) -> bool:

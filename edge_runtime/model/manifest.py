@@ -56,6 +56,7 @@ class Manifest:
     figures: dict[str, Any] = field(default_factory=dict)
     sha256: dict[str, str] = field(default_factory=dict)
     habits: Habits = field(default_factory=dict)
+    subject: Literal["handwriting", "display"] = "handwriting"  # It decides how strips are cut.
     format: int = FORMAT  # That it was read in. It is always written in the newest.
 
     def __post_init__(self) -> None:
@@ -63,6 +64,8 @@ class Manifest:
             raise ValueError(f"labels must be distinct single characters: {self.labels}")
         if (self.input, self.silent) not in _KINDS:
             raise ValueError(f"input {self.input!r} does not go with outputs {self.silent}")
+        if self.subject not in ("handwriting", "display"):
+            raise ValueError(f"unknown subject {self.subject!r}")
         for layout, places in self.habits.items():
             if [len(counts) for counts in places] != [10] * layout.count(DIGIT) or not all(
                 0 <= count < 2**31 for counts in places for count in counts
@@ -112,6 +115,7 @@ def read_manifest(path: Path) -> Manifest:
             dict(fields["figures"]),
             dict(fields["sha256"]),
             dict(fields.get("habits", {})),
+            fields.get("subject", "handwriting"),
             fields["format"],
         )
     except (OSError, ValueError, KeyError, TypeError) as error:
