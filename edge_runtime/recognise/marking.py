@@ -40,7 +40,7 @@ def doubted(line: Line) -> Line:
     """Return the line with nothing of it sure."""
     digits = tuple(replace(digit, sure=False) for digit in line.digits)
     text = re.sub(r"\S", UNSURE, line.text)
-    return replace(line, text=text, confidence=0.0, digits=digits, number=None)
+    return replace(line, text=text, confidence=0.0, digits=digits, number=None, rivals=())
 
 
 def moved(line: Line, place: Callable[[Box], Box]) -> Line:

@@ -2,10 +2,11 @@
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, product
 
 from edge_runtime.decode.grammar import Grammar
 from edge_runtime.decode.graph import Arc, Hypothesis, forward, joined, search
@@ -32,6 +33,9 @@ _SELDOM = (
     (re.compile(GAP), 0.5),
 )
 _FLOURISH = re.compile(r"(/(?=[- ]))?[-. ]*$")  # What closes an amount, as in 250.- and 250/-.
+_MOST_RIVALS = 7
+
+_Shares = list[tuple[str, float]]  # Texts and their probabilities, the chosen one first.
 
 
 @dataclass(frozen=True)
@@ -63,42 +67,43 @@ def judge_line(
 ) -> Line | None:
     """`passed_over` holds the row's other ink, each with the chance that it is a digit too."""
     fitted = _fitted(row, grammar, manifest) if grammar else None
-    characters, share = fitted or _free(row, manifest)
+    characters, shares = fitted or _free(row, manifest)
+    share = shares[0][1]
     if grammar and not fitted:
-        characters, share = [replace(character, doubt=1.0) for character in characters], 0.0
+        characters, shares, share = [replace(one, doubt=1.0) for one in characters], [], 0.0
     signs = [at for at, character in enumerate(characters) if character.label == GAP]
     characters = [character for character in characters if character.label != GAP]
     if not characters:
         return None
-    confidence = share * math.prod(candidate.trust for candidate in row)
+    trust = math.prod(candidate.trust for candidate in row)
     digits = [Digit(c.label, True, (1 - c.doubt) * c.trust, c.box) for c in characters]
     for box, chance in (one for one in passed_over if one[1] > _NEGLIGIBLE):
         at = min(range(len(digits)), key=lambda at: math.dist(digits[at].box.centre, box.centre))
         digits[at] = replace(digits[at], confidence=digits[at].confidence * (1 - chance))
-        confidence *= 1 - chance
-    return marked_line(digits, confidence, sure, [at - count for count, at in enumerate(signs)])
+        trust *= 1 - chance
+    line = marked_line(digits, share * trust, sure, [at - count for count, at in enumerate(signs)])
+    return replace(line, rivals=tuple((text, own * trust) for text, own in shares if text))
 
 
-def _free(row: Sequence[Candidate], manifest: Manifest) -> tuple[list[_Character], float]:
+def _free(row: Sequence[Candidate], manifest: Manifest) -> tuple[list[_Character], _Shares]:
     """With no pattern, words do not depend on each other."""
-    characters, share = [], 1.0
+    characters, texts = [], [("", 1.0)]
     for candidate in row:
         lattices = candidate.word.lattices
         tidy = _without_flourish if candidate is row[-1] else _without_signs
         views = [lattice.hypotheses for lattice in lattices]
         shares, (view, best) = _averaged(views, tidy, manifest.habits, _prior)
-        text = next(iter(shares))
-        shares[text] = calibrated(shares[text], manifest)
+        text, shares = next(iter(shares)), _calibrated(shares, manifest)
         boxes = lattices[view].locate([arc.place for arc in best.path])
         parts = zip(text, _boxes_of(text, best.path, boxes), _doubts(shares), strict=True)
         characters += [_Character(*part, candidate.trust) for part in parts]
-        share *= shares[text]
-    return characters, share
+        texts = _followed(texts, shares)
+    return characters, texts
 
 
 def _fitted(
     row: Sequence[Candidate], grammar: Grammar, manifest: Manifest
-) -> tuple[list[_Character], float] | None:
+) -> tuple[list[_Character], _Shares] | None:
     words = [candidate.word for candidate in row]
     count = max(len(word.lattices) for word in words)
     views = [[word.lattices[view % len(word.lattices)] for word in words] for view in range(count)]
@@ -113,8 +118,7 @@ def _fitted(
     )
     total = fit + _MISFIT_WEIGHT * max(0, 1 - fit)
     shares = {text: min(1, share / total) for text, share in shares.items()}
-    text = next(iter(shares))
-    shares[text] = calibrated(shares[text], manifest)
+    text, shares = next(iter(shares)), _calibrated(shares, manifest)
     placed = [
         (box, row[index].trust)
         for index, arcs in groupby(best.path, lambda arc: arc.place[0])
@@ -122,7 +126,24 @@ def _fitted(
     ]
     parts = zip(text, _boxes_of(text, best.path, placed), _doubts(shares), strict=True)
     characters = [_Character(label, box, doubt, trust) for label, (box, trust), doubt in parts]
-    return (characters, shares[text]) if text else None
+    return (characters, _followed([("", 1.0)], shares)) if text else None
+
+
+def _calibrated(shares: dict[str, float], manifest: Manifest) -> dict[str, float]:
+    """The rivals share what calibration takes from the best text, or gives to it."""
+    best, share = next(iter(shares.items()))
+    chance = calibrated(share, manifest)
+    factor = (1 - chance) / max(1 - share, sum(shares.values()) - share, 1e-9)
+    return {text: own * factor for text, own in shares.items()} | {best: chance}
+
+
+def _followed(starts: _Shares, ends: dict[str, float]) -> _Shares:
+    """Return the likeliest ways to go on from a row's texts with one more word's."""
+    both = defaultdict[str, float](float)
+    for (start, first), (end, second) in product(starts, ends.items()):
+        both[start + end.replace(GAP, "")] += first * second
+    best, *rivals = both.items()
+    return [best, *sorted(rivals, key=lambda rival: -rival[1])[:_MOST_RIVALS]]
 
 
 def _without_signs(text: str) -> str:
