@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from edge_runtime.model.manifest import UNSURE
 from edge_runtime.reading import Reading
 from edge_runtime.vision.box import Box
@@ -18,6 +20,8 @@ class Cell:
     number: float | None = None
     # The likely texts, without spaces, each with its probability. `best` is the first.
     rivals: tuple[tuple[str, float], ...] = field(default=(), compare=False, repr=False)
+    # The writing as the reader saw it: uint8 grey, straight, without the print around it.
+    ink: np.ndarray | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def empty(cls, box: Box) -> "Cell":
