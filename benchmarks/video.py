@@ -20,7 +20,8 @@ from edge_runtime import Reader, Reading, data
 from edge_runtime.scoring import comparable, compare
 from edge_runtime.vision.box import Box
 from edge_runtime.watch.health import Health
-from lenet5.watch.settings import HOLD, Aim, Region, Settings
+from lenet5.region import Layout, Region
+from lenet5.watch.settings import HOLD, Settings
 from lenet5.watch.watcher import Watcher
 
 Scene = tuple[int, Still, str, Box | None]  # A seed, the picture, its mishap and its region.
@@ -63,7 +64,7 @@ def watched(scene: Scene) -> tuple[str, Counter[str], Counter[str]]:
     """Return the mishap, and the scores of the events and of every fifth frame alone."""
     seed, still, mishap, region = scene
     cv2.setNumThreads(1)
-    watcher = Watcher(Settings("", Aim(regions=(Region(roi=region),))), HOLD, Health())
+    watcher = Watcher(Settings("", Layout(regions=(Region(roi=region),))), HOLD, Health())
     events, singles = [], Counter[str]()
     for index, frame in enumerate(film(still, mishap, np.random.default_rng(seed))):
         events += [reading for _, reading, _ in watcher.see(index / RATE, frame)]

@@ -6,8 +6,8 @@ from typing import Any
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.reader import checked_roi
 from edge_runtime.vision.box import Box
+from lenet5.region import Region
 from lenet5.watch.framing import Size, turned_size
-from lenet5.watch.settings import Region
 
 _SAME_SHAPE = 0.01  # Of width over height. Codecs round sizes: 1920×1088 stands for 1920×1080.
 

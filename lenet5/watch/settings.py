@@ -1,10 +1,9 @@
 """Everything that `lenet5 watch` can be told, by a flag or by its config file."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from edge_runtime.model.folder import DEFAULT_MODEL
-from edge_runtime.vision.box import Box
+from lenet5.region import Layout
 
 HOLD = 0.5  # Seconds.
 QUEUE = 10_000  # Events that wait for one output.
@@ -12,44 +11,11 @@ COLLECT_LIMIT = 50.0  # Megabytes.
 
 
 @dataclass(frozen=True)
-class Region:
-    name: str | None = None
-    roi: Box | None = None  # In the turned frame. None is all of it.
-    roi_frame: tuple[int, int] | None = None  # The size, before turning, that `roi` refers to.
-    pattern: str | None = None
-    digits: int | None = None
-    decimals: int | None = None
-    min: float | None = None
-    max: float | None = None
-    unit: str | None = None
-    device_class: str | None = None
-    state_class: str | None = None
-
-    @property
-    def numeric(self) -> bool:
-        """Whether Home Assistant takes its state for a number."""
-        return bool(self.unit or self.device_class or self.state_class)
-
-
-REGION_KEYS = tuple(key.name for key in fields(Region) if key.name != "name")
-
-
-@dataclass(frozen=True)
-class Aim:
-    """The part that the page can change while the service runs."""
-
-    rotate: float = 0
-    regions: tuple[Region, ...] = (Region(),)
-
-
-@dataclass(frozen=True)
 class Settings:
     source: str = field(repr=False)
-    aim: Aim = Aim()
+    layout: Layout = field(default_factory=Layout)  # At the start. The watcher has the latest.
     config: Path | None = None
-    model: str = DEFAULT_MODEL
     engine: str = "auto"
-    min_confidence: float | None = None
     size: tuple[int, int] | None = None
     focus: float | None = None  # Centimetres. None is automatic.
     every: float = 0

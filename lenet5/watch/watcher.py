@@ -20,10 +20,11 @@ from edge_runtime.watch.health import Health, log
 from edge_runtime.watch.steady import Steady
 from edge_runtime.watch.track import SLACK
 from edge_runtime.watch.wholeness import with_hidden_doubted
+from lenet5.region import Layout, Region
 from lenet5.watch.attention import Attention
 from lenet5.watch.framing import Size, fitted, size_of, turned
 from lenet5.watch.placing import Placer, ShapeError
-from lenet5.watch.settings import Aim, Region, Settings
+from lenet5.watch.settings import Settings
 from lenet5.watch.sightings import Cutout, Sightings
 
 _UNATTENDED = 0.85  # The least confidence of a published value, where confidence is calibrated.
@@ -78,9 +79,9 @@ class Watcher:
         first_frames: MutableMapping[str, Any] | None = None,
     ) -> None:
         """`first_frames` keeps the size that each roi refers to, for a later start."""
-        model = open_model(settings.model)
+        model = open_model(settings.layout.regions[0].model)
         self.engine = open_engine(settings.engine, model)
-        self.aim, self.labels = settings.aim, model.manifest.labels
+        self.layout, self.labels = settings.layout, model.manifest.labels
         self.picture: np.ndarray | None = None  # The latest frame, not yet turned.
         self.seen: dict[str | None, Reading] = {}  # In each region, when it was last read.
         self.placer = Placer(settings.size, {} if first_frames is None else first_frames)
@@ -88,9 +89,9 @@ class Watcher:
         self._size: Size | None = None
         self._settings, self._health, self._stills = settings, health, not hold
         self._lookouts, self._looked_at = dict[str | None, _Lookout](), -math.inf
-        if (sure := settings.min_confidence) is None:
+        if (sure := self.layout.regions[0].min_confidence) is None:
             sure = unattended_threshold(model.manifest)
-        for region in self.aim.regions:
+        for region in self.layout.regions:
             try:
                 pipeline = Pipeline(
                     self.engine, model.manifest, region.pattern, region.digits, sure
@@ -111,7 +112,7 @@ class Watcher:
         """Why a region is not read in the latest frame."""
         refusals = (
             _about(region, refusal)
-            for region in self.aim.regions
+            for region in self.layout.regions
             if (refusal := self._lookouts[region.name].refusal)
         )
         return self._misfit or next(refusals, None)
@@ -126,10 +127,10 @@ class Watcher:
 
     def see(self, now: float, grey: np.ndarray) -> Iterator[tuple[str | None, Reading, np.ndarray]]:
         """Yield each region whose steady reading changes, with that reading and the turned frame."""
-        aim, self._looked_at, read = self.aim, now, False
+        layout, self._looked_at, read = self.layout, now, False
         shown = self.show(grey)
-        upright, boxes = turned(shown, aim.rotate), self._boxes(aim, size_of(shown))
-        for region, box in zip(aim.regions, boxes, strict=True):
+        upright, boxes = turned(shown, layout.rotate), self._boxes(layout, size_of(shown))
+        for region, box in zip(layout.regions, boxes, strict=True):
             lookout = self._lookouts[region.name]
             if box is None:  # It shows nothing, so its reading is cleared as any other.
                 seen, lookout.attention = Reading([]), Attention()
@@ -158,11 +159,11 @@ class Watcher:
         except Lenet5Error as error:
             raise type(error)(_about(region, error)) from error
 
-    def _boxes(self, aim: Aim, size: Size) -> list[Box | None]:
+    def _boxes(self, layout: Layout, size: Size) -> list[Box | None]:
         boxes, misfit = list[Box | None](), None
-        for region in aim.regions:
+        for region in layout.regions:
             try:
-                boxes.append(box := self.box(region, size, aim.rotate))
+                boxes.append(box := self.box(region, size, layout.rotate))
             except ShapeError as error:
                 boxes.append(None)
                 misfit = misfit or str(error)

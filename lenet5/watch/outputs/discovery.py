@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, MutableMapping, Sequence
 from typing import Any
 
-from lenet5.watch.settings import Region
+from lenet5.region import Region
 
 Message = tuple[str, str]  # A topic and its payload, to be retained. An empty one deletes.
 

@@ -66,8 +66,8 @@ class Mqtt(Output):
         address = parse_address(str(settings.mqtt), _PORTS, "broker")
         self._id, self._broker, self._health = settings.id or default_id(), address.shown, health
         self.backlog, self._state = settings.mqtt_queue, state
-        self._regions = {region.name: region for region in settings.aim.regions}
-        self._discovery = Discovery(self._id, settings.aim.regions, state.notes("sensors"))
+        self._regions = {region.name: region for region in settings.layout.regions}
+        self._discovery = Discovery(self._id, settings.layout.regions, state.notes("sensors"))
         self._stored_before = state.serial
         self._availability, self._warned = self._discovery.availability, set[str | None]()
         self._retained = {self._availability: "offline"}  # A broker that restarts may forget these.

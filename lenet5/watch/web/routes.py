@@ -15,11 +15,11 @@ from werkzeug.exceptions import HTTPException
 
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.vision.box import Box
-from lenet5.watch.config import save_aim
+from lenet5.config import save_boxes
+from lenet5.region import Layout, Region
 from lenet5.watch.framing import fitted, size_of, turned
 from lenet5.watch.placing import ShapeError
 from lenet5.watch.service import Service
-from lenet5.watch.settings import Aim, Region
 from lenet5.watch.watcher import Watcher
 from lenet5.watch.web.access import guard, has_token
 
@@ -85,21 +85,22 @@ def _aim(app: Flask, service: Service) -> None:
     @app.get("/frame.jpg")
     def frame() -> Response:
         service.shown_until = time.monotonic() + 3
-        upright = turned(picture(), _angle(request.args.get("rotate", watcher.aim.rotate)))
+        upright = turned(picture(), _angle(request.args.get("rotate", watcher.layout.rotate)))
         content = cv2.imencode(".jpg", fitted(upright, _PREVIEW), [cv2.IMWRITE_JPEG_QUALITY, 75])[1]
         size = {"X-Frame-Size": f"{upright.shape[1]}x{upright.shape[0]}"}
         return Response(content.tobytes(), headers=size, mimetype="image/jpeg")
 
     @app.get("/api/view")
-    def aim() -> dict[str, Any]:
+    def layout() -> dict[str, Any]:
         regions = [
-            {"name": region.name, "roi": _shown(watcher, region)} for region in watcher.aim.regions
+            {"name": region.name, "roi": _shown(watcher, region)}
+            for region in watcher.layout.regions
         ]
         seen = [
             line.to_dict() for reading in watcher.seen.copy().values() for line in reading.lines
         ]
         return {
-            "rotate": watcher.aim.rotate,
+            "rotate": watcher.layout.rotate,
             "regions": regions,
             "lines": seen,
             "saves": bool(service.settings.config),
@@ -114,9 +115,9 @@ def _aim(app: Flask, service: Service) -> None:
                 with suppress(ShapeError):  # It was left alone, and waits to be set again.
                     watcher.box(region, size, new.rotate)
             if service.settings.config:
-                save_aim(service.settings.config, new)
-            watcher.aim = new
-        return aim()
+                save_boxes(service.settings.config, new)
+            watcher.layout = new
+        return layout()
 
 
 def _angle(value: Any) -> float:
@@ -132,15 +133,15 @@ def _shown(watcher: Watcher, region: Region) -> Box | None:
     """Return the roi in the pixels of the picture that the page shows."""
     if region.roi and watcher.picture is not None:
         with suppress(Lenet5Error):
-            return watcher.box(region, size_of(watcher.picture), watcher.aim.rotate)
+            return watcher.box(region, size_of(watcher.picture), watcher.layout.rotate)
     return region.roi
 
 
-def _changed(watcher: Watcher, wish: Any, size: tuple[int, int]) -> Aim:
-    aim = watcher.aim
+def _changed(watcher: Watcher, wish: Any, size: tuple[int, int]) -> Layout:
+    layout = watcher.layout
     try:
         boxes = {region["name"]: region["roi"] for region in wish.get("regions", [])}
-        if wish.keys() - {"rotate", "regions"} or boxes.keys() - {r.name for r in aim.regions}:
+        if wish.keys() - {"rotate", "regions"} or boxes.keys() - {r.name for r in layout.regions}:
             raise KeyError
         boxes = {name: None if roi is None else Box(*map(int, roi)) for name, roi in boxes.items()}
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
@@ -155,7 +156,11 @@ def _changed(watcher: Watcher, wish: Any, size: tuple[int, int]) -> Aim:
             return replace(region, roi=boxes[region.name], roi_frame=size)
         return replace(region, roi_frame=watcher.placer.frame_of(region))
 
-    return Aim(_angle(wish.get("rotate", aim.rotate)), tuple(map(placed, aim.regions)))
+    return replace(
+        layout,
+        rotate=_angle(wish.get("rotate", layout.rotate)),
+        regions=tuple(map(placed, layout.regions)),
+    )
 
 
 def _collection(app: Flask, service: Service) -> None:

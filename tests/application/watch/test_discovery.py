@@ -8,8 +8,8 @@ from helpers import process, save
 
 from benchmarks.broker import Listener, wait_for
 from demo.pages import page
+from lenet5.region import Region
 from lenet5.watch.outputs.discovery import Discovery
-from lenet5.watch.settings import Region
 
 
 @pytest.fixture

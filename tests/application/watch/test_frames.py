@@ -10,8 +10,8 @@ from helpers import process, rows, save
 from benchmarks.broker import Listener
 from demo.pages import page
 from edge_runtime.vision.box import Box
+from lenet5.region import Region
 from lenet5.watch.placing import Placer, ShapeError
-from lenet5.watch.settings import Region
 
 LINES = np.vstack([page(text, height=64, shape=(160, 640)) for text in ("62", "905")])
 LARGE = np.pad(LINES, ((160, 0), (0, 0)), "edge")  # In SMALL, the rows of 62 hold 905.

@@ -1,0 +1,147 @@
+"""The TOML file of `--config`. Its keys are the commands' options, and are checked as those are."""
+
+import difflib
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from edge_runtime import atomic
+from edge_runtime.errors import Lenet5Error, UsageError
+from edge_runtime.model.folder import SHIPPED
+from edge_runtime.watch.sources import is_path
+from lenet5.keys import NAME, TYPES
+from lenet5.region import REGION_KEYS, Layout, Region
+from lenet5.watch.settings import Settings
+
+LAYOUT_KEYS = (*TYPES, "checks")
+# The other keys, which a command passes over unless it has such an option.
+_OTHER_KEYS = {key.name for key in fields(Settings)} - {"layout", "config", "as_json"} | {"json"}
+_SHAPE = {"pattern", "digits"}  # These count as one key.
+
+
+def read_config(
+    path: Path | None,
+    flags: Mapping[str, Any] | None = None,
+    others: Mapping[str, click.ParamType] | None = None,
+) -> tuple[Layout, dict[str, Any]]:
+    """Return the layout, and the file's values for the keys in `others`.
+
+    `flags` holds checked values for `LAYOUT_KEYS`, which replace those at the top of the file.
+    Its `roi` is a sequence of boxes, which replace the file's regions, and with them its checks.
+    """
+    flags, others = dict(flags or {}), others or {}
+    top, named = _read(path, others) if path else ({}, {})
+    rest = {key: top.pop(key) for key in others if key in top}
+    if flags.keys() & _SHAPE:
+        top, named = _without(top, _SHAPE), {n: _without(r, _SHAPE) for n, r in named.items()}
+    if boxes := flags.pop("roi", ()):
+        top = _without(top, {"roi_frame", "checks"})
+        names = [f"roi{n + 1}" for n in range(len(boxes))] if len(boxes) > 1 else [None]
+        named = {name: {"roi": box} for name, box in zip(names, boxes, strict=True)}
+    top |= flags
+    general = {key: top[key] for key in REGION_KEYS if key in top}
+    regions = tuple(
+        Region(name, **(_without(general, _SHAPE) if own.keys() & _SHAPE else general) | own)
+        for name, own in (named or {None: {}}).items()
+    )
+    checks = tuple(top.get("checks", ()))
+    return Layout(top.get("rotate", 0) % 360, regions, top.get("reference"), checks), rest
+
+
+def _without(values: dict[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key not in keys}
+
+
+def _read(
+    path: Path, others: Mapping[str, click.ParamType]
+) -> tuple[dict[str, Any], dict[str | None, dict[str, Any]]]:
+    """Return the values at the top of the file, and each region's own."""
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(
+            f"{path} is not TOML: {error}. Put a pattern in 'single quotes'."
+        ) from error
+    regions, checks = table.pop("regions", {}), table.pop("checks", [])
+    if not isinstance(regions, dict) or not all(isinstance(r, dict) for r in regions.values()):
+        raise UsageError(f"{path}: give each region a table of its own, such as [regions.price].")
+    if not isinstance(checks, list) or not all(isinstance(check, str) for check in checks):
+        raise UsageError(f'{path}: give checks as a list, such as ["total == paid + owed"].')
+    if regions and "roi" in table:
+        raise UsageError(f"{path} has both roi and regions. Move roi into a region.")
+    named = dict[str | None, dict[str, Any]]()
+    for name, own in regions.items():
+        if not NAME.fullmatch(name):
+            raise UsageError(f"{path}: the region's name {name!r} may hold only a-z, 0-9, _ and -.")
+        named[name] = _checked(path, f"regions.{name}.", own, TYPES, REGION_KEYS)
+    known = [*LAYOUT_KEYS, *sorted(_OTHER_KEYS)]
+    return _checked(path, "", table, {**TYPES, **others}, known) | {"checks": checks}, named
+
+
+def _checked(
+    path: Path,
+    within: str,
+    table: dict,
+    types: Mapping[str, click.ParamType],
+    known: Collection[str],
+) -> dict[str, Any]:
+    values = {}
+    for key, value in table.items():
+        if key not in known:
+            raise UsageError(f"{path} has the unknown key {within}{key}. {_advice(key, known)}")
+        if not (kind := types.get(key)):
+            continue
+        if isinstance(value, dict) or (isinstance(value, bool) and kind.name != "boolean"):
+            raise UsageError(f"{path} has a bad value for {within}{key}. Give a number or a text.")
+        text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+        names_file = (key == "model" and text not in SHIPPED) or (key == "source" and is_path(text))
+        if names_file or isinstance(kind, click.Path):
+            text = str(path.parent.resolve() / Path(text).expanduser())
+        try:
+            values[key] = kind.convert(text, None, None)
+        except click.BadParameter as error:
+            raise UsageError(
+                f"{path} has a bad value for {within}{key}: {error.message}"
+            ) from error
+    return values
+
+
+def _advice(key: str, known: Collection[str]) -> str:
+    if key in LAYOUT_KEYS or key in _OTHER_KEYS:
+        return "Move it above the first region."
+    close = difflib.get_close_matches(key, known, 1)
+    return f"Did you mean {close[0]}?" if close else f"The keys here are {', '.join(known)}."
+
+
+def save_boxes(path: Path, layout: Layout) -> None:
+    """Write the turn and the regions' boxes. The file's other keys and its comments stay."""
+    import tomlkit
+
+    try:
+        document: Any = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+        document["rotate"] = int(layout.rotate) if layout.rotate % 1 == 0 else layout.rotate
+        for region in layout.regions:
+            if region.name is None and "regions" in document:
+                raise Lenet5Error(f"--roi overrides the regions in {path}. Start without it.")
+            table = document if region.name is None else document["regions"][region.name]
+            size = region.roi and region.roi_frame
+            place = {
+                "roi": region.roi and list(region.roi),
+                "roi_frame": size and "{}x{}".format(*size),
+            }
+            for key, value in place.items():
+                if value:
+                    table[key] = value
+                elif key in table:
+                    del table[key]
+    except (ValueError, KeyError) as error:
+        raise Lenet5Error(
+            f"{path} was edited since the start. Restart, then save again."
+        ) from error
+    atomic.write_file(path, tomlkit.dumps(document).encode())
