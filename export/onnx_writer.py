@@ -1,5 +1,6 @@
 """The integer network as an ONNX graph in QDQ form."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -19,14 +20,15 @@ _OPSET = 13  # The first with a scale for each map.
 
 
 def _rbf_function() -> onnx.FunctionProto:
+    """OpenCV 4 takes no int16, and passes over a Cast of int8, so it has neither."""
     return onnx.parser.parse_function(f"""
         <domain: "{DOMAIN}", opset_import: ["" : {_OPSET}]>
         RbfDistance (states, prototypes) => (distances) {{
             steps = Constant <value = float {{{PROTOTYPE_STEPS}}}> ()
             scale = Constant <value = float {{{float(DISTANCE_SCALE):.12e}}}> ()
             label_axis = Constant <value = int64[1] {{3}}> ()
-            whole = Cast <to = {TensorProto.FLOAT}> (states)
-            fine = Mul (whole, steps)
+            zero = Constant <value = int8 {{0}}> ()
+            fine = DequantizeLinear (states, steps, zero)
             rows = Unsqueeze (fine, label_axis)
             targets = Cast <to = {TensorProto.FLOAT}> (prototypes)
             differences = Sub (rows, targets)
@@ -35,7 +37,7 @@ def _rbf_function() -> onnx.FunctionProto:
         }}""")
 
 
-def to_onnx(network: IntegerNetwork) -> bytes:
+def to_onnx(network: IntegerNetwork, metadata: Mapping[str, str] = {}) -> bytes:
     nodes, constants = list[onnx.NodeProto](), list[onnx.TensorProto]()
 
     def constant(values: Any) -> str:
@@ -68,14 +70,21 @@ def to_onnx(network: IntegerNetwork) -> bytes:
             layer.biases, layer.weight_scales * layer.input_scale, 0, f"{name}/biases"
         )
         shape = {"group": len(kernel), "strides": [2, 2]} if layer.subsamples else {}
-        sums = node("Conv", [inputs, weights, biases], f"{name}/conv", **shape)
+        sums = node(
+            "Conv",
+            [inputs, weights, biases],
+            f"{name}/conv",
+            kernel_shape=kernel.shape[2:],
+            **shape,
+        )
         sums = convert("QuantizeLinear", sums, f"{name}/sums", layer.scale, layer.zero_point)
         sums = convert("DequantizeLinear", sums, f"{name}/real_sums", layer.scale, layer.zero_point)
         states = convert(
             "QuantizeLinear", node("Tanh", [sums], f"{name}/tanh"), name, TANH_SCALE, 0
         )
     states = node("Transpose", [states], "states", perm=[0, 2, 3, 1])
-    node("RbfDistance", [states, constant(network.prototypes)], "distances", domain=DOMAIN)
+    prototypes = constant(network.prototypes.astype(np.int32))
+    node("RbfDistance", [states, prototypes], "distances", domain=DOMAIN)
     graph = helper.make_graph(
         nodes,
         "lenet5",
@@ -94,5 +103,6 @@ def to_onnx(network: IntegerNetwork) -> bytes:
         opset_imports=[helper.make_opsetid("", _OPSET), helper.make_opsetid(DOMAIN, 1)],
         functions=[_rbf_function()],
     )
+    helper.set_model_props(model, dict(metadata))
     onnx.checker.check_model(model, full_check=True)
     return model.SerializeToString()

@@ -1,6 +1,6 @@
 """The integer network as a TFLite flatbuffer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import flatbuffers
@@ -20,12 +20,25 @@ _VERSIONS = {
     "CONCATENATION": 2,
     "CUSTOM": 1,
 }
+_ALIGNMENT = (
+    16  # Bytes. The schema asks it of a buffer's data, but its Python code does not see to it.
+)
 
 
 def _made(kind: str, **fields: Any) -> Any:
     made = getattr(schema, kind + "T")()
     vars(made).update(fields)
     return made
+
+
+class _AlignedBuffer(schema.BufferT):
+    def __init__(self, content: bytes) -> None:
+        super().__init__()
+        self.data = np.frombuffer(content, np.uint8)
+
+    def Pack(self, builder: flatbuffers.Builder) -> int:
+        builder.Prep(_ALIGNMENT, len(self.data))  # A flatbuffer is written from its end.
+        return super().Pack(builder)
 
 
 class _Graph:
@@ -51,6 +64,10 @@ class _Graph:
         self.tensors.append(_made("Tensor", name=name, type=kind, **fields))
         return len(self.tensors) - 1
 
+    def _buffer(self, content: bytes) -> int:
+        self.buffers.append(_AlignedBuffer(content))
+        return len(self.buffers) - 1
+
     def variable(
         self, name: str, side: int, maps: int, scale: float | None, zero_point: int = 0
     ) -> int:
@@ -58,8 +75,7 @@ class _Graph:
         return self._tensor(name, "int8" if scale else "float32", scale, zero_point, 0, **shapes)
 
     def constant(self, name: str, values: np.ndarray, scales: Any, axis: int = 0) -> int:
-        self.buffers.append(_made("Buffer", data=np.frombuffer(values.tobytes(), np.uint8)))
-        fields = {"shape": list(values.shape), "buffer": len(self.buffers) - 1}
+        fields = {"shape": list(values.shape), "buffer": self._buffer(values.tobytes())}
         return self._tensor(name, values.dtype.name, scales, 0, axis, **fields)
 
     def add(
@@ -90,7 +106,7 @@ class _Graph:
             )
         return self.add("CONV_2D", inputs, output, "Conv2DOptions", **fields)
 
-    def serialise(self, output: int) -> bytes:
+    def serialise(self, output: int, metadata: Mapping[str, str]) -> bytes:
         codes = []
         for op in self.ops:
             number = getattr(schema.BuiltinOperator, op)
@@ -109,6 +125,10 @@ class _Graph:
             "Model", version=3, operatorCodes=codes, subgraphs=[graph], buffers=self.buffers
         )
         model.description = "lenet5-edge"
+        model.metadata = [
+            _made("Metadata", name=name, buffer=self._buffer(text.encode()))
+            for name, text in metadata.items()
+        ]
         builder = flatbuffers.Builder()
         builder.Finish(model.Pack(builder), b"TFL3")
         return bytes(builder.Output())
@@ -132,14 +152,14 @@ def _up_to_f6(network: IntegerNetwork) -> tuple[_Graph, int]:
     return graph, states
 
 
-def with_custom_op(network: IntegerNetwork) -> bytes:
+def with_custom_op(network: IntegerNetwork, metadata: Mapping[str, str] = {}) -> bytes:
     graph, states = _up_to_f6(network)
     prototypes = graph.constant("prototypes", network.prototypes, TANH_SCALE / PROTOTYPE_STEPS)
     distances = graph.variable("distances", 1, len(network.prototypes), None)
-    return graph.serialise(graph.add("CUSTOM", [states, prototypes], distances))
+    return graph.serialise(graph.add("CUSTOM", [states, prototypes], distances), metadata)
 
 
-def portable(network: IntegerNetwork, farthest: float) -> bytes:
+def portable(network: IntegerNetwork, farthest: float, metadata: Mapping[str, str] = {}) -> bytes:
     """Σ(x - p)² as one 1×1 convolution over x and x². Its int8 output ends at `farthest`."""
     graph, states = _up_to_f6(network)
     targets = network.prototypes * (TANH_SCALE / PROTOTYPE_STEPS)
@@ -156,4 +176,4 @@ def portable(network: IntegerNetwork, farthest: float) -> bytes:
     constants = np.rint((targets**2).sum(1) * one / TANH_SCALE).astype(np.int32)
     biases = graph.constant("RBF/biases", constants, scales * TANH_SCALE)
     distances = graph.variable("distances", 1, outputs, *grid(0, farthest))
-    return graph.serialise(graph.convolve([both, weights, biases], distances))
+    return graph.serialise(graph.convolve([both, weights, biases], distances), metadata)

@@ -86,7 +86,7 @@ def test_export_is_quiet_whole_and_never_overwrites_unasked(tmp_path, monkeypatc
     assert set(os.listdir(tmp_path / "m")) == {folder.MANIFEST, folder.KERAS, *folder.DEVICE_FILES}
     assert "--overwrite" in lenet5("export", "modern", "--out", tmp_path / "m", status=1).stderr
 
-    def full(_):
+    def full(*_):
         raise OSError("No space left")
 
     monkeypatch.setattr(model_folder, "to_onnx", full)
