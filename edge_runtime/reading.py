@@ -1,7 +1,7 @@
 """What a reader returns."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from edge_runtime.model.manifest import UNSURE
 from edge_runtime.vision.box import Box
@@ -15,6 +15,11 @@ class Digit:
     box: Box
 
 
+class Guess(NamedTuple):
+    label: str
+    confidence: float
+
+
 @dataclass(frozen=True)
 class Line:
     text: str  # With ? wherever the reader is unsure.
@@ -25,6 +30,8 @@ class Line:
     number: float | None = None  # An int if it has no decimals. None unless surely one number.
     # The likely texts, without spaces, each with its probability. `best` is the first.
     rivals: tuple[tuple[str, float], ...] = field(default=(), compare=False, repr=False)
+    # From a model of whole pictures: the likeliest classes, each with its confidence.
+    top: tuple[Guess, ...] = ()
 
     @property
     def sure(self) -> bool:
@@ -41,7 +48,16 @@ class Line:
             for d in self.digits
         ]
         head = {"text": self.text, "best": self.best, "confidence": round(self.confidence, 4)}
-        return {**head, "box": list(self.box), "digits": digits, "number": self.number}
+        told = {**head, "box": list(self.box), "digits": digits, "number": self.number}
+        top = [{"label": label, "confidence": round(share, 4)} for label, share in self.top]
+        return {**told, "top": top} if top else told
+
+    @classmethod
+    def from_dict(cls, told: dict[str, Any]) -> "Line":
+        """The inverse of `to_dict`."""
+        digits = tuple(Digit(**{**d, "box": Box(*d["box"])}) for d in told["digits"])
+        top = tuple(Guess(**guess) for guess in told.get("top", ()))
+        return cls(**{**told, "box": Box(*told["box"]), "digits": digits, "top": top})
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,13 @@ GAP = " "  # What that spells: it parts two numbers, and is dropped at either en
 DIGIT = "#"  # Any digit, in a layout such as "##.#".
 
 Habits = dict[str, list[list[int]]]  # For each layout and each of its digits, the counts of 0 to 9.
-_KINDS = (("glyph", ()), ("line", (BLANK, RUBBISH)), ("line", (SIGN, BLANK, RUBBISH)))
+_KINDS = (
+    ("glyph", ()),
+    ("picture", ()),
+    ("line", (BLANK, RUBBISH)),
+    ("line", (SIGN, BLANK, RUBBISH)),
+)
+LONGEST_NAME = 255  # Of a class. A folder's name and a Home Assistant state hold no more.
 
 
 @dataclass(frozen=True)
@@ -45,12 +51,27 @@ class Confidence:
 
 
 @dataclass(frozen=True)
+class Preparation:
+    """The constants with which `vision.preparation` makes an input of a whole picture."""
+
+    sigma: float = 3.0  # Of the Gaussian that makes a local mean, in pixels of the 32×32.
+    floor: float = 1.0  # Grey levels added to the local spread, so that flat stays flat.
+    gain: float = 48.0  # Input levels for one local spread.
+    brightness: float = 0.2  # Share of the local mean that stays, since it may tell classes apart.
+
+    def __post_init__(self) -> None:
+        finite = all(map(math.isfinite, vars(self).values()))
+        if not (finite and min(self.sigma, self.floor) > 0):
+            raise ValueError(f"impossible constants: {self}")
+
+
+@dataclass(frozen=True)
 class Manifest:
     """The network's outputs are `labels` and then `silent`, which print nothing."""
 
     labels: tuple[str, ...]
     silent: tuple[str, ...]
-    input: Literal["glyph", "line"]
+    input: Literal["glyph", "line", "picture"]
     confidence: Confidence
     training: dict[str, Any] = field(default_factory=dict)
     figures: dict[str, Any] = field(default_factory=dict)
@@ -58,10 +79,15 @@ class Manifest:
     habits: Habits = field(default_factory=dict)
     subject: Literal["handwriting", "display"] = "handwriting"  # It decides how strips are cut.
     format: int = FORMAT  # That it was read in. It is always written in the newest.
+    preparation: Preparation | None = None  # Only a model of whole pictures has one.
 
     def __post_init__(self) -> None:
-        if not all(map(is_label, self.labels)) or len(set(self.labels)) != len(self.labels):
-            raise ValueError(f"labels must be distinct single characters: {self.labels}")
+        whole = self.input == "picture"
+        fits, kind = (is_name, "names") if whole else (is_label, "single characters")
+        if not all(map(fits, self.labels)) or len(set(self.labels)) != len(self.labels):
+            raise ValueError(f"labels must be distinct {kind}: {self.labels}")
+        if whole != (self.preparation is not None):
+            raise ValueError(f"input {self.input!r} does not go with {self.preparation}")
         if (self.input, self.silent) not in _KINDS:
             raise ValueError(f"input {self.input!r} does not go with outputs {self.silent}")
         if self.subject not in ("handwriting", "display"):
@@ -94,6 +120,12 @@ def is_label(text: str) -> bool:
     return len(text) == 1 and text != UNSURE and text.isprintable() and not text.isspace()
 
 
+def is_name(text: str) -> bool:
+    """Whether a class of whole pictures may be called so."""
+    plain = isinstance(text, str) and text.isprintable() and text == text.strip()
+    return plain and 0 < len(text) <= LONGEST_NAME and UNSURE not in text
+
+
 def read_manifest(path: Path) -> Manifest:
     try:
         fields = json.loads(path.read_bytes())
@@ -117,6 +149,7 @@ def read_manifest(path: Path) -> Manifest:
             dict(fields.get("habits", {})),
             fields.get("subject", "handwriting"),
             fields["format"],
+            Preparation(**fields["preparation"]) if fields.get("preparation") else None,
         )
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise Lenet5Error(

@@ -1,0 +1,48 @@
+"""A whole picture as the network's input. Training and every command use this one code."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from edge_runtime.model.manifest import Preparation
+from edge_runtime.model.network import FIELD
+from edge_runtime.vision.box import Box
+from edge_runtime.vision.pictures import Picture
+
+_FINE = 8 * FIELD  # Pixels. A large picture is first decoded and shrunk to this shorter side.
+_BATCH = 1024  # Bounds the memory.
+
+
+def thumbnail(picture: Picture, region: Box | None = None) -> np.ndarray:
+    """Stretch the picture, or a region of it, to 32×32: by averaging where it shrinks."""
+    region = region or picture.box
+    grey = picture.grey(region, max(1.0, min(region.width, region.height) / _FINE))
+    shrunk = (min(FIELD, grey.shape[1]), min(FIELD, grey.shape[0]))
+    return cv2.resize(cv2.resize(grey, shrunk, interpolation=cv2.INTER_AREA), (FIELD, FIELD))
+
+
+def levelled(thumbnails: np.ndarray, preparation: Preparation) -> np.ndarray:
+    """Even out light and contrast: grey levels [N, 32, 32] -> uint8 [N, 32, 32].
+
+    This is local contrast normalisation (Jarrett et al., 2009), with some brightness left in.
+    """
+    blur, pixels = _blur(preparation.sigma), np.empty(thumbnails.shape, np.uint8)
+    for start in range(0, len(thumbnails), _BATCH):
+        grey = thumbnails[start : start + _BATCH].astype(np.float32) - 128
+        mean = blur @ grey @ blur.T
+        detail = grey - mean
+        spread = np.sqrt(blur @ np.square(detail) @ blur.T)
+        spread = np.maximum(spread, spread.mean((1, 2), keepdims=True)) + preparation.floor
+        level = 128 + preparation.gain * detail / spread + preparation.brightness * mean
+        pixels[start : start + _BATCH] = np.rint(level).clip(0, 255)
+    return pixels
+
+
+@cache
+def _blur(sigma: float) -> np.ndarray:
+    """Row i holds the weights of a Gaussian mean about pixel i, over the pixels that exist."""
+    apart = np.arange(FIELD)[:, None] - np.arange(FIELD)
+    # Far tails would be denormal floats, on which some CPUs are very slow.
+    weights = np.exp(-0.5 * (apart / sigma) ** 2).round(9)
+    return (weights / weights.sum(1, keepdims=True)).astype(np.float32)
