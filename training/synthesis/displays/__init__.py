@@ -1,0 +1,1 @@
+"""Composed displays and meters: what the `display` model and the finder learn them from."""
