@@ -1,0 +1,127 @@
+"""Reading the cuttings. They are pasted on one sheet, so that the finder runs once for all."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from edge_runtime.reader import SURELY_RUBBISH, Pipeline
+from edge_runtime.recognise.interpretation import Interpretation
+from edge_runtime.recognise.lines import rows_of
+from edge_runtime.recognise.weighing import number_chances
+from edge_runtime.vision.box import Box
+from edge_runtime.vision.finder import Finder
+from edge_runtime.vision.overlaps import better_of
+from edge_runtime.vision.patch import cut_patch
+from edge_runtime.vision.pictures import Picture, resized
+from edge_runtime.vision.words import Mask, Word, words_in
+from lenet5.documents.tables.cuttings import HEIGHT, PAPER, Cutting
+
+_GAP = (24, 8)  # Pixels between two cuttings, across and down.
+_SEEN = 20  # Pixels: the height at which the finder sees the writing.
+_AT_ONCE = 6  # Words that share the reader's allowance of further views.
+
+
+@dataclass(frozen=True)
+class Token:
+    """A word, which may be a number."""
+
+    word: Word
+    tried: Interpretation | None  # None if it is surely letters.
+    is_number: float  # The chance of that.
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One line of writing in a cell."""
+
+    cutting: Cutting
+    tokens: list[Token]
+    place: np.ndarray  # Its middle on the page: x and y.
+    ink: np.ndarray
+
+    @property
+    def is_number(self) -> float:
+        widths = [token.word.box.width for token in self.tokens]
+        return float(np.average([token.is_number for token in self.tokens], weights=widths))
+
+
+def entries_of(pipeline: Pipeline, cuttings: list[Cutting]) -> list[Entry]:
+    if not cuttings:
+        return []
+    sheet, slots = _pasted(cuttings)
+    found = _words(pipeline.finder, sheet, slots)
+    found = [
+        own or _overlooked(c, slot) for own, c, slot in zip(found, cuttings, slots, strict=True)
+    ]
+    tokens = iter(_tokens(pipeline, Picture(sheet), [word for own in found for word in own]))
+    entries = []
+    for cutting, slot, words in zip(cuttings, slots, found, strict=True):
+        own = [next(tokens) for _ in words]
+        for line in rows_of(words, [True] * len(words)):
+            box = Box.around(words[i].box for i in line)
+            place = cutting.to_page @ (*np.subtract(box.centre, slot[:2]), 1)
+            ink = sheet[box.grown(HEIGHT, 0.45 * HEIGHT, sheet.shape).within(slot).slices]
+            entries.append(Entry(cutting, [own[i] for i in line], place, ink))
+    return entries
+
+
+def _pasted(cuttings: list[Cutting]) -> tuple[np.ndarray, list[Box]]:
+    """Return the sheet, and where each cutting lies on it. They stand on shelves, by height."""
+    sizes = np.array([cutting.grey.shape[::-1] for cutting in cuttings]) + _GAP
+    width = max(int(sizes[:, 0].max()), round(math.sqrt(sizes.prod(1).sum())))
+    slots, x, y, bottom = {}, width, 0, 0
+    for index in (-sizes[:, 1]).argsort(kind="stable").tolist():
+        across, down = sizes[index].tolist()
+        if x + across > width:
+            x, y, bottom = 0, bottom, bottom + down
+        slots[index] = Box(x + _GAP[0], y + _GAP[1], across - _GAP[0], down - _GAP[1])
+        x += across
+    sheet = np.full((bottom + _GAP[1], width + _GAP[0]), PAPER, np.uint8)
+    for index, slot in slots.items():
+        sheet[slot.slices] = cuttings[index].grey
+    return sheet, [slots[index] for index in range(len(cuttings))]
+
+
+def _words(finder: Finder, sheet: np.ndarray, slots: list[Box]) -> list[list[Word]]:
+    whole = Box(0, 0, *sheet.shape[::-1])
+    size = (round(whole.width * _SEEN / HEIGHT), round(whole.height * _SEEN / HEIGHT))
+    found: list[list[Word]] = [[] for _ in slots]
+    left, top, width, height = np.array(slots).T
+    for word in better_of([], words_in(finder.maps(resized(sheet, size)), whole, size)):
+        x, y = word.box.centre
+        for index in np.flatnonzero(
+            (left < x) & (x < left + width) & (top < y) & (y < top + height)
+        ):
+            found[index].append(word)
+    return found
+
+
+def _overlooked(cutting: Cutting, slot: Box) -> list[Word]:
+    """The finder takes some bare 1s for rules. Here the rules are gone, so such ink is writing."""
+    if cutting.tall is None:
+        return []
+    box = cutting.tall.scaled(1, *slot[:2])
+    path = np.array([[box.x, box.centre[1]], [box.right, box.centre[1]]])
+    mask = Mask(np.full((slot.height, slot.width), 255, np.uint8), (1, 1), slot[:2])
+    height = min(box.height, 1.5 * HEIGHT)
+    return [Word(path, height, (HEIGHT / 2, HEIGHT / 2), _SEEN, 0, 0, -9, False, mask)]
+
+
+def _tokens(pipeline: Pipeline, sheet: Picture, words: list[Word]) -> list[Token]:
+    letters = pipeline.manifest.reads_letters
+    worth = [i for i, word in enumerate(words) if letters or word.rubbish <= SURELY_RUBBISH]
+    patches = [
+        replace(cut_patch(sheet, replace(words[i], light=False)), covered=False) for i in worth
+    ]
+    tried = [
+        one
+        for start in range(0, len(patches), _AT_ONCE)
+        for one in pipeline.recogniser.interpret(patches[start : start + _AT_ONCE])
+    ]
+    tokens = [Token(word, None, 0.0) for word in words]
+    for index, one, chance in zip(
+        worth, tried, number_chances(tried, pipeline.manifest), strict=True
+    ):
+        tokens[index] = Token(words[index], one, chance)
+    return tokens

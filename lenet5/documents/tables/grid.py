@@ -1,0 +1,60 @@
+"""A table's rules, in order."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from edge_runtime.vision.box import Box
+from lenet5.documents.tables.rules import STEP, Rule
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Where a table has no border, its outer rule is one that is nowhere `seen`."""
+
+    across: list[Rule]  # From top to bottom.
+    down: list[Rule]  # From left to right.
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.across) - 1, len(self.down) - 1
+
+    @property
+    def transposed(self) -> "Grid":
+        return Grid(self.down, self.across)
+
+    @cached_property
+    def corners(self) -> np.ndarray:
+        """float [across, down, 2]: x and y of each crossing."""
+        return crossings(self.across, self.down)
+
+    @property
+    def box(self) -> Box:
+        return box_around(self.corners)
+
+    @cached_property
+    def drawn(self) -> np.ndarray:
+        """float [across, columns]: the share of each cell's top edge that is seen."""
+        knots = (self.corners[..., 0] / STEP).round().astype(int)
+        shares = []
+        for rule, ends in zip(self.across, knots.clip(0, len(self.across[0].seen)), strict=True):
+            counts = np.append(0, rule.seen.cumsum())[ends]
+            shares.append(np.diff(counts) / np.diff(ends).clip(1))
+        return np.array(shares)
+
+    def with_across(self, rules: list[Rule]) -> "Grid":
+        return replace(self, across=rules)
+
+
+def crossings(across: list[Rule], down: list[Rule]) -> np.ndarray:
+    y = np.array([[rule.at[len(rule.at) // 2]] * len(down) for rule in across])
+    for _ in range(3):  # Each round divides the error by the product of two slopes.
+        x = np.array([rule.aside(along) for rule, along in zip(down, y.T, strict=True)]).T
+        y = np.array([rule.aside(along) for rule, along in zip(across, x, strict=True)])
+    return np.stack([x, y], -1)
+
+
+def box_around(points: np.ndarray) -> Box:
+    flat = points.reshape(-1, 2)
+    return Box.between(*flat.min(0).tolist(), *flat.max(0).tolist())

@@ -1,0 +1,136 @@
+"""The marks on a table without its rules, and the cell that each belongs to."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edge_runtime.vision.box import Box
+from lenet5.documents.tables.grid import Grid
+from lenet5.documents.tables.rules import Rule
+
+OUTSIDE = -1
+_FAINTEST, _OVER_GRAIN, _OF_PEN = 10, 3.0, 0.16  # Least ink: in levels, and against these two.
+_EDGE = 0.35  # Of a stroke's darkness: where it ends.
+_LOWEST = 7  # Pixels. Lower marks say nothing of the writing's height.
+# The next are in heights of the writing.
+_JOINED = 0.7  # Marks that are nearer are one word, unless a rule parts them.
+_ONE_LINE, _ONE_DIGIT = 1.7, 1.1
+_MOSTLY = 0.7  # The share of a mark that makes it a cell's own.
+_ASTRIDE = 0.3  # With this share of a digit in each of two cells, it may be either's.
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Connected strokes. Each array of pixels has one entry for each pixel of a stroke."""
+
+    x: np.ndarray
+    y: np.ndarray
+    mark: np.ndarray  # Which it is a part of.
+    boxes: np.ndarray  # [marks, 4].
+    height: float  # Of the writing.
+    contrast: float
+    mask: np.ndarray  # uint8, of the page's shape.
+
+
+def marks_of(ink: np.ndarray, grid: Grid) -> Marks | None:
+    """Return None for a table that is blank."""
+    box = grid.box.within(Box(0, 0, *ink.shape[::-1]))
+    counts = np.bincount(ink[box.slices][::2, ::2].ravel(), minlength=256).cumsum()
+    floor = max(_FAINTEST, int(_OVER_GRAIN * counts.searchsorted(0.75 * counts[-1])))
+    paler = counts[min(floor, 255)]
+    contrast = float(counts.searchsorted(paler + 0.8 * (counts[-1] - paler)))
+    smooth = cv2.GaussianBlur(ink, (3, 3), 0.6)
+    peaks = cv2.dilate(smooth, np.ones((7, 7), np.uint8))
+    mask = cv2.compare(smooth, cv2.convertScaleAbs(peaks, alpha=_EDGE), cv2.CMP_GT)
+    least = max(floor, _OF_PEN * contrast)
+    mask &= cv2.compare(peaks, 1.3 * least, cv2.CMP_GT) & cv2.compare(
+        smooth, 0.7 * least, cv2.CMP_GT
+    )
+    _, labels, stats, middles = cv2.connectedComponentsWithStats(mask)
+    y, x = np.divmod(np.flatnonzero(mask), mask.shape[1])
+    mark = labels[y, x]
+    inside = (np.abs(middles - box.centre) < np.divide(box[2:], 2)).all(1) & (
+        stats[:, 3] >= _LOWEST
+    )
+    inside[0] = False
+    if not inside.any():
+        return None
+    # A mark counts by its darkness, and so that one large blot does not outvote the digits.
+    amounts = np.bincount(mark, smooth[y, x], len(stats))
+    heights, weights = stats[inside, 3], (amounts / stats[:, 2:4].max(1))[inside]
+    order = heights.argsort()
+    height = float(heights[order][weights[order].cumsum().searchsorted(0.6 * weights.sum())])
+    return Marks(x, y, mark, stats[:, :4], height, contrast, mask)
+
+
+@dataclass(frozen=True)
+class Placed:
+    cell: np.ndarray  # For each pixel of the marks: row * columns + column, or OUTSIDE.
+    cut: set[int]  # Cells that may hold only a part of their number.
+
+
+def place(marks: Marks, grid: Grid) -> Placed:
+    """A stroke that strays over a rule stays with its digit, and a word stays in one row."""
+    rows, columns = grid.shape
+    row = _bands(grid.across, marks.y, marks.x)
+    column = _bands(grid.down, marks.x, marks.y)
+    word, words = _words(marks, grid)
+    usual_row, _ = _majority(word, row)
+    row = np.where((words[:, 3] < _ONE_LINE * marks.height)[word], usual_row[word], row)
+    # Only where no rule is drawn can a word lie in two columns.
+    usual_column, _ = _majority(word, np.where((column > 0) & (column <= columns), column, 0), 1)
+    column = np.where((word > 0) & (usual_column[word] > 0), usual_column[word], column)
+    row = np.where(word > 0, row, _bands(grid.across, marks.y, marks.x))
+    own = row * (columns + 2) + column
+    usual, share = _majority(marks.mark, own)
+    is_digit = (marks.boxes[:, 2:] < np.multiply((_ONE_DIGIT, _ONE_LINE), marks.height)).all(1)
+    cell = np.where((is_digit | (share > _MOSTLY))[marks.mark], usual[marks.mark], own)
+
+    def numbered(places: np.ndarray) -> np.ndarray:
+        row, column = np.divmod(places, columns + 2)
+        inside = (row > 0) & (row <= rows) & (column > 0) & (column <= columns)
+        return np.where(inside, (row - 1) * columns + column - 1, OUTSIDE)
+
+    # A digit on a rule, with more digits close to it on the other side, may belong to those.
+    strayed = (np.abs(cell - own) == 1) & (share < 1 - _ASTRIDE)[marks.mark] & (word > 0)
+    strayed &= np.bincount(word, cell == own)[word] > np.bincount(word)[word] / 2
+    cut = set(numbered(np.append(own[strayed], cell[strayed])).tolist())
+    return Placed(numbered(cell), cut)
+
+
+def _bands(rules: list[Rule], aside: np.ndarray, along: np.ndarray) -> np.ndarray:
+    """Return for each pixel how many of the rules lie before it."""
+    every = np.arange(along.max() + 1)
+    places = np.maximum.accumulate([rule.aside(every) for rule in rules]).T
+    far = float(aside.max() + 2)
+    keys = (places.clip(-0.5, far - 1) + far * every[:, None]).ravel()
+    return keys.searchsorted(aside + far * along) - along * len(rules)
+
+
+def _words(marks: Marks, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """Return each pixel's word, which is 0 on a rule, and the words' boxes."""
+    smear = cv2.dilate(marks.mask, np.ones((1, round(_JOINED * marks.height) | 1), np.uint8))
+    points = grid.corners.swapaxes(0, 1)
+    for rule, ends, drawn in zip(grid.down, points[..., 1], grid.transposed.drawn, strict=True):
+        for row in np.flatnonzero(drawn > 0.2).tolist():
+            along = np.linspace(ends[row], ends[row + 1], 2 + int(ends[row + 1] - ends[row]) // 40)
+            line = np.column_stack([rule.aside(along), along]).round().astype(np.int32)
+            cv2.polylines(smear, [line], False, (0,))
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(smear, connectivity=4)
+    return labels[marks.y, marks.x], stats[:, :4]
+
+
+def _majority(
+    group: np.ndarray, value: np.ndarray, least: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each group's commonest value from `least` up, and its share."""
+    span = int(value.max()) + 1
+    pairs, counts = np.unique(
+        (group.astype(np.int64) * span + value)[value >= least], return_counts=True
+    )
+    order = counts.argsort(kind="stable")  # The commonest is written last.
+    usual, most = np.zeros((2, group.max() + 1), int)
+    groups, values = np.divmod(pairs[order], span)
+    usual[groups], most[groups] = values, counts[order]
+    return usual, most / np.bincount(group).clip(1)
