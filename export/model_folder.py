@@ -20,6 +20,7 @@ from edge_runtime.reader import Pipeline
 from export import tflite_writer
 from export.finder_folder import write_finder_folder
 from export.folding import fold
+from export.metadata import metadata
 from export.onnx_writer import to_onnx
 from export.quantise import quantise
 from export.samples import load_samples
@@ -61,12 +62,13 @@ def export_model(
 
 def write_folder(path: Path, stored: FloatModel, network: IntegerNetwork) -> None:
     floats = distances(stored.model, stored.calibration)
+    about = metadata(stored.manifest)
     shutil.copyfile(stored.path / folder.KERAS, path / folder.KERAS)
-    (path / folder.TFLITE).write_bytes(tflite_writer.with_custom_op(network))
+    (path / folder.TFLITE).write_bytes(tflite_writer.with_custom_op(network, about))
     (path / folder.PORTABLE).write_bytes(
-        tflite_writer.portable(network, farthest(floats, stored.manifest))
+        tflite_writer.portable(network, farthest(floats, stored.manifest), about)
     )
-    (path / folder.ONNX).write_bytes(to_onnx(network))
+    (path / folder.ONNX).write_bytes(to_onnx(network, about))
     engine, recorded = (
         NumpyEngine(network),
         max(1, _RECORDED_COLUMNS // stored.calibration.shape[2]),

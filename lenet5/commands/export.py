@@ -3,7 +3,8 @@ from pathlib import Path
 import click
 
 from edge_runtime.model.folder import is_finder
-from lenet5.commands.common import needs_desktop, number
+from lenet5.commands.common import number
+from lenet5.desktop import needs_desktop
 
 
 @click.command()

@@ -7,7 +7,8 @@ import click
 from edge_runtime.model.folder import DEFAULT_MODEL, open_model
 from edge_runtime.parity.table import engine_rows
 from edge_runtime.parity.verify import Report, verify_recorded
-from lenet5.commands.common import json_option, needs_desktop, print_table
+from lenet5.commands.common import json_option, print_table
+from lenet5.desktop import needs_desktop
 
 
 @click.command()
