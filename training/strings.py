@@ -9,15 +9,15 @@ import tensorflow as tf
 
 from edge_runtime.decode.sweep import ink_weights, rubbish_scores
 from edge_runtime.model.network import FIELD, STEP, positions
-from training.distortions import smooth_noise, warp
 from training.network import normalise
 from training.synthesis.strips import Sample, steps_needed
 
-BATCH_WIDTH = 6144  # Pixels: about 95 strips.
+BATCH_WIDTH = 6144  # Pixels: about 85 strips.
 _FRAME_WEIGHT = 0.5  # Of rejection at each position, beside rejection of the whole strip.
 _REJECTION_WEIGHT = 1.0
 _LENIENCE = 0.35
-_OVERLAP = 12  # Pixels of blank margin that neighbours share.
+_OVERLAP = 16  # Pixels of blank margin that neighbours share.
+_BEND = 14  # Pixels over which a bend changes.
 
 
 class Batch(NamedTuple):
@@ -48,6 +48,16 @@ def _varied(sample: Sample, noise: np.ndarray) -> np.ndarray:
     return cv2.addWeighted(pixels, 1.08 + 0.25 * gain + floor / 255, pixels, 0, -floor)
 
 
+def _bent(line: np.ndarray, rng: np.random.Generator, pixels: float) -> np.ndarray:
+    """Move each pixel by about this much, and its neighbours alike."""
+    width = line.shape[1]
+    knots = rng.standard_normal((2, FIELD // _BEND + 1, width // _BEND), np.float32) * pixels
+    x, y = (cv2.resize(field, (width, FIELD), interpolation=cv2.INTER_CUBIC) for field in knots)
+    x += np.arange(width, dtype=np.float32)
+    y += np.arange(FIELD, dtype=np.float32)[:, None]
+    return cv2.remap(line, x, y, cv2.INTER_LINEAR)
+
+
 def make_batch(
     samples: Sequence[Sample], labels: Sequence[str], rng: np.random.Generator, strength: float
 ) -> Batch:
@@ -65,10 +75,7 @@ def make_batch(
     for strip, start in zip(strips, starts, strict=False):
         place = line[0, :, start : start + strip.shape[1]]
         np.maximum(place, strip, out=place)
-    y, x = np.ogrid[:FIELD, : line.shape[2]]
-    bends = smooth_noise(rng, (2 * line.shape[2] // 128 + 2, FIELD, 128), 7) * (0.75 * strength)
-    bends = bends.transpose(1, 0, 2).reshape(FIELD, -1)
-    line = warp(line, (x + bends[:, : x.size])[None], (y + bends[:, -x.size :])[None])
+    line = _bent(line[0], rng, 0.8 * strength)[None]
     lengths = np.array([positions(strip.shape[1]) for strip in strips], np.int32)
     steps = np.arange(lengths.max())
     places = np.array(starts[:-1])[:, None] // STEP + np.minimum(steps, lengths[:, None] - 1)
