@@ -55,18 +55,24 @@ class NumberRules:
             return f"{line.best} does not fit --decimals {self.decimals}, so it has no number."
         return None
 
-    def _numbered(self, line: Line) -> Line:
-        meanings = self._meanings(line.text)
-        if line.sure and not self._in_range(meanings):
-            return doubted(line)
-        return replace(line, number=meanings[0] if len(meanings) == 1 else None)
+    def number(self, text: str) -> float | None:
+        """Return None unless the text means one number, in one way."""
+        meanings = self._meanings(text)
+        return meanings[0] if len(meanings) == 1 else None
 
-    def _in_range(self, meanings: list[float]) -> bool:
+    def allows(self, text: str) -> bool:
+        """Whether all that the text can mean lies in the range."""
         if self.min is None and self.max is None:
             return True
+        meanings = self._meanings(text)
         least = -math.inf if self.min is None else self.min
         most = math.inf if self.max is None else self.max
         return bool(meanings) and all(least <= meaning <= most for meaning in meanings)
+
+    def _numbered(self, line: Line) -> Line:
+        if line.sure and not self.allows(line.text):
+            return doubted(line)
+        return replace(line, number=self.number(line.text))
 
     def _meanings(self, text: str) -> list[float]:
         found = _NUMERAL.fullmatch(text.replace(" ", "") if self.joined else text)
