@@ -4,10 +4,12 @@ import os
 
 import numpy as np
 
+from edge_runtime.data.thumbnails import Pictures, thumbnails
 from edge_runtime.engines import open_engine
 from edge_runtime.errors import UsageError
 from edge_runtime.model.folder import DEFAULT_MODEL, open_model
 from edge_runtime.model.network import FIELD
+from edge_runtime.vision.preparation import levelled
 
 
 class Classifier:
@@ -18,6 +20,13 @@ class Classifier:
         self._engine = open_engine(engine, folder)
         self.labels = folder.manifest.outputs
         self.engine = self._engine.name
+        self._preparation = folder.manifest.preparation
+
+    def prepare(self, pictures: Pictures) -> np.ndarray:
+        """For a model of whole pictures: paths, PIL images or arrays -> uint8 [N, 32, 32]."""
+        if self._preparation is None:
+            raise UsageError("This model reads writing, not whole pictures. Use a Reader.")
+        return levelled(thumbnails(pictures), self._preparation)
 
     def distances(self, glyphs: np.ndarray) -> np.ndarray:
         """uint8 [N, 32, 32] -> float32 [N, labels]."""

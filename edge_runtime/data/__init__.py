@@ -10,22 +10,23 @@ from edge_runtime.errors import Lenet5Error
 __all__ = ["Glyphs", "Row", "Split", "load"]
 
 
-def load(path: str | os.PathLike[str], split: Split) -> Glyphs | list[Row]:
+def load(path: str | os.PathLike[str], split: Split, whole: bool = False) -> Glyphs | list[Row]:
     """Load arrays of single glyphs, or a list of picture files with their text.
 
-    Data that has no splits is returned whole.
+    Data that has no splits is returned in full. With `whole`, it is for a model of whole pictures:
+    a label is any name, arrays may have colour, and they are never inverted.
     """
     path = Path(path)
     if not path.exists():
         raise Lenet5Error(f"There is no file or folder {path}. Check the path.")
     if path.is_dir():
         if arrays.idx_files(path):
-            return arrays.read_idx_folder(path, split)
+            return arrays.read_idx_folder(path, split, whole)
         if (path / tables.COLLECTED).is_file():
             return tables.read_table(path / tables.COLLECTED)
-        return label_folders.read(path, split)
+        return label_folders.read(path, split, whole)
     if path.suffix.lower() == ".npz":
-        return arrays.read_npz(path, split)
+        return arrays.read_npz(path, split, whole)
     if path.suffix.lower() in (".jsonl", ".csv"):
         return tables.read_table(path)
     raise Lenet5Error(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edge_runtime.data.types import Glyphs, Row
+from edge_runtime.data.types import OR_PICTURES, Glyphs, Row
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.manifest import is_label
 from edge_runtime.vision.glyph import as_fields, centre_glyph
@@ -17,7 +17,8 @@ def single_glyphs(data: Glyphs | list[Row]) -> Glyphs:
         if len(row.lines) != 1 or not is_label(row.lines[0]):
             raise Lenet5Error(
                 f"{row.where} has the text '{' '.join(row.lines)}', but this model takes one "
-                "character a picture (not ? or a space). For whole numbers, use camera."
+                "character a picture (not ? or a space). For whole numbers, use camera. "
+                + OR_PICTURES
             )
         images.append(centre_glyph(lone_ink(row.picture().whole())))
         if not images[-1].any():

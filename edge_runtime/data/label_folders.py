@@ -5,11 +5,14 @@ import unicodedata
 from contextlib import suppress
 from pathlib import Path
 
-from edge_runtime.data.types import Row, Split
+from edge_runtime.data.types import NAME_RULE, OR_PICTURES, Row, Split
 from edge_runtime.errors import Lenet5Error
-from edge_runtime.model.manifest import is_label
+from edge_runtime.model.manifest import UNSURE, is_label, is_name
 
 _LEFT_BY_WINDOWS = ("thumbs.db", "desktop.ini")
+_NOTES = (".txt", ".md", ".csv", ".json", ".xml")  # Data sets keep these beside their pictures.
+_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+_NO_CLASS = (UNSURE, "no-class")  # Windows allows no ? in a name.
 _NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+)?")
 
 
@@ -27,16 +30,25 @@ def _subfolders(folder: Path) -> list[Path]:
     return [entry for entry in visible(folder) if entry.is_dir()]
 
 
-def read(folder: Path, split: Split) -> list[Row]:
-    if (folder / "train").is_dir() or (folder / "test").is_dir():
-        folder = folder / split
-        if not folder.is_dir():
-            raise Lenet5Error(f"The {split} split, {folder}, is missing. Add it.")
+def read(folder: Path, split: Split, whole: bool = False) -> list[Row]:
+    splits = {_SPLITS.get(child.name.lower()): child for child in _subfolders(folder)}
+    if splits.keys() & {"train", "test"}:
+        if split not in splits:
+            raise Lenet5Error(f"The {split} split, {folder / split}, is missing. Add it.")
+        folder = splits[split]
     rows = []
     for child in _subfolders(folder):
         nested = _subfolders(child)
+        if whole and nested and _files(child):
+            raise Lenet5Error(
+                f"{child} holds both files and the folder {nested[0].name}, so it is unclear which "
+                "is the class. Move one or the other."
+            )
         for leaf in nested or [child]:
-            rows += _rows(leaf, child.name if nested else "")
+            lines, files = _name(leaf) if whole else (_label(leaf),), _files(leaf)
+            if not files:
+                raise Lenet5Error(f"The class {leaf} is empty. Add pictures to it, or remove it.")
+            rows += [Row(file, lines, str(leaf), child.name if nested else "") for file in files]
     if not rows:
         raise Lenet5Error(
             f"{folder} holds no data. It needs IDX files, or a subfolder of pictures for each label."
@@ -44,16 +56,27 @@ def read(folder: Path, split: Split) -> list[Row]:
     return rows
 
 
-def _rows(folder: Path, writer: str) -> list[Row]:
+def _files(folder: Path) -> list[Path]:
+    return [e for e in visible(folder) if e.is_file() and e.suffix.lower() not in _NOTES]
+
+
+def _name(folder: Path) -> tuple[str, ...]:
+    """Unicode names do not count here: `cat` and `bus` are among them."""
+    name = unicodedata.normalize("NFC", folder.name).strip()
+    if name in _NO_CLASS:
+        return ()
+    if not is_name(name):
+        raise Lenet5Error(f"{folder} is not named after a class. {NAME_RULE}")
+    return (name,)
+
+
+def _label(folder: Path) -> str:
     label = unicodedata.normalize("NFC", folder.name)
     with suppress(KeyError):  # No folder can be called "." or "/", so Unicode names count too.
         label = unicodedata.lookup(label)
     if not (is_label(label) or _NUMBER.fullmatch(label)):
         raise Lenet5Error(
             f"{folder} is not named after a label. Name it with a number, one character (not ? or "
-            "a space), or that character's Unicode name, such as 'full stop'."
+            f"a space), or that character's Unicode name, such as 'full stop'. {OR_PICTURES}"
         )
-    files = [entry for entry in visible(folder) if entry.is_file()]
-    if not files:
-        raise Lenet5Error(f"The class {folder} is empty. Add pictures to it, or remove it.")
-    return [Row(file, (label,), str(folder), writer) for file in files]
+    return label

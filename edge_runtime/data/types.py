@@ -1,5 +1,7 @@
 """The two shapes that labelled data takes once loaded."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -10,11 +12,13 @@ from edge_runtime.errors import Lenet5Error
 from edge_runtime.vision.pictures import Picture
 
 Split = Literal["train", "test"]
+NAME_RULE = "A class's name is printable text of at most 255 characters, without a ?."
+OR_PICTURES = "For classes with names, train with --recipe pictures."
 
 
 @dataclass(frozen=True)
 class Glyphs:
-    images: np.ndarray  # uint8 [N, height, width], ink high.
+    images: np.ndarray  # uint8 [N, height, width]. Ink is high, unless they are whole pictures.
     labels: np.ndarray  # str [N].
     writers: np.ndarray | None = None  # str [N].
 
@@ -34,3 +38,8 @@ class Row:
         except Lenet5Error as error:
             raise Lenet5Error(f"{self.where}: {error}") from error
         return picture
+
+
+def in_natural_order(names: Iterable[str]) -> list[str]:
+    """Sort so that 2 comes before 10, and frame_2 before frame_10."""
+    return sorted(names, key=lambda name: (re.sub(r"[0-9]+", lambda n: n[0].zfill(20), name), name))
