@@ -42,8 +42,12 @@ log = logging.getLogger("lenet5")
 
 
 def make_recipe(settings: Settings) -> Recipe:
-    if settings.recipe == "camera" and settings.init:
+    if settings.fine_tunes:
         return FineTuning(settings)
+    if settings.recipe == "display":
+        from training.recipes.display import Display
+
+        return Display(settings)
     if settings.recipe in ("camera", "finder"):
         log.info("Tracing the digits and composing scenes. This takes minutes.")
         banks = load_banks([Path(path) for path in settings.data] or [cached_mnist()])
@@ -161,7 +165,8 @@ def _write_results(
     recipe.model.save(draft / folder.KERAS)
     # A model folder travels, so it names its data without saying where that lay.
     names = {
-        "data": [Path(path).name for path in settings.data] or ["mnist"],
+        "data": [Path(path).name for path in settings.data]
+        or ["mnist"] * (settings.recipe != "display"),
         "init": settings.init and Path(settings.init).name,
         "warm_start": settings.warm_start and Path(settings.warm_start).name,
     }

@@ -5,6 +5,8 @@ from typing import Any
 
 from edge_runtime.errors import UsageError
 
+_ON_STRINGS = ("camera", "display")
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -17,7 +19,11 @@ class Settings:
     seed: int = 0
     data: tuple[str, ...] = ()
     init: str | None = None
-    warm_start: str | None = None  # Weights that a full run of `camera` begins with.
+    warm_start: str | None = None  # Weights that a full run on composed scenes begins with.
+
+    @property
+    def fine_tunes(self) -> bool:
+        return self.recipe in _ON_STRINGS and self.init is not None
 
 
 _DEFAULTS = {
@@ -27,6 +33,7 @@ _DEFAULTS = {
     ),
     "modern": Settings("modern", epochs=160, loss="map", weight_decay=0.03),
     "camera": Settings("camera", epochs=70, loss="forward", weight_decay=0.02),
+    "display": Settings("display", epochs=60, loss="forward", weight_decay=0.02),
     "finder": Settings("finder", epochs=32, loss="maps", weight_decay=0.02),
 }
 _FINE_TUNING_EPOCHS = 12
@@ -37,14 +44,17 @@ def settings_for(recipe: str, **options: Any) -> Settings:
     if recipe not in _DEFAULTS:
         raise UsageError(f"There is no recipe {recipe!r}. Choose from {', '.join(_DEFAULTS)}.")
     given = {name: value for name, value in options.items() if value is not None}
-    if recipe == "camera" and given.keys() & {"loss", "rubbish"}:
-        raise UsageError("The camera recipe trains on strings. Leave out --loss and --rubbish.")
+    if recipe in _ON_STRINGS and given.keys() & {"loss", "rubbish"}:
+        raise UsageError(f"The {recipe} recipe trains on strings. Leave out --loss and --rubbish.")
     if recipe == "finder" and given.keys() & {"loss", "rubbish", "prototypes", "init"}:
         raise UsageError(
             "The finder is no LeNet-5. Leave out --loss, --rubbish, --prototypes and --init."
         )
-    if "warm_start" in given and (recipe != "camera" or "init" in given):
-        raise UsageError("--warm-start is for the camera recipe, without --init. Use --init alone.")
-    if recipe == "camera" and "init" in given:
+    if "warm_start" in given and (recipe not in (*_ON_STRINGS, "finder") or "init" in given):
+        raise UsageError(
+            "--warm-start is for the camera, display and finder recipes, without --init. "
+            "Use --init alone."
+        )
+    if recipe in _ON_STRINGS and "init" in given:
         given.setdefault("epochs", _FINE_TUNING_EPOCHS)
     return replace(_DEFAULTS[recipe], **given)

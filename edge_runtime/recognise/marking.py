@@ -39,7 +39,7 @@ def marked_line(
 def doubted(line: Line) -> Line:
     """Return the line with nothing of it sure."""
     digits = tuple(replace(digit, sure=False) for digit in line.digits)
-    text = re.sub(r"\S", UNSURE, line.text)
+    text = UNSURE if line.top else re.sub(r"\S", UNSURE, line.text)  # A class is one thing.
     return replace(line, text=text, confidence=0.0, digits=digits, number=None, rivals=())
 
 

@@ -3,7 +3,8 @@ from typing import Any
 
 import click
 
-from lenet5.commands.common import needs_desktop, number
+from lenet5.commands.common import number
+from lenet5.desktop import needs_desktop
 from lenet5.lost_zeros import refuse_lost_zeros
 
 
@@ -11,14 +12,14 @@ from lenet5.lost_zeros import refuse_lost_zeros
 @click.option(
     "--recipe",
     required=True,
-    type=click.Choice(["paper", "paper-distorted", "modern", "camera", "finder"]),
+    type=click.Choice(["paper", "paper-distorted", "modern", "camera", "display", "finder"]),
 )
 @click.option(
     "--data", multiple=True, metavar="PATH", help="May be repeated. The default downloads MNIST."
 )
 @click.option("--out", required=True, type=click.Path(path_type=Path), metavar="RUN")
 @click.option("--init", metavar="MODEL", help="Start from this model or run.")
-@click.option("--warm-start", metavar="MODEL", help="Begin a full camera run with these weights.")
+@click.option("--warm-start", metavar="MODEL", help="Begin a full run with these weights.")
 @click.option("--epochs", type=click.IntRange(1))
 @click.option("--seed", type=click.IntRange(0))
 @click.option("--loss", type=click.Choice(["mse", "map"]), help="The paper's eq. 8 or eq. 9.")
@@ -39,7 +40,7 @@ def train(
         from training.settings import settings_for
 
     settings = settings_for(recipe, **options)
-    if settings.recipe == "camera" and settings.init and not (resume or trust_labels):
+    if settings.fine_tunes and settings.init and not (resume or trust_labels):
         refuse_lost_zeros(settings.data, settings.init)
     outcome = run.train(settings, out, resume, overwrite)
     click.echo(outcome.summary)

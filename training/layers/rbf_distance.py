@@ -5,12 +5,19 @@ from typing import Any
 import keras
 from keras import ops
 
+from edge_runtime.model.network import AMPLITUDE
+
 
 def squared_distances(states: Any, prototypes: Any) -> Any:
     # Expanded into a matrix product, which is far cheaper than a difference for each label.
     cross = ops.matmul(states, ops.transpose(prototypes))
     own = ops.sum(ops.square(states), axis=-1, keepdims=True)
     return own - 2 * cross + ops.sum(ops.square(prototypes), axis=-1)
+
+
+def _within_reach(prototypes: Any) -> Any:
+    """F6 gives nothing past its amplitude, and int8 holds nothing past it."""
+    return ops.clip(prototypes, -AMPLITUDE, AMPLITUDE)
 
 
 @keras.saving.register_keras_serializable("lenet5")
@@ -31,6 +38,7 @@ class RbfDistance(keras.layers.Layer):
             (self.outputs, input_shape[-1]),
             keras.initializers.RandomUniform(-1, 1),
             trainable=self.trainable,
+            constraint=_within_reach,
             name="prototypes",
         )
 

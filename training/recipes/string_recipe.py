@@ -23,7 +23,6 @@ from training.strings import Batch, make_batch, string_loss
 from training.synthesis.strips import Sample
 
 LABELS, SILENT = tuple("0123456789.-/:"), (SIGN, BLANK, RUBBISH)
-_SPELLINGS = (*LABELS, GAP)
 TEMPERATURE = 6.0
 OFFERED = 150  # Strips offered to a batch, which is more than it holds.
 _FADE_FROM, _FADED = 0.8, 0.55  # From this progress on, distortions fall to that strength.
@@ -33,18 +32,19 @@ _CALIBRATION = (256, 128)  # Pieces of line, and their width.
 class StringRecipe:
     rate: float
     steps: int
+    labels: tuple[str, ...] = LABELS
     strength = 0.85  # Of the distortions.
 
     def __init__(
         self, settings: Settings, training: list[Sample], validation: list[Sample]
     ) -> None:
-        self.settings = settings
+        self.settings, self._spellings = settings, (*self.labels, GAP)
         self.training, self.validation = training, validation
         digest = hashlib.sha256()
         for sample in training:
             digest.update(sample.pixels.tobytes() + str(sample.text).encode())
         self.fingerprint = digest.hexdigest()
-        self.model = build_lenet5(LABELS + SILENT, settings.prototypes == "trainable")
+        self.model = build_lenet5(self.labels + SILENT, settings.prototypes == "trainable")
         self._optimiser = Soap(self.model, self._loss, settings.weight_decay)
         self.state = self._optimiser.variables
 
@@ -66,7 +66,7 @@ class StringRecipe:
 
     def _batch(self, progress: float, rng: np.random.Generator) -> Batch:
         strength = float(np.interp(progress, (_FADE_FROM, 1), (self.strength, _FADED)))
-        return make_batch(self.draw(rng), _SPELLINGS, rng, strength)
+        return make_batch(self.draw(rng), self._spellings, rng, strength)
 
     def review(self, samples: list[Sample]) -> Review:
         """Read each strip in one view. Ink that is no number reads as the empty text."""
@@ -78,7 +78,7 @@ class StringRecipe:
                 found = line[at : at + positions(strip.shape[1])]
                 at += strip.shape[1] // STEP
                 odds = np.average(rubbish_scores(found, TEMPERATURE), weights=ink_weights(strip))
-                best = search(sweep_graph(likely_outputs(found, TEMPERATURE), _SPELLINGS))[0]
+                best = search(sweep_graph(likely_outputs(found, TEMPERATURE), self._spellings))[0]
                 answers.append("" if odds > 0 else comparable([best.text]))
                 confidences.append(
                     0 if odds > 0 else math.exp(-best.forward) / (1 + math.exp(odds))
@@ -99,7 +99,7 @@ class StringRecipe:
         pieces = min(_CALIBRATION[0], line.shape[1] // _CALIBRATION[1])
         line = line[:, : pieces * _CALIBRATION[1]].reshape(FIELD, pieces, -1)
         return Outcome(
-            Manifest(LABELS, SILENT, "line", confidence, figures=figures),
+            Manifest(self.labels, SILENT, "line", confidence, figures=figures),
             np.ascontiguousarray(line.transpose(1, 0, 2)),
             review,
             summary
