@@ -12,6 +12,15 @@ _INK = "The background is 0 and full ink is 255."
 
 def preparation(manifest: Manifest) -> str:
     """Say in words how a picture becomes the network's pixels."""
+    if constants := manifest.preparation:
+        return (
+            "The whole picture in grey (0.299 R + 0.587 G + 0.114 B, 0 to 255), stretched to 32x32 "
+            f"by area averaging. With blur() a Gaussian mean of sigma {constants.sigma} over the "
+            "pixels that exist: mean = blur(grey); detail = grey - mean; "
+            "spread = sqrt(blur(detail^2)), raised to at least its average over the picture; "
+            f"pixel = 128 + {constants.gain} * detail / (spread + {constants.floor}) "
+            f"+ {constants.brightness} * (mean - 128), rounded and clipped to 0..255."
+        )
     if manifest.input == "glyph":
         return (
             f"One character in 32x32 grey pixels, as in MNIST: fitted to a box of {BOX}x{BOX}, "
@@ -37,6 +46,7 @@ def metadata(manifest: Manifest) -> dict[str, str]:
             "kind": manifest.input,
             "preparation": preparation(manifest),
             "tensor": "int8 [N, 32, W, 1]: pixel - 128",
+            **(asdict(manifest.preparation) if manifest.preparation else {}),
         },
         "output": {
             "tensor": "[N, 1, (W - 28) // 4, labels]: distances. The smallest wins.",
