@@ -26,20 +26,20 @@ _FIGURE = """
 ....... ....... ....... ....... .....## ....... ....... ....... ....... ....... ....... ....... .......
 """
 # Ours, in the same manner. They leave the bottom rows to the rubbish bar.
-_OURS = ("/", ":", SIGN)
+_OURS = ("/", ":", SIGN, "<", ">")
 _OUR_FIGURE = """
-.....## ....... ##...##
-.....## .#####. ##...##
-....### .#####. .##.##.
-....##. .#####. #######
-...###. ....... #.###.#
-..###.. ....... #.###.#
-.###... ....... #######
-.##.... .#####. .##.##.
-###.... .#####. ##...##
-##..... .#####. #.....#
-....... ....... .......
-....... ....... .......
+.....## ....... ##...## ....### ###....
+.....## .#####. ##...## ...#### ####...
+....### .#####. .##.##. ..####. .####..
+....##. .#####. ####### .####.. ..####.
+...###. ....... #.###.# ####... ...####
+..###.. ....... #.###.# ####... ...####
+.###... ....... ####### .####.. ..####.
+.##.... .#####. .##.##. ..####. .####..
+###.... .#####. ##...## ...#### ####...
+##..... .#####. #.....# ....### ###....
+....... ....... ....... ....... .......
+....... ....... ....... ....... .......
 """
 
 
@@ -58,8 +58,14 @@ def prototype(output: str) -> np.ndarray:
     elif output in _OURS:
         ink = np.array(list("".join(_OUR_FIGURE.split()[_OURS.index(output) :: len(_OURS)]))) == "#"
     else:
-        ink = np.random.default_rng(zlib.crc32(output.encode())).random(ROWS * COLUMNS) < 0.5
+        return code(output)
     return np.where(ink.ravel(), 1, -1).astype(np.float32)
+
+
+def code(name: str) -> np.ndarray:
+    """Return the pseudo-random prototype of a name. Every class of whole pictures has one."""
+    ink = np.random.default_rng(zlib.crc32(name.encode())).random(ROWS * COLUMNS) < 0.5
+    return np.where(ink, 1, -1).astype(np.float32)
 
 
 def prototypes(outputs: Sequence[str]) -> np.ndarray:

@@ -110,7 +110,7 @@ class Manifest:
     @property
     def reads_letters(self) -> bool:
         """Whether it has classes of its own, which no number is written with."""
-        return not set(self.labels) <= set("0123456789.,-/:")
+        return self.subject != "display" and not set(self.labels) <= set("0123456789.,-/:")
 
     def to_json(self) -> str:
         return json.dumps({"format": None} | asdict(self) | {"format": FORMAT}, indent=2) + "\n"
