@@ -54,7 +54,7 @@ def photographed(
     light = np.exp(clouds(shade.shape, rng, reach, reach) * (0.4 * rng.random() ** 2))
     exposure = rng.uniform(0.5, 1.25)
     picture = shade * light * np.float32(255 * exposure)
-    blur = max(0.35, height * between(rng, 0.008, 0.05))
+    blur = max(0.35, height * between(rng, 0.008, 0.045))
     picture = cv2.GaussianBlur(picture, (0, 0), blur * between(rng, 0.8, 1.3), sigmaY=blur)
     if rng.random() < 0.25:  # Cameras sharpen.
         picture += rng.uniform(0.4, 1.6) * (picture - cv2.GaussianBlur(picture, (0, 0), 2 * blur))

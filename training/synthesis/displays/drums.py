@@ -83,7 +83,7 @@ def drum_face(
             stamp(marks, dash, edge, middle + (at / 5 - turn % 0.2) * step)
     shade = ground + (paint - ground) * (np.maximum(ink, marks) * np.float32(1 / 255))
     shade = _in_window(shade, opening, marks, colours[0], height, rng)
-    return Face(shade, ink, cells, middle, height, light, 0.6 * (pale - dark))
+    return Face(shade, ink, cells, middle, height, light, 0.6 * (pale - dark), rolls=True)
 
 
 def _red(rng: np.random.Generator, dark: float, pale: float, light: bool) -> tuple[float, float]:

@@ -37,6 +37,7 @@ class Face:
     height: float
     light: bool  # They are lighter than their ground.
     contrast: float  # By this much.
+    rolls: bool = False  # Its digits may stand above or below the line.
 
 
 def between(rng: np.random.Generator, low: float, high: float) -> float:

@@ -1,5 +1,6 @@
 """The digits of drums and of print: from fonts, or drawn with one pen as technical lettering is."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -12,6 +13,7 @@ from training.synthesis.fonts import Font
 from training.synthesis.shapes import DENSITY
 from training.synthesis.writing import NO_NUMBER
 
+_UNUSUAL = re.compile("italic|oblique|thin|light|outline|inverted", re.IGNORECASE)
 _SIZE = 56  # Pixels of height at which the lettering is drawn.
 # Each digit's forms, in a box of 100 by 100. A comma parts two strokes. `x:y` is a point, and
 # `x:y:a:b:from:to` an arc about it, with these half axes and clockwise between these degrees.
@@ -48,10 +50,8 @@ def _strokes(form: str, squareness: float) -> list[np.ndarray]:
 
 
 def upright(fonts: Sequence[Font]) -> list[Font]:
-    """Devices are seldom lettered in italics."""
-    styles = (str(font.face.getname()).lower() for font in fonts)
-    slanted = ["italic" in style or "oblique" in style for style in styles]
-    return [font for font, skip in zip(fonts, slanted, strict=True) if not skip] or list(fonts)
+    """Leave out the styles that devices are not lettered in."""
+    return [f for f in fonts if not _UNUSUAL.search(str(f.face.getname()))] or list(fonts)
 
 
 @cache

@@ -51,7 +51,7 @@ class _Design:
 
 
 def _design(rng: np.random.Generator) -> _Design:
-    width = between(rng, 0.33, 0.68)
+    width = rng.uniform(0.34, 0.66) if rng.random() < 0.92 else rng.uniform(0.66, 0.95)
     stem = min(between(rng, 0.05, 0.19), 0.31 * width)
     gap = 0.028 * rng.random() ** 2
     mitre = float(np.clip(rng.uniform(-0.5, 1.5), 0, 1))
@@ -94,7 +94,7 @@ def segment_row(text: str, rng: np.random.Generator, height: float) -> Row:
             left = right - design.stem if character == "1" else left
             x = right + space * scale
             if space > 1.2 * dot:
-                shapes.append((ring + (right + space / 2, 1 - dot / 2 + sunk), False))
+                shapes.append((np.add(ring, (right + space / 2, 1 - dot / 2 + sunk)), False))
         if character != " " or text[:at].strip():
             cells.append(
                 Cell(_label(text, at), (left + slant / 2) * height, (right + slant / 2) * height)

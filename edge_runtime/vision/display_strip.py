@@ -1,0 +1,89 @@
+"""A display's row as the sweeping network takes it: level, of one size, and of one contrast."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from edge_runtime.model.network import FIELD, STEP
+from edge_runtime.vision.box import Box
+from edge_runtime.vision.framing import Framing
+from edge_runtime.vision.pictures import resized
+
+DIGIT_HEIGHT = 23  # Pixels of the strip, as are all lengths here.
+_STRETCH = 1.1  # Narrow digits need room for their outputs, and for a point between them.
+_PAD, _RIM = 12, 4  # Blank columns at each end, and rows that only the closing sees.
+_STROKE = np.ones((9, 9), np.uint8)  # Wider than any stroke.
+_BEZEL = np.ones((1, 41), np.uint8)  # A line this long is no part of a digit.
+_CORE = slice(7, FIELD - 7)
+_NEARBY = np.ones((1, 29), np.uint8)
+_DIGIT_COLUMNS = 5  # The contrast is that which this many columns reach.
+_LEAST_CONTRAST = 8
+_DARK = 24  # Grey levels added before dividing, so that noise in black areas is not ink.
+
+
+class Cutout(NamedTuple):
+    """A part of a picture, decoded no finer than its strips need."""
+
+    grey: np.ndarray
+    box: Box
+
+
+class DisplayStrip(NamedTuple):
+    pixels: np.ndarray  # uint8 [32, W], ink high.
+    framing: Framing
+    light: bool
+    left: float  # The picture's x at its left edge,
+    zoom: float  # and its columns for each of the picture's.
+    contrast: int  # Of its ink in the picture, from 0 to 255.
+
+
+def display_strip(
+    cutout: Cutout, framing: Framing, light: bool, stretch: float = 1.0
+) -> DisplayStrip:
+    grey, box = cutout
+    down = DIGIT_HEIGHT / framing.height
+    zoom = down * _STRETCH * stretch
+    if len(grey) > 1.5 * down * box.height:  # Interpolation alone would skip thin strokes.
+        grey = resized(grey, (math.ceil(zoom * box.width), math.ceil(down * box.height)))
+    width = max(FIELD + STEP, STEP * math.ceil((box.width * zoom + 2 * _PAD) / STEP))
+    left = box.centre[0] - width / 2 / zoom
+    x = left + 0.5 / zoom
+    y = framing.y + framing.slope * (x - framing.x) + (0.5 - FIELD / 2 - _RIM) / down
+    across, tall = grey.shape[1] / box.width, len(grey) / box.height
+    matrix = np.array(
+        [
+            [across / zoom, 0, (x - box.x) * across - 0.5],
+            [tall * framing.slope / zoom, tall / down, (y - box.y) * tall - 0.5],
+        ]
+    )
+    # Past the picture's edge there is ground, which is never ink.
+    level = cv2.warpAffine(
+        grey,
+        matrix,
+        (width, FIELD + 2 * _RIM),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderValue=0 if light else 255,
+    )
+    ink = cv2.morphologyEx(_ink(level, light)[_RIM:-_RIM], cv2.MORPH_TOPHAT, _BEZEL)
+    pixels, contrast = _one_contrast(ink)
+    return DisplayStrip(pixels, framing, light, left, zoom, contrast)
+
+
+def _ink(grey: np.ndarray, light: bool) -> np.ndarray:
+    """A lamp adds to its ground, and a dark stroke takes a share of it."""
+    if light:
+        return cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, _STROKE)
+    ground = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, _STROKE)
+    lit = cv2.convertScaleAbs(ground, alpha=255 / (255 + _DARK), beta=255 * _DARK / (255 + _DARK))
+    return cv2.divide(cv2.subtract(ground, grey), lit, scale=255)
+
+
+def _one_contrast(ink: np.ndarray) -> tuple[np.ndarray, int]:
+    """Bring faint digits halfway to the clearest, so that unlit segments stay fainter."""
+    columns = cv2.blur(ink[_CORE], (1, 5)).max(0)
+    contrast = int(np.partition(columns, -_DIGIT_COLUMNS)[-_DIGIT_COLUMNS])
+    nearby = cv2.blur(cv2.dilate(columns[None], _NEARBY).astype(np.float32), (15, 1))
+    gain = 250 / np.maximum(np.sqrt(nearby * contrast), _LEAST_CONTRAST)
+    return cv2.convertScaleAbs(ink * gain), contrast
