@@ -75,13 +75,14 @@ typedef struct {
 
 typedef char work_fits[sizeof(Work) + 3 <= LENET5_WORK_BYTES ? 1 : -1];
 
+/* `volatile` keeps GCC from reordering these, which would cost more registers than there are. */
 INLINE int32_t multiply_add(int32_t sum, int32_t cell, int32_t weights) {
 #if LANES == 2
-  __asm__("smlad %0, %1, %2, %0" : "+r"(sum) : "r"(cell), "r"(weights));
-  return sum;
+  __asm__ volatile("smlad %0, %1, %2, %0" : "+r"(sum) : "r"(cell), "r"(weights));
 #else
-  return sum + cell * weights;
+  sum += cell * weights;
 #endif
+  return sum;
 }
 
 /* Turns `count` sums of one map into its states, in place. */
