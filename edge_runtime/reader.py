@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from edge_runtime.decode.grammar import Grammar
 from edge_runtime.engines import Engine, open_engine
 from edge_runtime.errors import Lenet5Error, UsageError
@@ -17,6 +19,7 @@ from edge_runtime.recognise.cutter import Cutter
 from edge_runtime.recognise.interpretation import Interpretation
 from edge_runtime.recognise.lines import rows_of
 from edge_runtime.recognise.marking import doubted
+from edge_runtime.recognise.naming import name_picture
 from edge_runtime.recognise.sweeper import Sweeper
 from edge_runtime.recognise.verdict import Candidate, judge_line
 from edge_runtime.recognise.weighing import kept_of, number_chances
@@ -39,6 +42,7 @@ class Trace:
     tried: list[Interpretation]
     rows: list[list[Interpretation]]  # Those that were taken for numbers.
     reading: Reading
+    seen: np.ndarray | None = None  # The network's input, from a model of whole pictures.
 
 
 class Reader:
@@ -87,9 +91,13 @@ class Pipeline:
             raise UsageError(f"The least confidence must be from 0 to 1, not {min_confidence}.")
         self.engine, self.manifest = engine, manifest
         self.sure = manifest.confidence.sure if min_confidence is None else min_confidence
-        self.recogniser = (Sweeper if manifest.input == "line" else Cutter)(engine, manifest)
-        self._grammar = _grammar(manifest.labels, pattern, digits)
         self.numbers = NumberRules(**numbers, joined=digits is not None)
+        if manifest.input == "picture" and (pattern is not None or digits is not None):
+            raise UsageError("This model names whole pictures. Leave out pattern and digits.")
+        self.grammar = self._grammar = _grammar(manifest.labels, pattern, digits)
+        if manifest.input == "picture":
+            return
+        self.recogniser = (Sweeper if manifest.input == "line" else Cutter)(engine, manifest)
         self.finder = Finder()
 
     def read(self, picture: Picture, roi: Sequence[int] | None = None) -> Reading:
@@ -98,6 +106,9 @@ class Pipeline:
     def trace(self, picture: Picture, roi: Sequence[int] | None = None) -> Trace:
         """Locate, cut, recognise and judge. The lines have no `number` yet."""
         region = picture.box if roi is None else checked_roi(roi, picture.box)
+        if self.manifest.input == "picture":
+            named, seen = name_picture(self.engine, self.manifest, picture, region, self.sure)
+            return Trace([], [], [], Reading([named]), seen)
         words = locate(self.finder, picture, sight.surroundings(region, picture.shape), region)
         inside, outside, no_numbers = list[Word](), list[Word](), list[Word]()
         for word in words:
@@ -114,7 +125,7 @@ class Pipeline:
         for row in rows_of(inside + outside, kept):
             read = [Candidate(tried[i], chances[i]) for i in row if kept[i]]
             left_out = [(inside[i].box, chances[i]) for i in row if not kept[i] and chances[i]]
-            if line := judge_line(read, left_out, self.manifest, self._grammar, self.sure):
+            if line := judge_line(read, left_out, self.manifest, self.grammar, self.sure):
                 line = doubted(line) if sight.lies_sideways(line, no_numbers) else line
                 beyond = [outside[i - len(inside)] for i in row if i >= len(inside)]
                 rows.append([candidate.word for candidate in read])
