@@ -1,52 +1,130 @@
-"""Tables with no set-up: from a picture to the cells of each grid on it."""
+"""Tables with no set-up: from a picture to the cells of each grid on it.
 
-from collections.abc import Sequence
+page -> rules -> linking, ruling (or unruled) -> grid -> erasing -> marks -> trimming -> cuttings
+-> entries -> rows -> judging, layouts
+"""
+
+from collections.abc import Iterable, Sequence
 
 import cv2
+import numpy as np
 
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.reader import Pipeline, checked_roi
+from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture
 from lenet5.documents.cell import Table
 from lenet5.documents.tables.cuttings import cuttings_of
 from lenet5.documents.tables.entries import entries_of
-from lenet5.documents.tables.erasing import erased
-from lenet5.documents.tables.grid import Grid
 from lenet5.documents.tables.judging import cells_of
-from lenet5.documents.tables.linking import grids_of
-from lenet5.documents.tables.marks import marks_of, place
+from lenet5.documents.tables.marks import place
 from lenet5.documents.tables.page import Page, page_of
 from lenet5.documents.tables.rows import slots_of
-from lenet5.documents.tables.rules import trace_rules
+from lenet5.documents.tables.rules import Rule, trace_rules
+from lenet5.documents.tables.ruling import grids_on_paper
+from lenet5.documents.tables.unruled import unruled_grids
+from lenet5.documents.tables.erasing import erased
+from lenet5.documents.tables.grid import Grid
+from lenet5.documents.tables.close_up import close_up
 from lenet5.documents.tables.trimming import trimmed
 
-MOST_CELLS = 2500  # On one page.
+MOST_CELLS = 2500  # In one table.
+_SMALLEST_CELL = 14  # Pixels of the page. Finer grids are hatching.
+_DRAWN, _WELL_DRAWN = 0.6, 0.85  # Shares of the cells' edges.
+_LONG = 24  # Knots. No stroke of writing is so long.
 
 
 def read_tables(
     pipeline: Pipeline, picture: Picture, roi: Sequence[int] | None = None
 ) -> list[Table]:
-    """Return the tables in a picture or its `roi`, from top to bottom."""
+    """Return the tables in a picture or its `roi`, in reading order."""
     page = page_of(picture, picture.box if roi is None else checked_roi(roi, picture.box))
-    grids = grids_of(trace_rules(cv2.transpose(page.ink)), trace_rules(page.ink))
-    if (cells := sum(grid.shape[0] * grid.shape[1] for grid in grids)) > MOST_CELLS:
-        raise Lenet5Error(f"The picture has {cells} cells, over the limit of {MOST_CELLS}.")
+    across, down = trace_rules(cv2.transpose(page.ink)), trace_rules(page.ink)
+    long = Grid(*([rule for rule in rules if rule.length >= _LONG] for rules in (across, down)))
+    grids = [grid for grid in grids_on_paper(across, down) if _is_plausible(grid)]
+    # A frame or a margin line alone does not show where the columns are.
+    parted = [grid for grid in grids if grid.shape[1] > 1 and len(_seen(grid.down)) > 1]
+    tables = _read_all(pipeline, picture, page, parted, long)
+    if not any(_numbers(table) for table in tables) or max(len(t.rows[0]) for t in tables) < 2:
+        unruled = unruled_grids(pipeline.finder, erased(page.ink, long.across, long.down))
+        rest = [grid for grid in grids if all(grid is not other for other in parted)]
+        found = _read_all(pipeline, picture, page, unruled, long)
+        others = _read_all(pipeline, picture, page, rest, long)
+        if _widest(found) > _widest(others) or _widest(others):
+            tables = max(others, found, key=_widest)
+    return _in_reading_order(tables)
+
+
+def _widest(tables: list[Table]) -> int:
+    return max((len(table.rows[0]) for table in tables if _numbers(table)), default=0)
+
+
+def _numbers(table: Table) -> int:
+    return sum(
+        bool(cell.best) and cell.text != "?" or bool(cell.rivals)
+        for row in table.rows
+        for cell in row
+    )
+
+
+def _seen(rules: list[Rule]) -> list[Rule]:
+    return [rule for rule in rules if rule.seen.any()]
+
+
+def _is_plausible(grid: Grid) -> bool:
+    if min(grid.shape) < 1 or grid.shape[0] * grid.shape[1] < 3:
+        return False
+    sizes = np.diff(grid.corners[..., 1], axis=0), np.diff(grid.corners[..., 0])
+    return min(map(np.median, sizes)) >= _SMALLEST_CELL and grid.completeness >= _DRAWN
+
+
+def _read_all(
+    pipeline: Pipeline, picture: Picture, page: Page, grids: Iterable[Grid], long: Grid
+) -> list[Table]:
+    """Of two that cover each other, the one with more cells counts: the other is a frame."""
     tables: list[Table] = []
     for grid in sorted(grids, key=lambda grid: -grid.shape[0] * grid.shape[1]):
         box = page.in_picture(grid.box)
-        if min(grid.shape) < 1 or grid.shape[1] < 2 or any(t.box.overlap(box) > 0 for t in tables):
-            continue
-        if table := _read(pipeline, page, grid):
+        covered = any(t.box.overlap(box) > 0.3 * min(box.area, t.box.area) for t in tables)
+        if not covered and (table := _read(pipeline, picture, page, grid, long)):
             tables.append(table)
-    return sorted(tables, key=lambda table: table.box.y)
+    return tables
 
 
-def _read(pipeline: Pipeline, page: Page, grid: Grid) -> Table | None:
-    ink = erased(page.ink, grid.across, grid.down)
-    if (marks := marks_of(ink, grid)) is None or min((grid := trimmed(grid, marks)).shape) < 1:
+def _read(pipeline: Pipeline, picture: Picture, page: Page, grid: Grid, long: Grid) -> Table | None:
+    ruled = bool(_seen(grid.down))
+    is_whole = grid.box.overlap(Box(0, 0, *page.ink.shape[::-1])) == grid.box.area
+    is_neat = ruled and is_whole and min(grid.shape) > 1 and grid.completeness >= _WELL_DRAWN
+    page, grid, marks = close_up(picture, page, grid, long)
+    if marks and ruled:
+        grid = trimmed(grid, marks)
+    if min(grid.shape) < 1 or (grid.shape[1] == 1 and not is_whole):
         return None
-    entries = entries_of(pipeline, cuttings_of(ink, grid, marks, place(marks, grid)))
-    rows = cells_of(pipeline, page, slots_of(grid, entries))
-    if not any(cell.sure and cell.text for row in rows for cell in row):
+    _check_size(*grid.shape)
+    cuttings = cuttings_of(page.ink, grid, marks, place(marks, grid)) if marks else []
+    entries = entries_of(pipeline, cuttings)
+    numbers = sum(entry.is_number > 0.8 for entry in entries)
+    if not (is_neat and min(grid.shape) > 1) and numbers < max(
+        2, len(entries) / (6 if ruled else 3)
+    ):
         return None
-    return Table(page.in_picture(grid.box), rows)
+    slots = slots_of(grid, entries)
+    _check_size(len(slots), len(slots[0]))
+    return Table(page.in_picture(grid.box), cells_of(pipeline, page, slots))
+
+
+def _check_size(rows: int, columns: int) -> None:
+    if rows * columns > MOST_CELLS:
+        raise Lenet5Error(
+            f"A table has {rows} rows of {columns} cells, over the limit of {MOST_CELLS} cells. "
+            "Read it in parts, with --roi."
+        )
+
+
+def _in_reading_order(tables: list[Table]) -> list[Table]:
+    """Tables that stand side by side go from left to right."""
+
+    def level(table: Table) -> int:
+        return min(t.box.y for t in tables if t.box.centre[1] > table.box.y)
+
+    return sorted(tables, key=lambda table: (level(table), table.box.x))

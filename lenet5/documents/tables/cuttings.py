@@ -12,6 +12,8 @@ from lenet5.documents.tables.marks import OUTSIDE, Marks, Placed
 
 HEIGHT = 30  # Pixels for the writing's height.
 PAPER = 235
+FAINTER = 0.4
+_PALER = 0.35  # Of a cell's darkest ink. What is paler does not widen its cutting.
 # In heights of the table's writing:
 _MARGIN = 0.45  # Around a cell's marks.
 _SPECK = 0.35  # A cell with no mark that is higher or wider is empty.
@@ -26,6 +28,8 @@ class Cutting:
     to_page: np.ndarray  # [2, 3].
     tall: Box | None  # Around its marks that are as high and as dark as digits, in `grey`.
     partial: bool  # Its number may go on in the next cell, or past the picture's edge.
+    darkness: float  # Of its marks.
+    faint: bool  # They are far fainter than the table's writing.
 
 
 def cuttings_of(ink: np.ndarray, grid: Grid, marks: Marks, placed: Placed) -> list[Cutting]:
@@ -53,6 +57,9 @@ def _cutting(
     cut: bool,
 ) -> Cutting:
     row, column = divmod(cell, grid.shape[1])
+    darkness = marks.darkness[marks.mark[own]]
+    darkest = float(np.sort(darkness)[len(own) * 9 // 10])
+    own = own[darkness > _PALER * darkest]
     points = np.column_stack([marks.x[own], marks.y[own]]).astype(np.float32)
     heights = marks.boxes[marks.mark[own], 3]
     low, high = (size * marks.height for size in _SIZES)
@@ -79,11 +86,18 @@ def _cutting(
     straight = cv2.warpAffine(alone, to_area, size, flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
 
     is_tall = (heights > 0.55 * marks.height) & (
-        ink[marks.y[own], marks.x[own]] > 0.4 * marks.contrast
+        marks.darkness[marks.mark[own]] > 0.5 * marks.contrast
     )
     tall = Box(*cv2.boundingRect((level[is_tall] - corner).astype(np.float32)))
-    at_edge = inked.grown(1, 1, ink.shape).area < (inked.width + 2) * (inked.height + 2)
+    at_edge = bool((marks.at_edge[own] & is_tall).any())
     grey = cv2.convertScaleAbs(straight, alpha=-PAPER / 255, beta=PAPER)
     return Cutting(
-        row, column, grey, to_page, tall if tall.height > HEIGHT / 2 else None, cut or at_edge
+        row,
+        column,
+        grey,
+        to_page,
+        tall if tall.height > HEIGHT / 2 else None,
+        cut or at_edge,
+        darkest,
+        darkest < FAINTER * marks.contrast,
     )

@@ -14,7 +14,7 @@ from edge_runtime.vision.finder import Finder
 from edge_runtime.vision.overlaps import better_of
 from edge_runtime.vision.patch import cut_patch
 from edge_runtime.vision.pictures import Picture, resized
-from edge_runtime.vision.words import Mask, Word, words_in
+from edge_runtime.vision.words import CLEAR, Mask, Word, words_in
 from lenet5.documents.tables.cuttings import HEIGHT, PAPER, Cutting
 
 _GAP = (24, 8)  # Pixels between two cuttings, across and down.
@@ -51,6 +51,9 @@ def entries_of(pipeline: Pipeline, cuttings: list[Cutting]) -> list[Entry]:
         return []
     sheet, slots = _pasted(cuttings)
     found = _words(pipeline.finder, sheet, slots)
+    found = [
+        [w for w in own if _is_inked(w, c, sheet)] for own, c in zip(found, cuttings, strict=True)
+    ]
     found = [
         own or _overlooked(c, slot) for own, c, slot in zip(found, cuttings, slots, strict=True)
     ]
@@ -95,6 +98,12 @@ def _words(finder: Finder, sheet: np.ndarray, slots: list[Box]) -> list[list[Wor
         ):
             found[index].append(word)
     return found
+
+
+def _is_inked(word: Word, cutting: Cutting, sheet: np.ndarray) -> bool:
+    """The finder judges by local contrast, so it also finds words in what a rule left behind."""
+    darkest = PAPER - int(sheet[word.box.grown(2, 0, sheet.shape).slices].min())
+    return darkest > 0.6 * cutting.darkness and (word.score > CLEAR or not cutting.faint)
 
 
 def _overlooked(cutting: Cutting, slot: Box) -> list[Word]:

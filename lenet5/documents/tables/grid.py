@@ -43,6 +43,18 @@ class Grid:
             shares.append(np.diff(counts) / np.diff(ends).clip(1))
         return np.array(shares)
 
+    @property
+    def completeness(self) -> float:
+        """The share of its cells' edges that are drawn, where there is a rule at all."""
+        edges = [
+            side.drawn[[r.seen.any() for r in side.across]] for side in (self, self.transposed)
+        ]
+        return min(float(shares.mean()) if shares.size else 0 for shares in edges)
+
+    def only(self, kept: np.ndarray) -> "Grid":
+        """With some of its rules across."""
+        return self.with_across([self.across[index] for index in np.flatnonzero(kept)])
+
     def with_across(self, rules: list[Rule]) -> "Grid":
         return replace(self, across=rules)
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from edge_runtime.model.manifest import UNSURE
 from edge_runtime.reader import Pipeline
 from edge_runtime.reading import Line, Reading
 from edge_runtime.recognise.marking import doubted
@@ -12,76 +13,90 @@ from edge_runtime.recognise.weighing import chance, log_odds
 from edge_runtime.vision.box import Box
 from lenet5.documents.cell import Cell
 from lenet5.documents.tables.entries import Entry, Token
+from lenet5.documents.tables.layouts import settled
 from lenet5.documents.tables.page import Page
 from lenet5.documents.tables.rows import Slot
 
-_MOST_FOR, _MOST_AGAINST = 2.0, 6.0  # Log odds that a cell's company gives to its being a number.
-_POSSIBLY = 0.1  # The chance of being a number from which a cell gets a guess.
+# Log odds that a row or a column is one of words: at first, and for each other cell in it that
+# looks like letters, or does not. Seven in ten of lone capitals do, and one in ten of numbers.
+_AT_FIRST, _LIKE_LETTERS, _LIKE_DIGITS = -1.5, 1.95, -1.1
+_LETTER_ODDS = -1.5  # LeNet-5's log odds of rubbish, from which a word looks like letters.
+# Log odds of being a number: among numbers, and among words for a short and a long one.
+_AMONG_NUMBERS, _SHORT_AMONG_WORDS, _LONG_AMONG_WORDS = 2.0, -14.0, -4.0
+_POSSIBLY = 0.05  # The chance of being a number from which a cell gets a guess.
 
 
 def cells_of(pipeline: Pipeline, page: Page, slots: list[list[Slot]]) -> list[list[Cell]]:
-    return [
+    rows = [
         [
-            _cell(pipeline, slot, page.in_picture(slot.box), prior)
-            for slot, prior in zip(row, priors, strict=True)
+            _cell(pipeline, slot.entries, page.in_picture(slot.box), wordy)
+            for slot, wordy in zip(row, chances, strict=True)
         ]
-        for row, priors in zip(slots, _priors(slots).tolist(), strict=True)
+        for row, chances in zip(slots, _among_words(slots).tolist(), strict=True)
     ]
+    columns = [settled(list(column), pipeline.sure) for column in zip(*rows, strict=True)]
+    return [list(row) for row in zip(*columns, strict=True)]
 
 
-def _priors(slots: list[list[Slot]]) -> np.ndarray:
-    """Among grades a B is no 8, and among headings an O is no 0. Among numbers, a bar is a 1."""
-    written = np.array([[bool(slot.entries) for slot in row] for row in slots])
-    numbers = np.array(
-        [[min((e.is_number for e in slot.entries), default=0) for slot in row] for row in slots]
-    )
+def _among_words(slots: list[list[Slot]]) -> np.ndarray:
+    """Return each cell's chance of lying in a column or a row of words.
 
-    def company(axis: int, counted: np.ndarray) -> np.ndarray:
-        both = (numbers * counted, (written - numbers) * counted)
-        others = [part.sum(axis, keepdims=True) - part + 0.5 for part in both]
-        return np.log(others[0] / others[1])
+    Among grades a B is no 8, and among headings an O is no 0.
+    """
+    votes = np.array([[_vote(slot.entries) for slot in row] for row in slots])
+
+    def odds(axis: int, counted: np.ndarray) -> np.ndarray:
+        return _AT_FIRST + (votes * counted).sum(axis, keepdims=True) - votes * counted
 
     # Headings say nothing of their columns, nor names of their rows.
-    shares = [numbers.sum(a, keepdims=True) / written.sum(a, keepdims=True).clip(1) for a in (0, 1)]
-    in_column = company(0, shares[1] > 0.5 * shares[1].max())
-    in_row = company(1, shares[0] > 0.5 * shares[0].max())
-    worse = np.minimum(in_column, in_row)
-    return np.where(worse < 0, 2 * worse, np.maximum(in_column, in_row)).clip(
-        -_MOST_AGAINST, _MOST_FOR
+    rows, columns = (votes.sum(axis, keepdims=True) <= 0 for axis in (1, 0))
+    heading = (np.arange(len(slots)) == 0)[:, None] & ~rows
+    both = np.maximum(odds(0, ~heading), odds(1, columns))
+    return 1 / (1 + np.exp(-both.clip(-20, 20)))
+
+
+def _vote(entries: list[Entry]) -> float:
+    if not entries:
+        return 0
+    main = max(
+        (token for entry in entries for token in entry.tokens), key=lambda t: t.word.box.width
     )
+    is_clear = main.tried and main.tried.odds < _LETTER_ODDS and main.is_number > 0.5
+    return _LIKE_DIGITS if is_clear else _LIKE_LETTERS
 
 
-def _cell(pipeline: Pipeline, slot: Slot, box: Box, prior: float) -> Cell:
-    entries = [entry for entry in slot.entries if _is_writing(entry)]
+def _cell(pipeline: Pipeline, entries: list[Entry], box: Box, wordy: float) -> Cell:
     if not entries:
         return Cell.empty(box)
-    lines = [_line(pipeline, entry, prior) for entry in entries]
-    read = [line for line in lines if line]
-    if len(entries) > 1 or entries[0].cutting.partial:
-        read = [doubted(line) for line in read]
-    cell = Cell.of(pipeline.numbers.apply(Reading(read)), box)
-    return replace(cell, ink=entries[0].ink) if len(entries) == 1 else cell
+    judged = [_line(pipeline, entry, wordy) for entry in entries]
+    lines, words = [line for line, _ in judged if line], any(words for _, words in judged)
+    if words or len(entries) > 1 or entries[0].cutting.partial:
+        lines = [doubted(line) for line in lines]
+    cell = Cell.of(pipeline.numbers.apply(Reading(lines)), box)
+    ink = entries[0].ink if len(entries) == 1 else None
+    return replace(cell, text=UNSURE if words else cell.text, ink=ink)
 
 
-def _is_writing(entry: Entry) -> bool:
-    return True
+def _line(pipeline: Pipeline, entry: Entry, wordy: float) -> tuple[Line | None, bool]:
+    """Also return whether the entry holds words."""
 
+    def weighed(token: Token, wordy: float) -> float:
+        if not token.tried or not token.is_number:
+            return 0.0
+        against = _SHORT_AMONG_WORDS if len(token.tried.text) <= 2 else _LONG_AMONG_WORDS
+        odds = log_odds(token.is_number)
+        return (1 - wordy) * chance(odds + _AMONG_NUMBERS) + wordy * chance(odds + against)
 
-def _line(pipeline: Pipeline, entry: Entry, prior: float) -> Line | None:
-    chances = [chance(log_odds(t.is_number) + prior) if t.is_number else 0 for t in entry.tokens]
-    least = min(1 - pipeline.manifest.confidence.leave_out, max(*chances, _POSSIBLY))
-    read, left_out, words = [], [], False
-    for token, own in zip(entry.tokens, chances, strict=True):
-        if token.tried and own >= least:
-            read.append(Candidate(token.tried, own))
+    hopes = [weighed(token, 0) for token in entry.tokens]
+    least = min(1 - pipeline.manifest.confidence.leave_out, max(*hopes, _POSSIBLY))
+    read, left_out, letters = [], [], False
+    for token, hope in zip(entry.tokens, hopes, strict=True):
+        if token.tried and hope >= least:
+            read.append(Candidate(token.tried, weighed(token, wordy)))
         else:
-            left_out.append((token.word.box, own))
-            words |= _is_letters(token)
+            left_out.append((token.word.box, hope))
+            letters |= token.word.rubbish > 0 and token.word.score > 1
     if not read:
-        return None
+        return None, True
     line = judge_line(read, left_out, pipeline.manifest, pipeline._grammar, pipeline.sure)
-    return doubted(line) if line and words else line
-
-
-def _is_letters(token: Token) -> bool:
-    return token.word.rubbish > 0 and token.word.score > 1
+    return line, letters or max(candidate.is_number for candidate in read) < 0.5

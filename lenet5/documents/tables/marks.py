@@ -12,6 +12,7 @@ from lenet5.documents.tables.rules import Rule
 OUTSIDE = -1
 _FAINTEST, _OVER_GRAIN, _OF_PEN = 10, 3.0, 0.16  # Least ink: in levels, and against these two.
 _EDGE = 0.35  # Of a stroke's darkness: where it ends.
+_FIRM = 0.3  # Of the writing's darkness. What is fainter is mostly a smudge, or shows through.
 _LOWEST = 7  # Pixels. Lower marks say nothing of the writing's height.
 # The next are in heights of the writing.
 _JOINED = 0.7  # Marks that are nearer are one word, unless a rule parts them.
@@ -27,7 +28,10 @@ class Marks:
     x: np.ndarray
     y: np.ndarray
     mark: np.ndarray  # Which it is a part of.
+    firm: np.ndarray  # Whether that is about as dark as the writing.
+    at_edge: np.ndarray  # Whether the page's edge runs through it.
     boxes: np.ndarray  # [marks, 4].
+    darkness: np.ndarray  # [marks].
     height: float  # Of the writing.
     contrast: float
     mask: np.ndarray  # uint8, of the page's shape.
@@ -61,7 +65,12 @@ def marks_of(ink: np.ndarray, grid: Grid) -> Marks | None:
     heights, weights = stats[inside, 3], (amounts / stats[:, 2:4].max(1))[inside]
     order = heights.argsort()
     height = float(heights[order][weights[order].cumsum().searchsorted(0.6 * weights.sum())])
-    return Marks(x, y, mark, stats[:, :4], height, contrast, mask)
+    darkness = amounts / stats[:, 4].clip(1)
+    contrast = float(np.average(darkness[inside], weights=weights * darkness[inside]))
+    boxes = stats[:, :4]
+    at_edge = ((boxes[:, :2] == 0) | (boxes[:, :2] + boxes[:, 2:] == ink.shape[::-1])).any(1)
+    firm = darkness > _FIRM * contrast
+    return Marks(x, y, mark, firm[mark], at_edge[mark], boxes, darkness, height, contrast, mask)
 
 
 @dataclass(frozen=True)
@@ -73,17 +82,17 @@ class Placed:
 def place(marks: Marks, grid: Grid) -> Placed:
     """A stroke that strays over a rule stays with its digit, and a word stays in one row."""
     rows, columns = grid.shape
-    row = _bands(grid.across, marks.y, marks.x)
-    column = _bands(grid.down, marks.x, marks.y)
+    row = bands(grid.across, marks.y, marks.x)
+    column = bands(grid.down, marks.x, marks.y)
     word, words = _words(marks, grid)
-    usual_row, _ = _majority(word, row)
-    row = np.where((words[:, 3] < _ONE_LINE * marks.height)[word], usual_row[word], row)
+    usual_row, _ = majority(word, row)
+    is_line = (words[:, 3] < _ONE_LINE * marks.height)[word] & (word > 0)
+    row = np.where(is_line, usual_row[word], row)
     # Only where no rule is drawn can a word lie in two columns.
-    usual_column, _ = _majority(word, np.where((column > 0) & (column <= columns), column, 0), 1)
-    column = np.where((word > 0) & (usual_column[word] > 0), usual_column[word], column)
-    row = np.where(word > 0, row, _bands(grid.across, marks.y, marks.x))
+    usual_column, _ = majority(word, np.where((column > 0) & (column <= columns), column, 0), 1)
+    column = np.where(is_line & (usual_column[word] > 0), usual_column[word], column)
     own = row * (columns + 2) + column
-    usual, share = _majority(marks.mark, own)
+    usual, share = majority(marks.mark, own)
     is_digit = (marks.boxes[:, 2:] < np.multiply((_ONE_DIGIT, _ONE_LINE), marks.height)).all(1)
     cell = np.where((is_digit | (share > _MOSTLY))[marks.mark], usual[marks.mark], own)
 
@@ -99,7 +108,7 @@ def place(marks: Marks, grid: Grid) -> Placed:
     return Placed(numbered(cell), cut)
 
 
-def _bands(rules: list[Rule], aside: np.ndarray, along: np.ndarray) -> np.ndarray:
+def bands(rules: list[Rule], aside: np.ndarray, along: np.ndarray) -> np.ndarray:
     """Return for each pixel how many of the rules lie before it."""
     every = np.arange(along.max() + 1)
     places = np.maximum.accumulate([rule.aside(every) for rule in rules]).T
@@ -121,9 +130,7 @@ def _words(marks: Marks, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     return labels[marks.y, marks.x], stats[:, :4]
 
 
-def _majority(
-    group: np.ndarray, value: np.ndarray, least: int = 0
-) -> tuple[np.ndarray, np.ndarray]:
+def majority(group: np.ndarray, value: np.ndarray, least: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """Return each group's commonest value from `least` up, and its share."""
     span = int(value.max()) + 1
     pairs, counts = np.unique(

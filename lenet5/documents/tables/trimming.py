@@ -1,39 +1,97 @@
-"""Dropping the rules that part no cells, which only the writing can tell."""
+"""Dropping the rules that part no cells, which only the writing can tell.
+
+Each function works on rows. It serves for columns when it is given the transposed grid.
+"""
+
+from itertools import pairwise
 
 import numpy as np
 
 from lenet5.documents.tables.grid import Grid
-from lenet5.documents.tables.marks import OUTSIDE, Marks, place
+from lenet5.documents.tables.marks import OUTSIDE, Marks, bands, majority, place
+from lenet5.documents.tables.rules import STEP
+from lenet5.documents.tables.ruling import FAINT
 
 _NARROWEST = 0.8  # Heights of the writing. A row that is lower lies between a double rule.
-_FAINT = 0.5  # Of the darkness of the table's other rules.
+_STRUCK = 0.3  # If rules run through this share of the digits, the writer ignored them.
+_HEADED = 0.3  # Share of its cells that a row above the top rule must fill. A title fills less.
+_SKIPPED = 0.3  # Share of lines left empty, from which that is the writer's spacing.
 
 
 def trimmed(grid: Grid, marks: Marks) -> Grid:
+    grid = _heeded(_heeded(grid, marks, marks.y, marks.x).transposed, marks, marks.x, marks.y)
+    grid = grid.transposed
+    if min(grid.shape) < 1:
+        return grid
     cell = place(marks, grid).cell
-    tall = (marks.boxes[marks.mark, 3] > 0.5 * marks.height) & (cell != OUTSIDE)
-    written = (
-        np.bincount(cell[tall], minlength=np.prod(grid.shape)).reshape(grid.shape) > marks.height
-    )
-    across = _rows(grid, written, marks)
-    down = _rows(grid.transposed, written.T, marks)
-    return Grid(across, down)
+    tall = (marks.boxes[marks.mark, 3] > 0.5 * marks.height) & (cell != OUTSIDE) & marks.firm
+
+    def holding(pixels: np.ndarray) -> np.ndarray:
+        counts = np.bincount(cell[pixels], minlength=grid.shape[0] * grid.shape[1])
+        return counts.reshape(grid.shape) > marks.height
+
+    written, cut = holding(tall), holding((cell != OUTSIDE) & marks.at_edge)
+    rows = _parting(grid, written, cut, marks.height)
+    rows &= ~_spacing(grid, written.any(1), rows)
+    columns = _parting(grid.transposed, written.T, cut.T, marks.height)
+    return Grid(grid.only(rows).across, grid.transposed.only(columns).across)
 
 
-def _rows(grid: Grid, written: np.ndarray, marks: Marks) -> list:
-    rules = grid.across
-    heights = np.median(np.diff(grid.corners[..., 1], axis=0), 1)
-    shares = written.mean(1)
-    dark = np.median([rule.darkness for rule in grid.down if rule.seen.any()])
-    keep = np.ones(len(rules), bool)
-    for bands, outer in ((range(len(shares)), 0), (range(len(shares) - 1, -1, -1), 1)):
-        for band in bands:
-            rule = rules[band + outer]
-            sliver = heights[band] < min(_NARROWEST * marks.height, 0.6 * np.median(heights))
-            if not (sliver or (not shares[band] and rule.darkness < _FAINT * dark)):
+def _heeded(grid: Grid, marks: Marks, aside: np.ndarray, along: np.ndarray) -> Grid:
+    """Drop the faint rules if they run through the writing."""
+    darkness = np.array([rule.darkness for rule in grid.across])
+    faint = darkness < FAINT * max(rule.darkness for rule in grid.across + grid.down)
+    faint[[0, -1]] = False
+    if not faint.any():
+        return grid
+    band, share = majority(marks.mark, bands(grid.across, aside, along))
+    heights = marks.boxes[: len(band), 3] / marks.height
+    digits = (band > 0) & (band < len(grid.across)) & (heights > 0.6) & (heights < 1.7)
+    return grid.only(~faint) if digits.any() and np.mean(share[digits] < 0.8) > _STRUCK else grid
+
+
+def _parting(grid: Grid, written: np.ndarray, cut: np.ndarray, height: float) -> np.ndarray:
+    """Return which rules stay: not those of margins, of a sheet's edge, or of a double rule."""
+    sizes = np.median(np.diff(grid.corners[..., 1], axis=0), 1)
+    shares, faint = written.mean(1), _faint(grid)
+    narrow = sizes < min(_NARROWEST * height, 0.6 * np.median(sizes))
+    keep = np.ones(len(grid.across), bool)
+    for rows, outer in ((range(len(sizes)), 0), (range(len(sizes) - 1, -1, -1), 1)):
+        for row in rows:
+            is_open = not grid.across[row + outer].seen.any()
+            # Rules that are drawn by hand overshoot a little, and a title may stand there.
+            overshoot = sizes[row] - 2 * STEP < min(0.8 * height, 0.4 * np.median(sizes))
+            stray = is_open and (overshoot or (not outer and shares[row] < _HEADED))
+            halved = (
+                is_open
+                and 2 * cut[row].sum() > written[row].sum()
+                and sizes[row] < 0.7 * np.median(sizes)
+            )
+            if not (narrow[row] or stray or halved or (not shares[row] and faint[row + outer])):
                 break
-            keep[band + outer] = False
-    for band in np.flatnonzero((heights < _NARROWEST * marks.height) & (shares < 0.2)):
-        if keep[band] and keep[band + 1]:
-            keep[band + 1] = False
-    return [rule for rule, kept in zip(rules, keep, strict=True) if kept]
+            keep[row + outer] = False
+    for row in np.flatnonzero(narrow & (shares < 0.2)):
+        keep[row + 1] &= not keep[row]
+    return keep
+
+
+def _spacing(grid: Grid, written: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """Return the paper's own lines that only lie between rows, or within a row of the pen's."""
+    faint = _faint(grid) & kept
+    spare, rules = np.zeros_like(faint), np.flatnonzero(kept)
+    faint[rules[:1]] = faint[rules[-1:]] = False
+    pen = np.flatnonzero(kept & ~faint)
+    for top, bottom in pairwise(pen.tolist()):
+        used = top + np.flatnonzero(written[top:bottom])
+        if len(pen) > 2:  # With rules of its own, a table has no use for empty lines beside them.
+            spare[top : used[0] + 1 if len(used) else bottom] = True
+            spare[used[-1] + 1 if len(used) else top : bottom] = True
+        if len(used) > 1 and np.mean(np.diff(used) > 1) > _SKIPPED:
+            spare[used[0] : used[-1]] = ~written[used[0] : used[-1]]
+            spare[used[0]] |= len(pen) > 2
+    return spare & faint
+
+
+def _faint(grid: Grid) -> np.ndarray:
+    usual = np.median([rule.darkness for rule in grid.down if rule.seen.any()] or [0])
+    return np.array([rule.darkness <= FAINT * usual for rule in grid.across])
