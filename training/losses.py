@@ -6,6 +6,7 @@ import tensorflow as tf
 
 # As plain sums the losses diverge at the paper's rates. docs/paper.md has the measurements.
 DIVISOR = 42
+_PULL = 0.1
 
 
 def mse_loss(distances: Any, targets: Any) -> Any:
@@ -23,3 +24,11 @@ def map_loss(distances: Any, targets: Any, rubbish: float, temperature: float) -
     right = tf.reduce_sum(distances * targets, -1)
     rivals = temperature * tf.reduce_logsumexp(-distances / temperature, -1)
     return tf.reduce_mean(right + rivals) / DIVISOR
+
+
+def picture_loss(distances: Any, targets: Any, rubbish: float, temperature: float) -> Any:
+    """Eq. 9 with a little of eq. 8, which gathers each class closely round its prototype.
+
+    That leaves more room outside the classes, where a picture of none may fall.
+    """
+    return map_loss(distances, targets, rubbish, temperature) + _PULL * mse_loss(distances, targets)

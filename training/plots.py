@@ -5,6 +5,7 @@ from pathlib import Path
 
 import keras
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from edge_runtime.model.network import AMPLITUDE
@@ -22,7 +23,8 @@ def draw_all(
     folder.mkdir()
     _curves(history).savefig(folder / "learning-curves.png")
     _confusion(outcome.review, outcome.manifest.labels).savefig(folder / "confusion.png")
-    _worst(outcome.review).savefig(folder / "worst-errors.png")
+    colours = "gray" if outcome.manifest.input == "picture" else "gray_r"
+    _worst(outcome.review, colours).savefig(folder / "worst-errors.png")
     _states(model, outcome).savefig(folder / "f6-states.png")
 
 
@@ -34,7 +36,8 @@ def _curves(history: list[dict[str, float]]) -> Figure:
     loss.set(xlabel="epoch", ylabel="training loss")
     for name in history[0]:
         if name.endswith("_error"):
-            error.plot(epochs, [row[name] for row in history], ".-", label=name.replace("_", " "))
+            values = [row.get(name, np.nan) for row in history]
+            error.plot(epochs, values, ".-", label=name.replace("_", " "))
     error.set(xlabel="epoch", ylabel="%", ylim=(0, None))
     error.legend()
     return figure
@@ -43,6 +46,9 @@ def _curves(history: list[dict[str, float]]) -> Figure:
 def _confusion(review: Review, labels: tuple[str, ...]) -> Figure:
     counts = np.zeros((len(labels), len(labels)), int)
     for truth, answer in zip(review.truths, review.answers, strict=True):
+        if truth in labels and answer in labels:
+            counts[labels.index(truth), labels.index(answer)] += 1
+            continue
         for _, a, b, c, d in SequenceMatcher(None, truth, answer, autojunk=False).get_opcodes():
             for right, given in zip(truth[a:b], answer[c:d], strict=False):
                 if right in labels and given in labels:
@@ -52,20 +58,24 @@ def _confusion(review: Review, labels: tuple[str, ...]) -> Figure:
     axes.imshow(np.log1p(counts), cmap="Blues", vmax=2 * np.log1p(counts.max()))
     for row, column in np.argwhere(counts):
         axes.text(column, row, str(counts[row, column]), ha="center", va="center", size=8)
-    axes.set_xticks(range(len(labels)), labels)
-    axes.set_yticks(range(len(labels)), labels)
+    _name_columns(axes, np.arange(len(labels)), labels)
+    axes.set_yticks(range(len(labels)), labels, parse_math=False)
     axes.set(xlabel="answer", ylabel="label")
     return figure
 
 
-def _worst(review: Review) -> Figure:
+def _name_columns(axes: Axes, places: np.ndarray, names: tuple[str, ...]) -> None:
+    axes.set_xticks(places, names, parse_math=False, rotation=90 * (max(map(len, names)) > 7))
+
+
+def _worst(review: Review, colours: str) -> Figure:
     wrong = [i for i, truth in enumerate(review.truths) if truth != review.answers[i]]
     wrong.sort(key=lambda i: -review.confidences[i])
     figure = Figure((12, 7), layout="constrained")
     figure.suptitle(f"{len(wrong)} errors, the most confident first: label → answer (confidence)")
     for place, i in enumerate(wrong[:_WORST], 1):
         axes = figure.add_subplot(5, _WORST // 5, place)
-        axes.imshow(review.pictures[i], cmap="gray_r")
+        axes.imshow(review.pictures[i], cmap=colours)
         title = f"{review.truths[i]} → {review.answers[i]} ({review.confidences[i]:.2f})"
         axes.set_title(title, size=8, parse_math=False)
         axes.axis("off")
@@ -85,6 +95,6 @@ def _states(model: keras.Model, outcome: Outcome) -> Figure:
     axes = figure.subplots()
     axes.imshow(sheet.reshape(len(sheet) * (ROWS + 2), -1), "RdBu", vmin=-AMPLITUDE, vmax=AMPLITUDE)
     columns = np.arange(len(prototypes)) * (COLUMNS + 2) + COLUMNS / 2
-    axes.set_xticks(columns, outcome.manifest.outputs)
+    _name_columns(axes, columns, outcome.manifest.outputs)
     axes.set_yticks(np.arange(len(sheet)) * (ROWS + 2) + ROWS / 2, ["prototype"] + ["F6"] * _STATES)
     return figure
