@@ -6,7 +6,10 @@ Importing this package registers its layers, so that `keras.saving.load_model` o
 from edge_runtime.namesakes import gives_way
 
 if not gives_way(__name__):
-    import training.tensorflow_start  # noqa: F401
+    import training.tensorflow_start
+
+    # isort: split
+    import training.own_network  # noqa: F401
     from training.layers import Convolution, RbfDistance, ScaledTanh, Subsampling
     from training.network import build_lenet5
 

@@ -6,6 +6,7 @@ import tensorflow as tf
 
 # As plain sums the losses diverge at the paper's rates. docs/paper.md has the measurements.
 DIVISOR = 42
+PICTURE_TEMPERATURE, PICTURE_RUBBISH = 12.0, 100.0  # Eq. 9's constants for whole pictures.
 _PULL = 0.1
 
 
@@ -19,16 +20,20 @@ def map_loss(distances: Any, targets: Any, rubbish: float, temperature: float) -
 
     What a row of `targets` lacks of summing to 1 belongs to the rubbish class.
     """
-    distances = tf.pad(distances, [[0, 0], [0, 1]], constant_values=rubbish)
-    targets = tf.concat([targets, 1 - tf.reduce_sum(targets, -1, keepdims=True)], -1)
-    right = tf.reduce_sum(distances * targets, -1)
-    rivals = temperature * tf.reduce_logsumexp(-distances / temperature, -1)
-    return tf.reduce_mean(right + rivals) / DIVISOR
+    return tf.reduce_mean(_map_terms(distances, targets, rubbish, temperature)) / DIVISOR
 
 
-def picture_loss(distances: Any, targets: Any, rubbish: float, temperature: float) -> Any:
-    """Eq. 9 with a little of eq. 8, which gathers each class closely round its prototype.
+def picture_losses(distances: Any, targets: Any, rubbish: float, temperature: float) -> Any:
+    """Each sample's eq. 9 with a little of eq. 8, which gathers a class round its prototype.
 
     That leaves more room outside the classes, where a picture of none may fall.
     """
-    return map_loss(distances, targets, rubbish, temperature) + _PULL * mse_loss(distances, targets)
+    pull = _PULL * tf.reduce_sum(distances * targets, -1)
+    return (_map_terms(distances, targets, rubbish, temperature) + pull) / DIVISOR
+
+
+def _map_terms(distances: Any, targets: Any, rubbish: float, temperature: float) -> Any:
+    distances = tf.pad(distances, [[0, 0], [0, 1]], constant_values=rubbish)
+    targets = tf.concat([targets, 1 - tf.reduce_sum(targets, -1, keepdims=True)], -1)
+    right = tf.reduce_sum(distances * targets, -1)
+    return right + temperature * tf.reduce_logsumexp(-distances / temperature, -1)

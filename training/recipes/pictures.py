@@ -17,7 +17,7 @@ from edge_runtime.recognise.naming import class_shares
 from edge_runtime.vision.preparation import levelled
 from training import losses
 from training.network import build_lenet5, distances, initialise, normalise
-from training.picture_confidence import TEMPERATURE, fitted_confidence
+from training.picture_confidence import fitted_confidence
 from training.picture_data import NO_CLASS, load_pictures
 from training.picture_distortions import chosen_distortions, distorted
 from training.picture_rubbish import rubbish
@@ -27,7 +27,7 @@ from training.settings import Settings
 from training.soap import Soap, scheduled
 from training.stored import open_float_model
 
-BATCH, RUBBISH = 116, 12  # Pictures of a class, and of none, in one step.
+BATCH, STRANGERS = 116, 12  # Pictures of a class, and of none, in one step.
 RATE = 8e-3
 _ADAPTING = 0.4  # Share of that rate with `--init`, and in the second round.
 _FIRST_ROUND = 0.6  # Share of the epochs.
@@ -57,7 +57,7 @@ class Pictures:
         self._first = self._all[~held[self._all]]
         self._first_epochs = max(1, round(_FIRST_ROUND * settings.epochs))
         self.steps = int(np.clip(2 * len(self._all) // BATCH, *_STEPS))
-        count = min(_RUBBISH_PICTURES, RUBBISH * self.steps * settings.epochs // 2)
+        count = min(_RUBBISH_PICTURES, STRANGERS * self.steps * settings.epochs // 2)
         self._made_up = rubbish(data.thumbnails, rng, count)
         self._of_no_class = data.thumbnails[data.classes == NO_CLASS]
         self.model = build_lenet5(data.labels, settings.prototypes == "trainable")
@@ -85,7 +85,10 @@ class Pictures:
         found = self.model(inputs)[:, 0, 0]
         if self.settings.loss == "mse":
             return losses.mse_loss(found, targets)
-        return losses.picture_loss(found, targets, self.settings.rubbish, TEMPERATURE)
+        each = losses.picture_losses(
+            found, targets, self.settings.rubbish, losses.PICTURE_TEMPERATURE
+        )
+        return tf.reduce_mean(each)
 
     def epoch(self, index: int, rng: np.random.Generator) -> Iterator[float]:
         self._holding, first = index < self._first_epochs, self._first_epochs
@@ -110,7 +113,7 @@ class Pictures:
     def _rubbish(self, rng: np.random.Generator) -> np.ndarray:
         """The user's own pictures of no class come on top of the made-up ones."""
         pools = (pool for pool in (self._made_up, self._of_no_class) if len(pool))
-        return np.concatenate([pool[rng.integers(len(pool), size=RUBBISH)] for pool in pools])
+        return np.concatenate([pool[rng.integers(len(pool), size=STRANGERS)] for pool in pools])
 
     def _pixels(self, rows: np.ndarray) -> np.ndarray:
         return levelled(self.data.thumbnails[rows], self.preparation)
