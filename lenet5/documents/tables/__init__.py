@@ -14,6 +14,7 @@ from edge_runtime.reader import Pipeline, checked_roi
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture
 from lenet5.documents.cell import Table
+from lenet5.documents.tables.columns import parted
 from lenet5.documents.tables.cuttings import cuttings_of
 from lenet5.documents.tables.entries import entries_of
 from lenet5.documents.tables.judging import cells_of
@@ -42,29 +43,20 @@ def read_tables(
     across, down = trace_rules(cv2.transpose(page.ink)), trace_rules(page.ink)
     long = Grid(*([rule for rule in rules if rule.length >= _LONG] for rules in (across, down)))
     grids = [grid for grid in grids_on_paper(across, down) if _is_plausible(grid)]
+    tables = _read_all(pipeline, picture, page, grids, long)
     # A frame or a margin line alone does not show where the columns are.
-    parted = [grid for grid in grids if grid.shape[1] > 1 and len(_seen(grid.down)) > 1]
-    tables = _read_all(pipeline, picture, page, parted, long)
-    if not any(_numbers(table) for table in tables) or max(len(t.rows[0]) for t in tables) < 2:
-        unruled = unruled_grids(pipeline.finder, erased(page.ink, long.across, long.down))
-        rest = [grid for grid in grids if all(grid is not other for other in parted)]
-        found = _read_all(pipeline, picture, page, unruled, long)
-        others = _read_all(pipeline, picture, page, rest, long)
-        if _widest(found) > _widest(others) or _widest(others):
-            tables = max(others, found, key=_widest)
+    if not any(len(_seen(grid.down)) > 1 and grid.shape[1] > 1 for grid in grids) or not _widest(
+        tables
+    ):
+        unruled = unruled_grids(erased(page.ink, long.across, long.down))
+        tables = max(tables, _read_all(pipeline, picture, page, unruled, long), key=_widest)
     return _in_reading_order(tables)
 
 
 def _widest(tables: list[Table]) -> int:
-    return max((len(table.rows[0]) for table in tables if _numbers(table)), default=0)
-
-
-def _numbers(table: Table) -> int:
-    return sum(
-        bool(cell.best) and cell.text != "?" or bool(cell.rivals)
-        for row in table.rows
-        for cell in row
-    )
+    """The most columns of a table with numbers."""
+    numbers = (t for t in tables if any(cell.best for row in t.rows for cell in row))
+    return max((len(table.rows[0]) for table in numbers), default=0)
 
 
 def _seen(rules: list[Rule]) -> list[Rule]:
@@ -108,7 +100,7 @@ def _read(pipeline: Pipeline, picture: Picture, page: Page, grid: Grid, long: Gr
         2, len(entries) / (6 if ruled else 3)
     ):
         return None
-    slots = slots_of(grid, entries)
+    slots = parted(slots_of(grid, entries))
     _check_size(len(slots), len(slots[0]))
     return Table(page.in_picture(grid.box), cells_of(pipeline, page, slots))
 

@@ -39,7 +39,7 @@ def close_up(
 
 def _cleaned(page: Page, grid: Grid, more: Grid = Grid([], [])) -> tuple[Page, Grid, Marks | None]:
     ink = erased(page.ink, grid.across + more.across, grid.down + more.down)
-    return replace(page, ink=ink), grid, marks_of(ink, grid)
+    return replace(page, ink=ink), grid, marks_of(ink, grid.box)
 
 
 def _others(lines: Grid, grid: Grid, box: Box, height: float) -> Grid:

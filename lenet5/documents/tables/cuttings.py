@@ -12,7 +12,7 @@ from lenet5.documents.tables.marks import OUTSIDE, Marks, Placed
 
 HEIGHT = 30  # Pixels for the writing's height.
 PAPER = 235
-FAINTER = 0.4
+_FAINTER = 0.4  # Of the table's writing.
 _PALER = 0.35  # Of a cell's darkest ink. What is paler does not widen its cutting.
 # In heights of the table's writing:
 _MARGIN = 0.45  # Around a cell's marks.
@@ -26,7 +26,7 @@ class Cutting:
     column: int
     grey: np.ndarray  # uint8, dark on light.
     to_page: np.ndarray  # [2, 3].
-    tall: Box | None  # Around its marks that are as high and as dark as digits, in `grey`.
+    tall: list[Box]  # Its marks that are as high and as dark as digits, in `grey`.
     partial: bool  # Its number may go on in the next cell, or past the picture's edge.
     darkness: float  # Of its marks.
     faint: bool  # They are far fainter than the table's writing.
@@ -41,9 +41,9 @@ def cuttings_of(ink: np.ndarray, grid: Grid, marks: Marks, placed: Placed) -> li
     order = order[placed.cell[order].argsort(kind="stable")]
     cells, starts = np.unique(placed.cell[order], return_index=True)
     return [
-        _cutting(ink, grid, marks, owners, cell, own, cell in placed.cut)
+        _cutting(ink, grid, marks, owners, cell, own, placed)
         for cell, own in zip(cells.tolist(), np.split(order, starts[1:]), strict=False)
-        if sizes[own].max() > _SPECK * marks.height
+        if (sizes[own] * ~placed.beside_rule[own]).max() > _SPECK * marks.height
     ]
 
 
@@ -54,12 +54,12 @@ def _cutting(
     owners: np.ndarray,
     cell: int,
     own: np.ndarray,
-    cut: bool,
+    placed: Placed,
 ) -> Cutting:
     row, column = divmod(cell, grid.shape[1])
     darkness = marks.darkness[marks.mark[own]]
     darkest = float(np.sort(darkness)[len(own) * 9 // 10])
-    own = own[darkness > _PALER * darkest]
+    own = own[dark := darkness > _PALER * darkest]
     points = np.column_stack([marks.x[own], marks.y[own]]).astype(np.float32)
     heights = marks.boxes[marks.mark[own], 3]
     low, high = (size * marks.height for size in _SIZES)
@@ -85,19 +85,17 @@ def _cutting(
     size = (frame.width + 2 * margin, frame.height + 2 * margin)
     straight = cv2.warpAffine(alone, to_area, size, flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
 
-    is_tall = (heights > 0.55 * marks.height) & (
-        marks.darkness[marks.mark[own]] > 0.5 * marks.contrast
-    )
-    tall = Box(*cv2.boundingRect((level[is_tall] - corner).astype(np.float32)))
+    is_tall = (heights > 0.55 * marks.height) & (darkness[dark] > 0.5 * marks.contrast)
     at_edge = bool((marks.at_edge[own] & is_tall).any())
-    grey = cv2.convertScaleAbs(straight, alpha=-PAPER / 255, beta=PAPER)
+    numbers, spots = marks.mark[own], (level - corner).astype(np.float32)
+    tall = np.unique(numbers[is_tall & ~placed.beside_rule[own]])
     return Cutting(
         row,
         column,
-        grey,
+        cv2.convertScaleAbs(straight, alpha=-PAPER / 255, beta=PAPER),
         to_page,
-        tall if tall.height > HEIGHT / 2 else None,
-        cut or at_edge,
+        [Box(*cv2.boundingRect(spots[numbers == mark])) for mark in tall],
+        at_edge or cell in placed.cut,
         darkest,
-        darkest < FAINTER * marks.contrast,
+        darkest < _FAINTER * marks.contrast,
     )

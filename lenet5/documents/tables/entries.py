@@ -16,6 +16,7 @@ from edge_runtime.vision.patch import cut_patch
 from edge_runtime.vision.pictures import Picture, resized
 from edge_runtime.vision.words import CLEAR, Mask, Word, words_in
 from lenet5.documents.tables.cuttings import HEIGHT, PAPER, Cutting
+from lenet5.documents.tables.grid import box_around
 
 _GAP = (24, 8)  # Pixels between two cuttings, across and down.
 _SEEN = 20  # Pixels: the height at which the finder sees the writing.
@@ -29,6 +30,7 @@ class Token:
     word: Word
     tried: Interpretation | None  # None if it is surely letters.
     is_number: float  # The chance of that.
+    box: Box  # On the page.
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,11 @@ class Entry:
 
     cutting: Cutting
     tokens: list[Token]
-    place: np.ndarray  # Its middle on the page: x and y.
-    ink: np.ndarray
+    ink: np.ndarray | None  # As it was read.
+
+    @property
+    def place(self) -> tuple[float, float]:
+        return Box.around(token.box for token in self.tokens).centre
 
     @property
     def is_number(self) -> float:
@@ -55,17 +60,18 @@ def entries_of(pipeline: Pipeline, cuttings: list[Cutting]) -> list[Entry]:
         [w for w in own if _is_inked(w, c, sheet)] for own, c in zip(found, cuttings, strict=True)
     ]
     found = [
-        own or _overlooked(c, slot) for own, c, slot in zip(found, cuttings, slots, strict=True)
+        own + _overlooked(own, c, slot) for own, c, slot in zip(found, cuttings, slots, strict=True)
     ]
-    tokens = iter(_tokens(pipeline, Picture(sheet), [word for own in found for word in own]))
+    tried = iter(_tried(pipeline, Picture(sheet), [word for own in found for word in own]))
     entries = []
     for cutting, slot, words in zip(cuttings, slots, found, strict=True):
-        own = [next(tokens) for _ in words]
-        for line in rows_of(words, [True] * len(words)):
-            box = Box.around(words[i].box for i in line)
-            place = cutting.to_page @ (*np.subtract(box.centre, slot[:2]), 1)
+        own = [_token(word, *next(tried), cutting, slot) for word in words]
+        tall = [mark.scaled(1, *slot[:2]) for mark in cutting.tall]
+        own = [token for token in own if _is_writing(token, tall)]
+        for line in rows_of([token.word for token in own], [True] * len(own)):
+            box = Box.around(own[i].word.box for i in line)
             ink = sheet[box.grown(HEIGHT, 0.45 * HEIGHT, sheet.shape).within(slot).slices]
-            entries.append(Entry(cutting, [own[i] for i in line], place, ink))
+            entries.append(Entry(cutting, [own[i] for i in line], ink))
     return entries
 
 
@@ -106,18 +112,36 @@ def _is_inked(word: Word, cutting: Cutting, sheet: np.ndarray) -> bool:
     return darkest > 0.6 * cutting.darkness and (word.score > CLEAR or not cutting.faint)
 
 
-def _overlooked(cutting: Cutting, slot: Box) -> list[Word]:
+def _overlooked(words: list[Word], cutting: Cutting, slot: Box) -> list[Word]:
     """The finder takes some bare 1s for rules. Here the rules are gone, so such ink is writing."""
-    if cutting.tall is None:
-        return []
-    box = cutting.tall.scaled(1, *slot[:2])
-    path = np.array([[box.x, box.centre[1]], [box.right, box.centre[1]]])
+    boxes: list[Box] = []
+    for box in sorted(mark.scaled(1, *slot[:2]) for mark in cutting.tall):
+        if box.height < HEIGHT / 2 or any(_covers(word, box) for word in words):
+            continue
+        joins = [
+            b for b in boxes if box.x - b.right < HEIGHT / 2 and b.y < box.centre[1] < b.bottom
+        ]
+        boxes = [b for b in boxes if b not in joins] + [Box.around([box, *joins])]
     mask = Mask(np.full((slot.height, slot.width), 255, np.uint8), (1, 1), slot[:2])
-    height = min(box.height, 1.5 * HEIGHT)
-    return [Word(path, height, (HEIGHT / 2, HEIGHT / 2), _SEEN, 0, 0, -9, False, mask)]
+    paths = (np.array([[box.x, box.centre[1]], [box.right, box.centre[1]]]) for box in boxes)
+    return [
+        Word(path, min(box.height, 1.5 * HEIGHT), (3, 3), _SEEN, 0, 0, -9, False, mask)
+        for path, box in zip(paths, boxes, strict=True)
+    ]
 
 
-def _tokens(pipeline: Pipeline, sheet: Picture, words: list[Word]) -> list[Token]:
+def _covers(word: Word, mark: Box) -> bool:
+    box, (x, y) = word.box, mark.centre
+    return (
+        box.x - word.reach[0] < x < box.right + word.reach[1]
+        and abs(y - box.centre[1]) < 0.7 * word.height
+    )
+
+
+def _tried(
+    pipeline: Pipeline, sheet: Picture, words: list[Word]
+) -> list[tuple[Interpretation | None, float]]:
+    """Return each word's interpretation, and the chance that it is a number."""
     letters = pipeline.manifest.reads_letters
     worth = [i for i, word in enumerate(words) if letters or word.rubbish <= SURELY_RUBBISH]
     patches = [
@@ -128,9 +152,21 @@ def _tokens(pipeline: Pipeline, sheet: Picture, words: list[Word]) -> list[Token
         for start in range(0, len(patches), _AT_ONCE)
         for one in pipeline.recogniser.interpret(patches[start : start + _AT_ONCE])
     ]
-    tokens = [Token(word, None, 0.0) for word in words]
-    for index, one, chance in zip(
-        worth, tried, number_chances(tried, pipeline.manifest), strict=True
-    ):
-        tokens[index] = Token(words[index], one, chance)
-    return tokens
+    found = dict(
+        zip(worth, zip(tried, number_chances(tried, pipeline.manifest), strict=True), strict=True)
+    )
+    return [found.get(index, (None, 0.0)) for index in range(len(words))]
+
+
+def _token(
+    word: Word, tried: Interpretation | None, chance: float, cutting: Cutting, slot: Box
+) -> Token:
+    box = word.box.scaled(1, -slot.x, -slot.y)
+    corners = np.array([(x, y, 1) for x in (box.x, box.right) for y in (box.y, box.bottom)])
+    return Token(word, tried, chance, box_around(corners @ cutting.to_page.T))
+
+
+def _is_writing(token: Token, tall: list[Box]) -> bool:
+    """A smudge is no number, is no clear word, and has no dark stroke."""
+    is_clear = token.word.score > CLEAR and token.word.height > HEIGHT / 3
+    return token.is_number > 0.5 or is_clear or any(_covers(token.word, mark) for mark in tall)

@@ -61,6 +61,8 @@ def _vote(entries: list[Entry]) -> float:
     main = max(
         (token for entry in entries for token in entry.tokens), key=lambda t: t.word.box.width
     )
+    if main.tried and main.tried.text == "1" and main.is_number > _POSSIBLY:
+        return 0  # A bar looks like everything.
     is_clear = main.tried and main.tried.odds < _LETTER_ODDS and main.is_number > 0.5
     return _LIKE_DIGITS if is_clear else _LIKE_LETTERS
 
@@ -96,7 +98,7 @@ def _line(pipeline: Pipeline, entry: Entry, wordy: float) -> tuple[Line | None, 
         else:
             left_out.append((token.word.box, hope))
             letters |= token.word.rubbish > 0 and token.word.score > 1
-    if not read:
+    if not read or entry.is_number < max(0.5 * wordy, 0.3 * letters):
         return None, True
-    line = judge_line(read, left_out, pipeline.manifest, pipeline._grammar, pipeline.sure)
+    line = judge_line(read, left_out, pipeline.manifest, pipeline.grammar, pipeline.sure)
     return line, letters or max(candidate.is_number for candidate in read) < 0.5

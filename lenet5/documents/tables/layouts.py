@@ -9,7 +9,7 @@ from lenet5.documents.cell import Cell
 
 # For the signs and decimals, and for the length of the whole part: the count that a layout starts
 # with. The smaller it is, the more a column's other cells weigh.
-_STARTS = (0.5, 2.0)
+_STARTS = (1.0, 2.0)
 _SELDOM = 0.15  # Factor on a dash or a colon between digits, unless the column has them too.
 _LOST_POINT = 4  # Cells that must all have a point, before one without it is in doubt.
 

@@ -11,6 +11,7 @@ from lenet5.documents.tables.rules import STEP, Rule
 _REACH = 3  # Knots by which a rule may stop short of one that it meets.
 _SAME = 9  # Pixels within which two rules are one: drawn twice, or in two goes.
 _ENOUGH, _ENOUGH_OF_MANY = 0.6, 0.42  # Of the length and the crossings of its table's usual rule.
+_FAINT, _ENOUGH_IF_FAINT = 0.2, 0.8  # Far paler than the others, it may be a crease or a smudge.
 _MANY = 4  # Crossings that no stroke of writing has.
 _GUTTER = 0.2  # Two tables part where no more than this share of the rules go on.
 _OPEN = 12  # Pixels by which rules run on past the last that crosses them, if a border is missing.
@@ -103,9 +104,16 @@ def _pruned(grid: Grid) -> Grid:
     sides = [(grid.across, meets, knots[..., 0]), (grid.down, meets.T, knots[..., 1].T)]
     kept = [np.ones(len(grid.across), bool), np.ones(len(grid.down), bool)]
     seen = [np.array([rule.seen for rule in rules]) for rules, _, _ in sides]
+    darkness = [np.array([rule.darkness for rule in rules]) for rules, _, _ in sides]
+    pen = max(_usual(own, side[1].sum(1) ** 2.0) for own, side in zip(darkness, sides, strict=True))
+    faint = [own < _FAINT * pen for own in darkness]
     while kept[0].any() and kept[1].any():
         merits = [
-            _merits(seen[side][kept[side]], *(a[np.ix_(kept[side], kept[1 - side])] for a in rest))
+            _merits(
+                seen[side][kept[side]],
+                faint[side][kept[side]],
+                *(a[np.ix_(kept[side], kept[1 - side])] for a in rest),
+            )
             for side, (_, *rest) in enumerate(sides)
         ]
         side = int(merits[1].min() < merits[0].min())
@@ -118,15 +126,19 @@ def _pruned(grid: Grid) -> Grid:
     return Grid(across, down)
 
 
-def _merits(seen: np.ndarray, meets: np.ndarray, knots: np.ndarray) -> np.ndarray:
+def _merits(
+    seen: np.ndarray, faint: np.ndarray, meets: np.ndarray, knots: np.ndarray
+) -> np.ndarray:
     """Under 1 for a rule that is clutter."""
     counts, lengths = meets.sum(1), seen.sum(1)
     if meets.shape[1] > 2:  # What lies past the table is no merit, nor is the lack of it a fault.
         along = np.arange(seen.shape[1])
         lengths = (seen & (along >= knots[:, :1] - 1) & (along <= knots[:, -1:])).sum(1)
-    weights = (counts * lengths) ** 2.0 + 1e-9
+    weights = np.minimum(counts, 2 * _MANY) ** 2 + 1e-9
     shares = np.minimum(*(values / max(1, _usual(values, weights)) for values in (counts, lengths)))
-    return shares / np.where(counts >= _MANY, _ENOUGH_OF_MANY, _ENOUGH)
+    return shares / np.where(
+        faint, _ENOUGH_IF_FAINT, np.where(counts >= _MANY, _ENOUGH_OF_MANY, _ENOUGH)
+    )
 
 
 def _usual(values: np.ndarray, weights: np.ndarray) -> float:

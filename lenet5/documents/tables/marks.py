@@ -16,7 +16,7 @@ _FIRM = 0.3  # Of the writing's darkness. What is fainter is mostly a smudge, or
 _LOWEST = 7  # Pixels. Lower marks say nothing of the writing's height.
 # The next are in heights of the writing.
 _JOINED = 0.7  # Marks that are nearer are one word, unless a rule parts them.
-_ONE_LINE, _ONE_DIGIT = 1.7, 1.1
+_ONE_LINE, _ONE_DIGIT, _HUGGING = 1.7, 1.1, 0.08
 _MOSTLY = 0.7  # The share of a mark that makes it a cell's own.
 _ASTRIDE = 0.3  # With this share of a digit in each of two cells, it may be either's.
 
@@ -37,9 +37,9 @@ class Marks:
     mask: np.ndarray  # uint8, of the page's shape.
 
 
-def marks_of(ink: np.ndarray, grid: Grid) -> Marks | None:
+def marks_of(ink: np.ndarray, table: Box) -> Marks | None:
     """Return None for a table that is blank."""
-    box = grid.box.within(Box(0, 0, *ink.shape[::-1]))
+    box = table.within(Box(0, 0, *ink.shape[::-1]))
     counts = np.bincount(ink[box.slices][::2, ::2].ravel(), minlength=256).cumsum()
     floor = max(_FAINTEST, int(_OVER_GRAIN * counts.searchsorted(0.75 * counts[-1])))
     paler = counts[min(floor, 255)]
@@ -76,6 +76,7 @@ def marks_of(ink: np.ndarray, grid: Grid) -> Marks | None:
 @dataclass(frozen=True)
 class Placed:
     cell: np.ndarray  # For each pixel of the marks: row * columns + column, or OUTSIDE.
+    beside_rule: np.ndarray  # Its mark lies along a rule, and may be a remnant of it.
     cut: set[int]  # Cells that may hold only a part of their number.
 
 
@@ -105,7 +106,19 @@ def place(marks: Marks, grid: Grid) -> Placed:
     strayed = (np.abs(cell - own) == 1) & (share < 1 - _ASTRIDE)[marks.mark] & (word > 0)
     strayed &= np.bincount(word, cell == own)[word] > np.bincount(word)[word] / 2
     cut = set(numbered(np.append(own[strayed], cell[strayed])).tolist())
-    return Placed(numbered(cell), cut)
+    return Placed(numbered(cell), _beside_rule(marks, grid), cut)
+
+
+def _beside_rule(marks: Marks, grid: Grid) -> np.ndarray:
+    reach, near = 3 + round(_HUGGING * marks.height), np.zeros_like(marks.mask)
+    lines = [r.points[:, ::-1] for r in grid.across if r.seen.any()] + [
+        r.points for r in grid.down if r.seen.any()
+    ]
+    cv2.polylines(
+        near, [line[::2].round().astype(np.int32) for line in lines], False, (1,), 2 * reach
+    )
+    shares = np.bincount(marks.mark, near[marks.y, marks.x]) / np.bincount(marks.mark).clip(1)
+    return shares[marks.mark] > _MOSTLY
 
 
 def bands(rules: list[Rule], aside: np.ndarray, along: np.ndarray) -> np.ndarray:

@@ -10,9 +10,12 @@ STEP = 8  # Pixels along a rule from one knot to the next.
 _SLOPES = (0, -1, 1, -2, 2, -3, 3)  # Pixels aside for each step: up to 20 degrees.
 _SPAN = 2  # Steps before and after a knot in which ink must go on straight, but for one.
 _APART = 4  # Pixels within which two ridges are one.
-_FAINTEST, _OVER_GRAIN = 3, 2.0  # The least ink of a rule: in levels, and over the paper's grain.
+_FAINTEST, _OVER_GRAIN = 3, 1.5  # The least ink of a rule: in levels, and over the paper's grain.
 _SHORTEST = 7  # Knots.
 _WIDEST_GAP = 14  # Knots over which a rule may fade.
+_FADED = 0.3  # Of a rule's darkness.
+_UNBROKEN, _CLEAR = 0.9, 0.6  # Shares of its length with ink on it, and with paper beside it.
+_MOST_RULES = 250
 _MOST_PIECES = 1500  # The longest are kept. It bounds the time on a picture of gravel.
 _ROOT = np.round(3 * np.sqrt(np.arange(256))).astype(np.uint8)  # Five of them fit in a byte.
 
@@ -58,7 +61,7 @@ def trace_rules(ink: np.ndarray) -> list[Rule]:
     for own, at in _joined(_pieces(knots, places, slopes)):
         if len(own) >= _SHORTEST and (rule := _checked(ink, own, at)):
             rules.append(rule)
-    return rules
+    return rules[:_MOST_RULES]
 
 
 def _ridges(ink: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -69,13 +72,12 @@ def _ridges(ink: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     pad = max(_SLOPES) * (_SPAN + 1)
     pairs = cv2.copyMakeBorder(pairs, 0, 0, pad, pad, cv2.BORDER_CONSTANT, value=0)
     wide = cv2.dilate(pairs, np.ones((1, 2), np.uint8), anchor=(0, 0))
-    grain = float(np.quantile(wide[::8, pad:-pad:4], 0.6))
-    least = max(_FAINTEST, _OVER_GRAIN * grain)
+    least = _least_ink(wide[::4, pad:-pad])
     strengths = []
     for slope in _SLOPES:
         shifts = [pad + round(slope * (part - 1.5) / 4) for part in range(4)]
         steps = reduce(cv2.min, (wide[i::4, at : at + width] for i, at in enumerate(shifts)))
-        steps = cv2.threshold(steps, least, 0, cv2.THRESH_TOZERO)[1]
+        steps &= cv2.compare(steps, least, cv2.CMP_GT)
         steps = cv2.copyMakeBorder(
             cv2.LUT(steps, _ROOT), _SPAN, _SPAN, pad, pad, cv2.BORDER_CONSTANT, value=0
         )
@@ -93,6 +95,13 @@ def _ridges(ink: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     knots, places = np.divmod(np.flatnonzero(peaks), width)
     which = np.argmax([strength[knots, places] for strength in strengths], 0)
     return knots, places, np.array(_SLOPES)[which]
+
+
+def _least_ink(ink: np.ndarray) -> np.ndarray:
+    """What a rule must have at each place: more where the paper is grainy, as it is in a shadow."""
+    grain = cv2.medianBlur(np.ascontiguousarray(ink[::2, ::16]), 5)
+    least = cv2.convertScaleAbs(cv2.blur(grain, (3, 3)), alpha=_OVER_GRAIN, beta=_FAINTEST)
+    return cv2.resize(least, ink.shape[::-1])
 
 
 def _pieces(knots: np.ndarray, places: np.ndarray, slopes: np.ndarray) -> list[np.ndarray]:
@@ -164,11 +173,17 @@ def _checked(ink: np.ndarray, knots: np.ndarray, places: np.ndarray) -> Rule | N
         along, (middle + np.array([[-2], [-1], [0], [1], [2], [-8], [8]])).clip(0, ink.shape[1] - 1)
     ]
     own = across[:5].max(0)
-    darkness = float(np.median(own))
+    # A pen's rule ends where it does, also if a line of the paper or a crease goes on from there.
+    levels = cv2.medianBlur(np.sort(own.reshape(-1, STEP))[None, :, STEP // 2].copy(), 5)[0]
+    dark = levels > _FADED * int(np.sort(levels)[len(levels) * 3 // 4])
+    if dark.sum() < _SHORTEST:
+        return None
+    across, own, knots = across[:, dark.repeat(STEP)], own[dark.repeat(STEP)], knots[dark]
+    darkness = float(np.sort(own)[len(own) // 2])
     usual = cv2.blur(own[None], (6 * STEP, 1))[0]
     unbroken = np.mean(own > 0.4 * np.minimum(usual, darkness))
     clear = np.mean(across[5:].min(0) < 0.5 * own)
-    if unbroken < 0.9 or clear < 0.6:
+    if unbroken < _UNBROKEN or clear < _CLEAR:
         return None
     seen = np.zeros(len(every), bool)
     seen[knots] = True

@@ -3,82 +3,84 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+import cv2
 import numpy as np
 
-from edge_runtime.recognise.lines import rows_of
-from edge_runtime.vision.finder import Finder
-from edge_runtime.vision.locate import locate
-from edge_runtime.vision.pictures import Picture
-from edge_runtime.vision.words import CLEAR, Word
+from edge_runtime.vision.box import Box
 from lenet5.documents.tables.grid import Grid
+from lenet5.documents.tables.marks import Marks, marks_of
 from lenet5.documents.tables.rules import STEP, Rule
 
 _FEWEST_ROWS = 3
-# In heights of the writing:
-_GUTTER = 0.9  # The least space between two columns.
-_APART = 5.0  # Lines that are farther apart are in two tables.
-_MARGIN = 0.9
 _CROSSING = 0.1  # Share of the rows that may run across a gutter.
-_LEANS = np.linspace(-0.12, 0.12, 13)  # Of the columns against the square to the rows.
+_TILTS = np.linspace(-0.3, 0.3, 121)
+_LEANS = np.linspace(-0.1, 0.1, 11)  # Of the columns, against the square to the rows.
+# In heights of the writing:
+_GUTTER = 1.0  # The least space between two columns.
+_LINE = 0.55  # A step in the words' levels that begins a line.
+_APART = 5.0  # Lines that are farther apart are in two tables.
+_PROSE = 14  # No entry is so long.
+_MARGIN = 0.9
 
 
-def unruled_grids(finder: Finder, ink: np.ndarray) -> Iterator[Grid]:
+def unruled_grids(ink: np.ndarray) -> Iterator[Grid]:
     """`ink` is a page without its rules. Each grid has one band, whose lines are its rows."""
-    picture = Picture(~ink)
-    words = [word for word in locate(finder, picture, picture.box) if word.score > CLEAR / 2]
-    if not (numbers := [word for word in words if word.rubbish < 0]):
+    marks = marks_of(ink, Box(0, 0, *ink.shape[::-1]))
+    if marks is None or len(words := _words(marks)) < 2 * _FEWEST_ROWS:
         return
-    height = float(np.median([word.height for word in numbers]))
-    words = [word for word in words if 0.45 < word.height / height < 2]
-    lines = [[words[i] for i in row] for row in rows_of(words, [True] * len(words))]
-    slopes = [_slope(line) for line in lines if len(line) > 1]
-    tilt = float(np.median(slopes or [0]))
-    levels = np.array(
-        [np.mean([w.box.centre[1] - tilt * w.box.centre[0] for w in x]) for x in lines]
-    )
-    blocks = np.append(0, np.diff(levels) > _APART * height).cumsum()
-    counted = [any(word.rubbish < 0 for word in line) for line in lines]
-    for (_, has_numbers), group in groupby(range(len(lines)), lambda i: (blocks[i], counted[i])):
-        rows = list(group)
-        while rows and len(lines[rows[0]]) < 2:  # A title or a date.
-            rows.pop(0)
-        if not has_numbers or len(rows) < _FEWEST_ROWS:
+    height, (x, y, widths) = marks.height, words.T
+    tilt = max(_TILTS, key=lambda tilt: _sharpness((y - tilt * x) / height))
+    levels = y - tilt * x
+    order = levels.argsort()
+    lines = np.split(order, 1 + np.flatnonzero(np.diff(levels[order]) > _LINE * height))
+    lines = [line for line in lines if len(line) > 1 or widths[line].max() > 3 * height]
+    middles = np.array([levels[line].mean() for line in lines])
+    blocks = np.append(0, np.diff(middles) > _APART * height).cumsum()
+    is_row = [len(line) > 1 and widths[line].max() < _PROSE * height for line in lines]
+    for (_, are_rows), group in groupby(range(len(lines)), lambda i: (blocks[i], is_row[i])):
+        if not are_rows or len(rows := list(group)) < _FEWEST_ROWS:
             continue
-        lean, edges = _columns([lines[i] for i in rows], tilt, height)
-        if rows[0] and blocks[above := rows[0] - 1] == blocks[rows[0]]:
-            heads = np.digitize([_sides(word, lean).mean() for word in lines[above]], edges)
-            rows = [above] * (2 * len(set(heads.tolist())) > len(edges) - 1) + rows
+        lean, edges = _columns(
+            words[np.concatenate([lines[i] for i in rows])], len(rows), tilt, height
+        )
         if len(edges) > 2:
-            ends = levels[rows[0]] - _MARGIN * height, levels[rows[-1]] + _MARGIN * height
+            ends = middles[rows[0]] - _MARGIN * height, middles[rows[-1]] + _MARGIN * height
             across = [_straight(level, tilt, ink.shape[1]) for level in ends]
             yield Grid(across, [_straight(edge, lean, len(ink)) for edge in edges])
 
 
-def _slope(line: list[Word]) -> float:
-    (left, start), (right, end) = line[0].box.centre, line[-1].box.centre
-    return (end - start) / max(right - left, 1)
+def _words(marks: Marks) -> np.ndarray:
+    """Return [words, 3]: each one's middle and width."""
+    mask = np.zeros_like(marks.mask)
+    small = marks.boxes[marks.mark, 3] < 2.2 * marks.height
+    mask[marks.y, marks.x] = marks.firm & small
+    reach = round(_GUTTER * marks.height)
+    _, _, stats, middles = cv2.connectedComponentsWithStats(
+        cv2.dilate(mask, np.ones((1, reach), np.uint8))
+    )
+    words = np.column_stack([stats[:, 0] + stats[:, 2] / 2, middles[:, 1], stats[:, 2] - reach])
+    return words[1:][stats[1:, 3] > 0.5 * marks.height]
 
 
-def _sides(word: Word, lean: float) -> np.ndarray:
-    return word.path[[0, -1], 0] - lean * word.box.centre[1]
+def _sharpness(levels: np.ndarray) -> float:
+    counts = np.bincount((8 * (levels - levels.min())).astype(int))
+    return float((np.convolve(counts, (1, 2, 3, 4, 3, 2, 1)) ** 2).sum())
 
 
-def _columns(lines: list[list[Word]], tilt: float, height: float) -> tuple[float, list[float]]:
+def _columns(words: np.ndarray, rows: int, tilt: float, height: float) -> tuple[float, list[float]]:
     """Return the lean at which the words line up best, and where their columns part."""
+    x, y, widths = words.T
 
     def coverage(lean: float) -> tuple[int, np.ndarray]:
-        sides = np.array([_sides(word, lean) for line in lines for word in line])
-        sides = (sides + np.multiply((-0.5, 0.5), _GUTTER * height)).astype(int)
+        sides = (x - lean * y + np.outer((-0.5, 0.5), widths + _GUTTER * height)).astype(int)
         first, size = sides.min() - 1, np.ptp(sides) + 3
-        starts, ends = (np.bincount(side - first, minlength=size) for side in sides.T)
+        starts, ends = (np.bincount(side - first, minlength=size) for side in sides)
         return first, (starts - ends).cumsum()
 
     lean = max(_LEANS - tilt, key=lambda lean: (coverage(lean)[1] ** 2).sum())
     first, counts = coverage(lean)
-    spans = first + np.flatnonzero(np.diff(counts > _CROSSING * len(lines))).reshape(-1, 2)
-    spans = np.array(
-        [s for s in spans if counts[s[0] - first : s[1] - first].max() > 1] or spans[:1]
-    )
+    spans = np.flatnonzero(np.diff(counts > _CROSSING * rows)).reshape(-1, 2)
+    spans = first + spans[[counts[start : end + 1].max() > 1 for start, end in spans]]
     if not len(spans):
         return lean, []
     between = (spans[1:, 0] + spans[:-1, 1]) / 2
