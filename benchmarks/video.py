@@ -67,9 +67,9 @@ def watched(scene: Scene) -> tuple[str, Counter[str], Counter[str]]:
     watcher = Watcher(Settings("", Layout(regions=(Region(roi=region),))), HOLD, Health())
     events, singles = [], Counter[str]()
     for index, frame in enumerate(film(still, mishap, np.random.default_rng(seed))):
-        events += [reading for _, reading, _ in watcher.see(index / RATE, frame)]
+        events += [change.verdict.reading for change in watcher.see(index / RATE, frame)]
         if index < SHOWN and index % 5 == 0:
-            singles += score(still.label, [watcher.seen[None]])
+            singles += score(still.label, [watcher.scene.seen[None]])
     steady = score(still.label, events)
     if steady["sure_wrong"]:
         tqdm.write(f"Scene {seed}. {mishap}: {still.label} gave {[e.text for e in events]}")

@@ -33,6 +33,11 @@ class Region:
         """Whether Home Assistant takes its state for a number."""
         return bool(self.unit or self.device_class or self.state_class)
 
+    @property
+    def is_meter(self) -> bool:
+        """Whether its last value says something about the next."""
+        return self.state_class == "total_increasing" or self.max_rate is not None
+
     def about(self, message: Exception | str) -> str:
         """Begin a message with the region's place in the config."""
         return f"regions.{self.name}: {message}" if self.name else str(message)

@@ -11,6 +11,7 @@ COUNTERS = {
     "corrupt_frames": "Frames that could not be decoded",
     "reconnects": "Times that the source was opened again",
     "events": "Changes of a steady reading",
+    "refused": "Readings that a range or a meter's rules refused",
     "dropped_events": "Events that an output lost, by a full queue or a fault",
     "output_errors": "Writes that failed",
 }

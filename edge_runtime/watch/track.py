@@ -8,7 +8,7 @@ from edge_runtime.watch.votes import combine, spelling
 
 PATIENCE = 1.6  # In holds: the wait before a line is given up, or reported as unsure.
 _GLIMPSED = 3  # A line of which parts stay in sight gets this many times as long.
-_PRESENT = 0.6  # Share of the frames in which a line must be found.
+PRESENT = 0.6  # Share of the frames in which a line must be found.
 _EVIDENCE = 25  # Frames that must together be sure before a doubt is withdrawn.
 SLACK = 1e-3  # Seconds, for clocks that round.
 
@@ -94,7 +94,7 @@ class Track:
         held = first and last and now - start >= self._hold - SLACK
         return (
             combine(lines, self._sure)
-            if held and len(lines) >= _PRESENT * len(self._window)
+            if held and len(lines) >= PRESENT * len(self._window)
             else None
         )
 

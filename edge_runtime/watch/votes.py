@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from edge_runtime.reading import Digit, Line
@@ -41,4 +42,10 @@ def combine(lines: Sequence[Line], sure: float) -> Line:
         )
 
     digits = [Digit(d.label, True, support(i, d.label), d.box) for i, d in enumerate(latest.digits)]
-    return marked_line(digits, confidence, sure, word_starts(latest))
+    rivals = defaultdict[str, float](float)
+    for (one, line), weight in zip(spelt, weights, strict=True):
+        for rival, chance in line.rivals or [(one, line.confidence)]:
+            rivals[rival] += chance * weight / sum(weights)
+    ranked = sorted(rivals.items(), key=lambda rival: (rival[0] != text, -rival[1]))
+    line = marked_line(digits, confidence, sure, word_starts(latest))
+    return replace(line, rivals=tuple(ranked))

@@ -1,7 +1,6 @@
 """What several commands share: options, tables, and the way to the desktop's code."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from statistics import median_high
 from typing import Any
 
@@ -9,7 +8,6 @@ import click
 from click.core import ParameterSource
 
 from edge_runtime.engines import ENGINES
-from edge_runtime.errors import MissingError
 from edge_runtime.model.folder import DEFAULT_MODEL
 from lenet5.config import LAYOUT_KEYS, read_config
 from lenet5.keys import EXISTING_FILE, TYPES
@@ -125,15 +123,3 @@ def print_table(rows: Sequence[Sequence[object]]) -> None:
                 str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)
             ).rstrip()
         )
-
-
-@contextmanager
-def needs_desktop() -> Iterator[None]:
-    """Wrap a late import of `training` or `export`, whose packages a device neither has nor needs."""
-    try:
-        yield
-    except ImportError as error:
-        raise MissingError(
-            f"This needs the desktop packages ({error}). In the lenet5-edge folder, run: "
-            "pip install '.[desktop]'"
-        ) from error

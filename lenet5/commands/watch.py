@@ -51,7 +51,7 @@ def _name(text: str) -> str:
 @layout_option(
     "roi_frame",
     "WxH",
-    "The frame size, before turning, that regions refer to.  [default: their first frame's]",
+    "The frame size, before turning, that regions refer to.  [default: the first frame's]",
 )
 @click.option("--follow", is_flag=True, help="Stay on a folder, and read its new pictures.")
 @click.option("--focus", type=_focus, metavar="auto|CM")

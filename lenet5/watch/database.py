@@ -25,6 +25,10 @@ CREATE TABLE events (
 CREATE TABLE notes (topic TEXT, key TEXT, json TEXT NOT NULL, PRIMARY KEY (topic, key)) WITHOUT ROWID;
 COMMIT;
 """
+# A table that is only added needs no new format. `ended` is NULL while an outage lasts.
+_OUTAGES = """
+CREATE TABLE IF NOT EXISTS outages (began TEXT NOT NULL, ended TEXT, part TEXT NOT NULL, reason TEXT NOT NULL);
+"""
 # A commit then only appends to the write-ahead log, with no sync. That outlives a kill. A power
 # cut loses what the kernel had not yet written, and leaves the file sound.
 _GENTLE = """
@@ -68,7 +72,7 @@ def open_database(path: Path | None) -> sqlite3.Connection:
                 f"{path} has format {found}, and this lenet5 knows {FORMAT}. "
                 "Upgrade lenet5, or choose another --state."
             )
-        database.executescript(("" if found else _SCHEMA) + _GENTLE)
+        database.executescript(("" if found else _SCHEMA) + _GENTLE + _OUTAGES)
     except Exception:
         database.close()
         raise

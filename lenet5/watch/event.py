@@ -1,11 +1,29 @@
-"""One change of a region's steady reading."""
+"""One change of a region's steady reading, or one sheet."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from edge_runtime.reading import Digit, Line, Reading
+import numpy as np
+
+from edge_runtime.reading import Line, Reading
 from edge_runtime.vision.box import Box
+from edge_runtime.watch.meter import Refusal, Verdict
+from lenet5.watch.sightings import Cutout
+
+_SHEET_KEYS = ("regions", "failed_checks", "tables")
+
+
+@dataclass(frozen=True)
+class Change:
+    """What the watcher saw. The service makes an event of it."""
+
+    region: str | None
+    verdict: Verdict
+    frame: np.ndarray  # In the pixels of the reading's boxes.
+    cutouts: Sequence[Cutout] = ()  # With --collect, the ink of the unsure lines.
+    sheet: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -16,20 +34,48 @@ class Event:
     time: datetime
     reading: Reading
     serial: int = 0  # Its place in the state.
+    refused: Refusal | None = None
+    recovered: str | None = None  # Why a meter took a number that its rules would refuse.
+    sheet: dict[str, Any] | None = None  # For a whole form or table: what `read` adds to its JSON.
 
     @classmethod
     def from_dict(cls, told: dict[str, Any], serial: int) -> "Event":
         """The inverse of `to_dict`."""
-        lines = []
-        for line in told["lines"]:
-            digits = tuple(Digit(**{**d, "box": Box(*d["box"])}) for d in line["digits"])
-            lines.append(Line(**{**line, "box": Box(*line["box"]), "digits": digits}))
-        time = datetime.fromisoformat(told["time"])
-        return cls(told["source"], told.get("region"), told["frame"], time, Reading(lines), serial)
+        return cls(
+            told["source"],
+            told.get("region"),
+            told["frame"],
+            datetime.fromisoformat(told["time"]),
+            Reading([Line.from_dict(line) for line in told["lines"]]),
+            serial,
+            *_notes(told),
+            {key: told[key] for key in _SHEET_KEYS if key in told} or None,
+        )
+
+    def parts(self) -> list["Event"]:
+        """Return a form's event as one for each of its fields, and any other as it is."""
+        cells = (self.sheet or {}).get("regions", {})
+        return [self._of_cell(name, cell) for name, cell in cells.items()] or [self]
+
+    def table_cells(self) -> list["Event"]:
+        """Return an event for each filled cell of a sheet's tables, named as in `marks.2.5`."""
+        return [
+            self._of_cell(f"{table['region'] or f'table{count}'}.{y}.{x}", cell)
+            for count, table in enumerate((self.sheet or {}).get("tables", ()), 1)
+            for y, row in enumerate(table["rows"], 1)
+            for x, cell in enumerate(row, 1)
+            if cell["text"]
+        ]
+
+    def _of_cell(self, name: str, cell: dict[str, Any]) -> "Event":
+        box = Box(*cell["box"])
+        line = Line(cell["text"], cell["best"], cell["confidence"], box, (), cell["number"])
+        reading = Reading([line] if line.text else [])
+        return Event(self.source, name, self.frame, self.time, reading, self.serial, *_notes(cell))
 
     @property
     def stamp(self) -> str:
-        return self.time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        return stamp(self.time)
 
     @property
     def text(self) -> str:
@@ -50,6 +96,21 @@ class Event:
             "source": self.source,
             **named,
             **self.reading.to_dict(),
+            **(self.sheet or {}),
+            **notes_to_dict(self.refused, self.recovered),
             "frame": self.frame,
             "time": self.stamp,
         }
+
+
+def stamp(time: datetime) -> str:
+    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def notes_to_dict(refused: Refusal | None, recovered: str | None) -> dict[str, Any]:
+    notes = {"refused": refused and refused._asdict(), "recovered": recovered}
+    return {key: note for key, note in notes.items() if note}
+
+
+def _notes(told: dict[str, Any]) -> tuple[Refusal | None, str | None]:
+    return Refusal(**told["refused"]) if "refused" in told else None, told.get("recovered")

@@ -4,6 +4,9 @@ import logging
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
 
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.watch.health import Health
@@ -11,7 +14,8 @@ from edge_runtime.watch.sources import open_source
 from edge_runtime.watch.sources.follow import Followed, check_followable
 from edge_runtime.watch.sources.frame import CorruptFrameError, Frame, FrameSource
 from edge_runtime.watch.sources.live import BROKEN
-from lenet5.watch.event import Event
+from lenet5.region import Layout
+from lenet5.watch.event import Change, Event
 from lenet5.watch.outputs import Outputs
 from lenet5.watch.outputs.output import Pictures
 from lenet5.watch.settings import HOLD, Settings
@@ -21,7 +25,8 @@ from lenet5.watch.watcher import Watcher
 
 _CALM_PAUSE = 0.08  # Seconds between frames that are taken from a live source while nothing moves.
 _RECENT = 50
-_SIGHT = ("source", "decoder", "region")  # While one of these parts fails, readings are old.
+_SIGHT = ("source", "decoder", "region", "alignment")  # While one fails, readings are old.
+_OTHER_PARTS = ("alignment", "meter", "sheet")  # Of health, which the watcher tells of.
 _CLOSING = 0.3  # Seconds that the state gets after a signal. It is sound even if cut short.
 
 log = logging.getLogger("lenet5")
@@ -39,7 +44,7 @@ class Service:
             self.source = open_source(settings.source, settings.size, settings.focus, self.health)
             self.state = open_state(settings, self.source.live, self.health)
         hold = (0 if self.source.stills else HOLD) if settings.hold is None else settings.hold
-        self.watcher = Watcher(settings, hold, self.health, self.state.notes("roi_frames"))
+        self.watcher = Watcher(settings, hold, self.health, self.state.notes)
         self.outputs = Outputs(settings, self.health, self.state)
         self.latest: dict[str | None, Event] = {}  # Of this run: an older one may be long gone.
         self.recent = deque(self.state.recent(_RECENT), _RECENT)
@@ -48,17 +53,35 @@ class Service:
         self.skipped = False  # Whether a file, or a part of a recording, was left unread.
         self._watchdog, self._started = Watchdog(), False
         self._broken_since: float | None = None
+        self._seeing, self._out = threading.Lock(), set[str]()
+
+    @property
+    def engine(self) -> str:
+        return self.watcher.model(self.watcher.layout.regions[0])[0].name
+
+    def change(self, layout: Layout, save: Callable[[], None] = lambda: None) -> None:
+        """Replace the layout, from any thread. If it is bad or `save` fails, the old one stays."""
+        scene = self.watcher.prepare(layout)
+        save()
+        with self._seeing:
+            self.outputs.set_regions(layout.regions)
+            self.watcher.scene = scene
+            for name in self.latest.keys() - {region.name for region in layout.regions}:
+                del self.latest[name]
 
     def run(self) -> None:
         """Read until the source ends or `stop` is set."""
-        log.info("Watching %s with the %s engine.", self.source.name, self.watcher.engine.name)
+        log.info("Watching %s with the %s engine.", self.source.name, self.engine)
+        self.state.end_outage(None, datetime.now(UTC))
         self._watchdog.notify("READY=1")
         began = time.monotonic()
         played = self.settings.serve and not (self.source.live or self.settings.follow)
         for frame in self.source.frames():
             self._watchdog.feed()
             if frame:
-                self._take(frame)
+                with self._seeing:
+                    self._take(frame)
+            self._note_outages(frame.time if frame else datetime.now(UTC))
             self.state.retry()
             self.outputs.set_available(self._sees())
             pause = 0.0
@@ -81,6 +104,8 @@ class Service:
         """Give the outputs that long to finish. Returns whether they all did."""
         self._watchdog.notify("STOPPING=1")
         self.stop.set()
+        if self.source.live or self.settings.follow:
+            self.state.begin_outage("service", "The service was stopped.", datetime.now(UTC))
         finished = self.outputs.close(seconds)
         if seconds is None:
             return self.state.close() and finished
@@ -91,8 +116,16 @@ class Service:
 
     def _sees(self) -> bool:
         """A followed folder may have had all its pictures read before a restart."""
-        failing = self.health.to_dict()["problems"].keys() & _SIGHT
-        return (self._started or self.settings.follow) and not failing
+        return (self._started or self.settings.follow) and not self._out
+
+    def _note_outages(self, time: datetime) -> None:
+        problems = self.health.to_dict()["problems"]
+        failing = problems.keys() & _SIGHT
+        for part in failing - self._out:
+            self.state.begin_outage(part, problems[part], time)
+        for part in self._out - failing:
+            self.state.end_outage(part, time)
+        self._out = failing
 
     def _take(self, frame: Frame) -> None:
         due = self.watcher.due(frame.clock)
@@ -109,25 +142,34 @@ class Service:
             self.watcher.show(grey)
             return
         try:
-            for region, reading, upright in self.watcher.see(frame.clock, grey):
-                event = Event(frame.source, region, frame.index, frame.time, reading)
-                self._emit(event, Pictures(upright, self.watcher.cutouts(region, reading)))
-            problem = self.watcher.problem
+            for change in self.watcher.see(frame.clock, grey, frame.time.timestamp()):
+                self._emit(frame, change)
+            problems = self.watcher.scene.problems
+            problem = problems.pop("region")
         except Lenet5Error as error:
             if not self._started:
                 raise
-            problem = str(error)
+            problems, problem = {}, str(error)
         self._started = True
         self.skipped |= bool(problem) and not self.source.live
         self.health.report("region", problem and f"{frame.source}: {problem}")
+        for part in _OTHER_PARTS:
+            self.health.report(part, problems.get(part))
 
-    def _emit(self, event: Event, pictures: Pictures) -> None:
+    def _emit(self, frame: Frame, change: Change) -> None:
         """It is stored first, so that a kill cannot lose what any output has shown."""
+        verdict = change.verdict
+        event = Event(frame.source, change.region, frame.index, frame.time, verdict.reading)
+        event = replace(
+            event, refused=verdict.refused, recovered=verdict.recovered, sheet=change.sheet
+        )
         event = self.state.add(event, for_broker=bool(self.settings.mqtt))
-        self.latest[event.region] = event
+        for part in event.parts():
+            self.latest[part.region] = part
+            self.health.count("refused", bool(part.refused))
         self.recent.append(event)
         self.health.count("events")
-        self.outputs.send(event, pictures)
+        self.outputs.send(event, Pictures(change.frame, change.cutouts))
 
     def _skip_corrupt(self, frame: Frame, error: CorruptFrameError) -> None:
         self.health.count("corrupt_frames")

@@ -41,6 +41,10 @@ class Sightings:
 
 
 def _cut(line: Line, frame: np.ndarray) -> np.ndarray:
+    if line.top:  # A whole picture is learnt from with the margins that it is read with.
+        zoom = min(1, _TALLEST / min(line.box.width, line.box.height))
+        size = (round(line.box.width * zoom), round(line.box.height * zoom))
+        return resized(frame[line.box.slices], size).copy()
     height = max(digit.box.height for digit in line.digits)
     area = line.box.grown(0.6 * height, 0.3 * height, frame.shape)
     zoom = min(1, _DIGIT_HEIGHT / height, _TALLEST / area.height)

@@ -1,4 +1,4 @@
-"""What outlives a restart: the events, how far the broker has them, and small notes."""
+"""What outlives a restart: the events and outages, how far the broker has them, and small notes."""
 
 import hashlib
 import json
@@ -11,6 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,12 @@ from edge_runtime.errors import Lenet5Error
 from edge_runtime.watch.health import Health, log
 from edge_runtime.watch.sources import is_path
 from lenet5.watch.database import check_is_ours, claim, open_database, set_aside
-from lenet5.watch.event import Event
+from lenet5.watch.event import Event, stamp
 from lenet5.watch.settings import QUEUE, Settings
 
 _LIMIT, _LIMIT_IN_MEMORY = 50_000_000, 200_000  # Bytes.
 _TRIMMED = 50  # One event in so many goes when the limit is reached.
+_OUTAGES = 10_000  # That are kept.
 _RETRY = 1.0  # Seconds.
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
@@ -96,9 +98,30 @@ class State:
             )
             return replace(event, serial=self.serial)
 
-    def recent(self, count: int) -> list[Event]:
-        """Return the newest events, oldest first."""
-        return self._events(count, after=0, for_broker=False)
+    def recent(self, count: int, before: int | None = None) -> list[Event]:
+        """Return the newest events, or those `before` a serial, oldest first."""
+        return self._events(count, after=0, for_broker=False, before=before)
+
+    def begin_outage(self, part: str, reason: str, time: datetime) -> None:
+        """Note that nothing could be read from `time` on, because of a `part` of health."""
+        self._write("INSERT INTO outages VALUES (?, NULL, ?, ?)", stamp(time), part, reason)
+        self._write(
+            "DELETE FROM outages WHERE rowid <= (SELECT max(rowid) FROM outages) - ?", _OUTAGES
+        )
+
+    def end_outage(self, part: str | None, time: datetime) -> None:
+        """None ends those of every part."""
+        self._write(
+            "UPDATE outages SET ended = max(began, ?) WHERE ended IS NULL AND part = coalesce(?, part)",
+            stamp(time),
+            part,
+        )
+
+    def outages(self) -> list[dict[str, str | None]]:
+        """Return them oldest first, each with `began`, `ended`, `part` and `reason`."""
+        with self._lock:
+            rows = self._database.execute("SELECT * FROM outages ORDER BY rowid")
+            return [dict(zip((key[0] for key in rows.description), r, strict=True)) for r in rows]
 
     def undelivered(self, count: int) -> list[Event]:
         """Return the newest events that still wait for the broker, oldest first."""
@@ -145,14 +168,16 @@ class State:
         self.serial: int = max(newest, self.notes("broker").get("delivered", 0))
         return self._database
 
-    def _events(self, count: int, after: int, for_broker: bool) -> list[Event]:
+    def _events(
+        self, count: int, after: int, for_broker: bool, before: int | None = None
+    ) -> list[Event]:
         found = []
         try:
             with self._lock:
                 for serial, text in self._database.execute(
                     "SELECT id, json FROM events WHERE kind = 'reading' AND id > ? "
-                    "AND for_broker >= ? ORDER BY id DESC LIMIT ?",
-                    (after, for_broker, count),
+                    "AND id < ? AND for_broker >= ? ORDER BY id DESC LIMIT ?",
+                    (after, self.serial + 1 if before is None else before, for_broker, count),
                 ):
                     found.append(Event.from_dict(json.loads(text), serial))
         except (sqlite3.Error, ValueError, KeyError, TypeError) as error:

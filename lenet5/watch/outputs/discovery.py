@@ -23,12 +23,20 @@ class Discovery:
         """`announced` outlives a restart, for a broker that forgets its retained messages."""
         self.availability = f"lenet5/{device}/availability"
         self.own_topics = f"homeassistant/sensor/{device}/#"
-        self._device, self._regions = device, {region.name: region for region in regions}
-        former = [name for name in announced.get(device, []) if name not in self._regions]
-        self._former = former[-_REMEMBERED:]
-        announced[device] = [*self._former, *self._regions]
+        self._device, self._announced = device, announced
+        self.regions = dict[str | None, Region]()
         self.redefined = set[str | None]()  # Regions whose earlier states meant something else.
         self._to_withdraw = list[str | None]()
+        self.set_regions(regions)
+
+    def set_regions(self, regions: Sequence[Region]) -> None:
+        """A table is no sensor."""
+        old, self.regions = self.regions, {r.name: r for r in regions if not r.table}
+        names = self._announced.get(self._device, [])
+        self._former = [name for name in names if name not in self.regions][-_REMEMBERED:]
+        self._announced[self._device] = [*self._former, *self.regions]
+        for name in old.keys() & self.regions.keys():
+            self._compare(name, self._sensor(old[name]))
 
     def topic(self, region: str | None) -> str:
         return f"lenet5/{self._device}/{region or _UNNAMED}"
@@ -39,7 +47,7 @@ class Discovery:
             yield from self._removal(name)
         while self._to_withdraw:
             yield f"{self.topic(self._to_withdraw.pop())}/state", _WITHDRAWN
-        for name, region in self._regions.items():
+        for name, region in self.regions.items():
             yield self._config_topic(name), json.dumps(self._sensor(region))
 
     def notice(self, topic: str, payload: bytes) -> None:
@@ -51,17 +59,20 @@ class Discovery:
                 return
         except (ValueError, KeyError, TypeError):
             return
-        if name not in self._regions:
+        if name not in self.regions:
             self._former += [name] * (name not in self._former)
-        elif self._regions[name].numeric:
-            new = self._sensor(self._regions[name])
-            if any(old.get(key) != new.get(key) for key in _MEANING):
-                self.redefined.add(name)
-                self._to_withdraw.append(name)
+        else:
+            self._compare(name, old)
+
+    def _compare(self, name: str | None, old: dict[str, Any]) -> None:
+        new = self._sensor(self.regions[name])
+        if self.regions[name].numeric and any(old.get(key) != new.get(key) for key in _MEANING):
+            self.redefined.add(name)
+            self._to_withdraw.append(name)
 
     def _removal(self, name: str | None) -> Iterator[Message]:
         yield self._config_topic(name), ""
-        if self.topic(name) not in map(self.topic, self._regions):
+        if self.topic(name) not in map(self.topic, self.regions):
             yield f"{self.topic(name)}/state", ""
 
     def _config_topic(self, name: str | None) -> str:

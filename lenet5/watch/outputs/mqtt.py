@@ -7,6 +7,7 @@ import socket
 import threading
 import time
 from collections import deque
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from edge_runtime.errors import UsageError
 from edge_runtime.watch.address import Address, parse_address
 from edge_runtime.watch.health import Health, log
 from edge_runtime.watch.sources.failures import unexpected
+from lenet5.region import Region
 from lenet5.watch.event import Event
 from lenet5.watch.outputs.discovery import STATUS, Discovery
 from lenet5.watch.outputs.output import Output
@@ -66,9 +68,9 @@ class Mqtt(Output):
         address = parse_address(str(settings.mqtt), _PORTS, "broker")
         self._id, self._broker, self._health = settings.id or default_id(), address.shown, health
         self.backlog, self._state = settings.mqtt_queue, state
-        self._regions = {region.name: region for region in settings.layout.regions}
         self._discovery = Discovery(self._id, settings.layout.regions, state.notes("sensors"))
         self._stored_before = state.serial
+        self._redefined_at = dict[str | None, int]()  # While running: the last event before it.
         self._availability, self._warned = self._discovery.availability, set[str | None]()
         self._retained = {self._availability: "offline"}  # A broker that restarts may forget these.
         self._retaining = threading.Lock()
@@ -91,13 +93,14 @@ class Mqtt(Output):
         """Return once the broker has the event. With one message under way, order is kept."""
         topic = self._discovery.topic(event.region)
         self._await(self._client.publish(f"{topic}/event", json.dumps(event.to_dict()), qos=1).mid)
-        if self._is_state(event):
+        for part in filter(self._is_state, event.parts()):
+            topic = self._discovery.topic(part.region)
             state = json.dumps(
                 {
-                    "value": event.text,
-                    "number": event.number,
-                    "confidence": event.confidence,
-                    "time": event.stamp,
+                    "value": part.text,
+                    "number": part.number,
+                    "confidence": part.confidence,
+                    "time": part.stamp,
                 }
             )
             with self._retaining:
@@ -115,6 +118,18 @@ class Mqtt(Output):
                 if self._announced:
                     self._client.publish(self._availability, word, retain=True)
 
+    def set_regions(self, regions: Sequence[Region]) -> None:
+        with self._retaining:
+            discovery, before = self._discovery, set(self._discovery.regions)
+            earlier, discovery.redefined = discovery.redefined, set()
+            discovery.set_regions(regions)
+            for name in discovery.redefined | (before - discovery.regions.keys()):
+                self._retained.pop(f"{discovery.topic(name)}/state", None)
+                self._redefined_at[name] = self._state.serial
+            discovery.redefined = earlier
+        if self._announced:
+            self._announce()
+
     def close(self) -> None:
         if self._connected:
             self._await(
@@ -124,10 +139,14 @@ class Mqtt(Output):
         self._client.disconnect()
 
     def _is_state(self, event: Event) -> bool:
-        region = self._regions.get(event.region)  # It may have gone while its event waited.
+        region = self._discovery.regions.get(
+            event.region
+        )  # It may have gone while its event waited.
         if not region or not event.reading.sure or len(event.text) > _LONGEST_STATE:
             return False
         if event.serial <= self._stored_before and region.name in self._discovery.redefined:
+            return False
+        if event.serial <= self._redefined_at.get(region.name, -1):
             return False
         if region.numeric and event.number is None:
             if region.name not in self._warned:

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from lenet5.region import Region
 from lenet5.watch.event import Event
 from lenet5.watch.settings import QUEUE
 from lenet5.watch.sightings import Cutout
@@ -15,7 +16,7 @@ from lenet5.watch.sightings import Cutout
 class Pictures:
     """What was seen of an event. It is large, so an output keeps only what it needs."""
 
-    frame: np.ndarray  # Turned.
+    frame: np.ndarray  # Turned and aligned.
     cutouts: Sequence[Cutout]  # Of the unsure lines.
 
 
@@ -37,6 +38,10 @@ class Output(Protocol):
 
     def set_available(self, available: bool) -> None:
         """Hear whether the readings are current. This is called for each frame."""
+        return None
+
+    def set_regions(self, regions: Sequence[Region]) -> None:
+        """Hear that the regions were replaced. Events of the former ones may still come."""
         return None
 
     def close(self) -> None:

@@ -27,8 +27,7 @@ class Printer(Output):
         self._as_json = as_json
 
     def write(self, event: Event) -> None:
-        words = (event.stamp, event.region and f"{event.region}:", event.text or "(nothing)")
-        text = json.dumps(event.to_dict()) if self._as_json else " ".join(filter(None, words))
+        text = json.dumps(event.to_dict()) if self._as_json else f"{event.stamp} {_said(event)}"
         try:
             if not self.closed:
                 click.echo(text)
@@ -57,21 +56,34 @@ class Log(Output):
     def write(self, event: Event) -> None:
         text = json.dumps(event.to_dict()) + "\n"
         if self._is_csv:
-            best = " ".join(line.best for line in event.reading.lines)
-            words = (event.source, event.region or "", event.text, best)
-            cells = ["'" * bool(_FORMULA.match(word)) + word for word in words]
-            text = _row(
-                [
-                    event.stamp,
-                    event.frame,
-                    *cells,
-                    event.confidence,
-                    str(event.reading.sure).lower(),
-                ]
-            )
+            text = "".join(_row(_cells(part)) for part in event.parts() + event.table_cells())
             if not self._path.exists() or not self._path.stat().st_size:
                 text = _row(_COLUMNS) + text
         atomic.append(self._path, text.encode(errors="replace"))
+
+
+def _said(event: Event) -> str:
+    """Return one line, and under it the rows of a sheet's tables."""
+    fields, sheet = list[str](), event.sheet or {}
+    for part in event.parts():
+        words = (
+            part.region and f"{part.region}:",
+            part.text or ("(table)" if part.sheet and sheet.get("tables") else "(nothing)"),
+            part.refused and f"(refused: {part.refused.reason})",
+            part.recovered and f"({part.recovered})",
+        )
+        fields.append(" ".join(filter(None, words)))
+    failed = "".join(f" (fails {check})" for check in sheet.get("failed_checks", ()))
+    rows = (row for table in sheet.get("tables", ()) for row in table["rows"])
+    grid = ("\t".join(cell["text"] for cell in row) for row in rows)
+    return "\n".join([", ".join(fields) + failed, *grid])
+
+
+def _cells(event: Event) -> list[object]:
+    best = " ".join(line.best for line in event.reading.lines)
+    words = (event.source, event.region or "", event.text, best)
+    cells = ["'" * bool(_FORMULA.match(word)) + word for word in words]
+    return [event.stamp, event.frame, *cells, event.confidence, str(event.reading.sure).lower()]
 
 
 def _row(cells: Sequence[object]) -> str:

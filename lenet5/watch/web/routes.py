@@ -14,6 +14,7 @@ from flask import Flask, Response, abort, request, send_from_directory
 from werkzeug.exceptions import HTTPException
 
 from edge_runtime.errors import Lenet5Error
+from edge_runtime.model.manifest import Manifest, is_name
 from edge_runtime.vision.box import Box
 from lenet5.config import save_boxes
 from lenet5.region import Layout, Region
@@ -66,7 +67,7 @@ def _status(app: Flask, service: Service) -> None:
         return {
             **service.health.to_dict(),
             "source": service.source.name,
-            "engine": service.watcher.engine.name,
+            "engine": service.engine,
         }
 
     @app.get("/metrics")
@@ -86,6 +87,7 @@ def _aim(app: Flask, service: Service) -> None:
     def frame() -> Response:
         service.shown_until = time.monotonic() + 3
         upright = turned(picture(), _angle(request.args.get("rotate", watcher.layout.rotate)))
+        upright = watcher.scene.aligned(upright)
         content = cv2.imencode(".jpg", fitted(upright, _PREVIEW), [cv2.IMWRITE_JPEG_QUALITY, 75])[1]
         size = {"X-Frame-Size": f"{upright.shape[1]}x{upright.shape[0]}"}
         return Response(content.tobytes(), headers=size, mimetype="image/jpeg")
@@ -96,9 +98,7 @@ def _aim(app: Flask, service: Service) -> None:
             {"name": region.name, "roi": _shown(watcher, region)}
             for region in watcher.layout.regions
         ]
-        seen = [
-            line.to_dict() for reading in watcher.seen.copy().values() for line in reading.lines
-        ]
+        seen = [line.to_dict() for reading in watcher.scene.seen.values() for line in reading.lines]
         return {
             "rotate": watcher.layout.rotate,
             "regions": regions,
@@ -114,9 +114,8 @@ def _aim(app: Flask, service: Service) -> None:
             for region in new.regions:
                 with suppress(ShapeError):  # It was left alone, and waits to be set again.
                     watcher.box(region, size, new.rotate)
-            if service.settings.config:
-                save_boxes(service.settings.config, new)
-            watcher.layout = new
+            config = service.settings.config
+            service.change(new, lambda: save_boxes(config, new) if config else None)
         return layout()
 
 
@@ -152,6 +151,8 @@ def _changed(watcher: Watcher, wish: Any, size: tuple[int, int]) -> Layout:
 
     def placed(region: Region) -> Region:
         """The page sends every box. One that it has not moved keeps the frame it was set in."""
+        if layout.reference:
+            return replace(region, roi=boxes.get(region.name, region.roi), roi_frame=None)
         if region.name in boxes and boxes[region.name] != _shown(watcher, region):
             return replace(region, roi=boxes[region.name], roi_frame=size)
         return replace(region, roi_frame=watcher.placer.frame_of(region))
@@ -176,10 +177,13 @@ def _collection(app: Flask, service: Service) -> None:
     @app.route("/api/collected/images/<name>", methods=["GET", "PUT", "DELETE"])
     def one(name: str) -> Any:
         file = f"images/{name}"
-        if not collection or all(row["file"] != file for row in collection.rows()):
+        rows = [row for row in collection.rows() if row["file"] == file] if collection else []
+        if not collection or not rows:
             abort(404, "There is no such collected line.")
         if request.method == "PUT":
-            collection.label(file, _lines(request.get_json(), service.watcher.labels))
+            regions = service.watcher.layout.regions
+            region = next((r for r in regions if r.name == rows[0].get("region")), regions[0])
+            collection.label(file, _lines(request.get_json(), service.watcher.model(region)[1]))
         elif request.method == "DELETE":
             collection.label(file, None)
         else:
@@ -187,12 +191,16 @@ def _collection(app: Flask, service: Service) -> None:
         return collected()
 
 
-def _lines(body: Any, labels: tuple[str, ...]) -> list[str]:
+def _lines(body: Any, manifest: Manifest) -> list[str]:
     lines = body.get("lines") if isinstance(body, dict) else None
     if not isinstance(lines, list) or not all(
         isinstance(line, str) and line.strip() for line in lines
     ):
         abort(400, 'Send {"lines": ["123"]}, or {"lines": []} for ink that is no number.')
-    if set("".join(lines).replace(",", ".")) - {*labels, " "}:
+    lines, labels = [line.strip() for line in lines], manifest.labels
+    if manifest.input == "picture":
+        if len(lines) > 1 or not all(map(is_name, lines)):
+            abort(400, "Give the name of one class, without a ?.")
+    elif set("".join(lines).replace(",", ".")) - {*labels, " "}:
         abort(400, f"The model reads only the characters '{''.join(labels)}'.")
-    return [line.strip() for line in lines]
+    return lines

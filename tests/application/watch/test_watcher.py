@@ -19,7 +19,7 @@ def test_an_unchanged_scene_is_hardly_read(every):
     for index in range(400):
         if watcher.due(index / 20):
             frame = (sheets[index >= 210] + rng.normal(0, 2, (240, 320))).astype(np.uint8)
-            found += [reading.text for _, reading, _ in watcher.see(index / 20, frame)]
+            found += [change.verdict.reading.text for change in watcher.see(index / 20, frame)]
     assert found == ["42", "48"]
     assert health.to_dict()["frames_read"] < 40
 
@@ -42,8 +42,8 @@ def crowded(monkeypatch):
 def test_a_refused_region_shows_nothing_and_has_one_problem_while_it_lasts(crowded):
     watcher, found, problems = Watcher(Settings(""), 0.5, Health()), [], []
     for index, frame in enumerate([page("42")] * 20 + [crowded] * 80 + [page("48")] * 20):
-        found += [reading.text for _, reading, _ in watcher.see(index / 20, frame)]
-        problems.append(watcher.problem)
+        found += [change.verdict.reading.text for change in watcher.see(index / 20, frame)]
+        problems.append(watcher.scene.problems["region"])
     assert found == ["42", "", "48"]
     assert problems == [None] * 20 + ["Too much writing: 1000 digits."] * 80 + [None] * 20
 
