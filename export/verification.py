@@ -75,7 +75,8 @@ def verify_on_data(model: ModelFolder, data: Sequence[str], page: Path | None = 
         ),
     )
     if page:
-        atomic.write_file(page, render(report, spreads, margins(floats).ravel(), changes).encode())
+        html = render(report, spreads, margins(floats).ravel(), changes, samples)
+        atomic.write_file(page, html.encode())
     return report
 
 

@@ -49,12 +49,16 @@ def candidates(model: ModelFolder, absent: list[str]) -> Iterator[Candidate]:
         for path in native_paths():
             yield Candidate(NativeEngine(model.network, path), TFLITE, exact=True)
     except MissingError as error:
-        absent.append(str(error))
+        absent.append(f"The native engine needs the C code. {error}")
     try:
         default = LitertEngine(model)
         if default.file == TFLITE:
             yield Candidate(default, TFLITE, exact=False)
             yield Candidate(LitertEngine(model, reference=True), TFLITE, exact=True)
+        else:
+            absent.append(
+                f"The litert engine needs the C code for {TFLITE}, but not for {PORTABLE}."
+            )
         portable = LitertEngine(model, portable=True)
         yield Candidate(portable, PORTABLE, exact=False, limits=portable.limits)
     except MissingError as error:

@@ -8,7 +8,7 @@ from edge_runtime.parity.comparison import Comparison
 from edge_runtime.parity.finder import finder_failures
 from edge_runtime.parity.verify import Report
 
-_DAMAGED = 3.0  # A layer's own RMS error, in int8 steps. Sound layers stay near 1.
+_DAMAGED = 3.0  # A layer's own RMS error, in int8 steps. Sound layers stay below 2.
 _EXPORT = "Export the model again."
 
 
@@ -65,6 +65,6 @@ def _of_network(report: Report, everywhere: bool) -> Finding:
     remedy = _EXPORT
     if everywhere:
         remedy += (
-            " If that fails too, calibrate on pictures like those it will see: export --data PATH."
+            " If that fails too, calibrate on pictures like those it will see: `--data PATH`."
         )
     return Finding(cause, remedy)

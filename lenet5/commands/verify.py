@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from edge_runtime.model.folder import DEFAULT_MODEL, open_model
+from edge_runtime.parity.diagnosis import diagnose
 from edge_runtime.parity.table import engine_rows
 from edge_runtime.parity.verify import Report, verify_recorded
 from lenet5.commands.common import json_option, print_table
@@ -63,8 +64,7 @@ def _print(report: Report) -> None:
         click.echo(f"Not run: {reason}")
     for failure in report.failures:
         click.echo(f"FAILED: {failure}")
-    click.echo(
-        "Passed."
-        if report.ok
-        else "Export the model again. If that fails too, use an engine that passes."
-    )
+    for cause, remedy in diagnose(report):
+        click.echo(f"\n{cause}\n{remedy}")
+    if report.ok:
+        click.echo("Passed.")

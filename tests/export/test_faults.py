@@ -73,9 +73,10 @@ def test_a_fault_in_the_vision_is_caught(monkeypatch):
     assert "The reader gives" in verified("camera")["failures"][0]
 
 
-def test_for_a_folder_of_an_earlier_release_that_is_only_advice(monkeypatch):
+def test_for_a_folder_of_an_earlier_release_that_is_only_advice(monkeypatch, model_copy):
     original = Picture.grey
     monkeypatch.setattr(Picture, "grey", lambda *arguments: original(*arguments)[::-1].copy())
-    report = json.loads(lenet5("verify", "paper", "--json").stdout)
-    assert folder.open_model("paper").manifest.format == 1
+    manifest = model_copy / folder.MANIFEST
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 1}))
+    report = json.loads(lenet5("verify", model_copy, "--json").stdout)
     assert report["ok"] and "The reader gives" in report["advice"][0]
