@@ -64,7 +64,5 @@ def _of_network(report: Report, everywhere: bool) -> Finding:
         cause += f" The error starts in layer {damaged[0]}."
     remedy = _EXPORT
     if everywhere:
-        remedy += (
-            " If that fails too, calibrate on pictures like those it will see: `--data PATH`."
-        )
+        remedy += " If that fails too, calibrate on pictures like those it will see: `--data PATH`."
     return Finding(cause, remedy)
