@@ -100,7 +100,8 @@ def _digits() -> dict[str, np.ndarray]:
     """The ten most typical of each digit."""
     glyphs = data.load(SAMPLE, "train")
     assert isinstance(glyphs, data.Glyphs)
-    groups = {label: glyphs.images[glyphs.labels == label] for label in "0123456789"}
+    whole = [cv2.connectedComponents(image)[0] == 2 for image in glyphs.images]
+    groups = {label: glyphs.images[(glyphs.labels == label) & whole] for label in "0123456789"}
     point = cv2.circle(np.zeros((28, 28), np.uint8), (14, 22), 2, (255,), -1)
     return {".": point[None]} | {
         label: group[np.abs(group - group.mean(0)).sum((1, 2)).argsort()[:10]]

@@ -6,28 +6,27 @@ page -> rules -> linking, ruling (or unruled) -> grid -> erasing -> marks -> tri
 
 from collections.abc import Iterable, Sequence
 
-import cv2
 import numpy as np
 
-from edge_runtime.errors import Lenet5Error
+from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.reader import Pipeline, checked_roi
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture
 from lenet5.documents.cell import Table
+from lenet5.documents.tables.close_up import close_up
 from lenet5.documents.tables.columns import parted
 from lenet5.documents.tables.cuttings import cuttings_of
 from lenet5.documents.tables.entries import entries_of
+from lenet5.documents.tables.erasing import erased
+from lenet5.documents.tables.grid import Grid
 from lenet5.documents.tables.judging import cells_of
 from lenet5.documents.tables.marks import place
 from lenet5.documents.tables.page import Page, page_of
 from lenet5.documents.tables.rows import slots_of
-from lenet5.documents.tables.rules import Rule, trace_rules
+from lenet5.documents.tables.rules import Rule, Rules, rules_of
 from lenet5.documents.tables.ruling import grids_on_paper
-from lenet5.documents.tables.unruled import unruled_grids
-from lenet5.documents.tables.erasing import erased
-from lenet5.documents.tables.grid import Grid
-from lenet5.documents.tables.close_up import close_up
 from lenet5.documents.tables.trimming import trimmed
+from lenet5.documents.tables.unruled import unruled_grids
 
 MOST_CELLS = 2500  # In one table.
 _SMALLEST_CELL = 14  # Pixels of the page. Finer grids are hatching.
@@ -39,14 +38,17 @@ def read_tables(
     pipeline: Pipeline, picture: Picture, roi: Sequence[int] | None = None
 ) -> list[Table]:
     """Return the tables in a picture or its `roi`, in reading order."""
+    if pipeline.manifest.input == "picture":
+        raise UsageError("This model names whole pictures, so it cannot read a table.")
     page = page_of(picture, picture.box if roi is None else checked_roi(roi, picture.box))
-    across, down = trace_rules(cv2.transpose(page.ink)), trace_rules(page.ink)
-    long = Grid(*([rule for rule in rules if rule.length >= _LONG] for rules in (across, down)))
-    grids = [grid for grid in grids_on_paper(across, down) if _is_plausible(grid)]
+    rules = rules_of(page.ink)
+    long = Rules(*([rule for rule in side if rule.length >= _LONG] for side in rules))
+    grids = [grid for grid in grids_on_paper(page.ink, rules) if _is_plausible(grid)]
     tables = _read_all(pipeline, picture, page, grids, long)
     # A frame or a margin line alone does not show where the columns are.
-    if not any(len(_seen(grid.down)) > 1 and grid.shape[1] > 1 for grid in grids) or not _widest(
-        tables
+    if (
+        not any(len(_seen(grid.down)) > 1 and grid.shape[1] > 1 for grid in grids)
+        or _widest(tables) < 2
     ):
         unruled = unruled_grids(erased(page.ink, long.across, long.down))
         tables = max(tables, _read_all(pipeline, picture, page, unruled, long), key=_widest)
@@ -71,7 +73,7 @@ def _is_plausible(grid: Grid) -> bool:
 
 
 def _read_all(
-    pipeline: Pipeline, picture: Picture, page: Page, grids: Iterable[Grid], long: Grid
+    pipeline: Pipeline, picture: Picture, page: Page, grids: Iterable[Grid], long: Rules
 ) -> list[Table]:
     """Of two that cover each other, the one with more cells counts: the other is a frame."""
     tables: list[Table] = []
@@ -83,14 +85,16 @@ def _read_all(
     return tables
 
 
-def _read(pipeline: Pipeline, picture: Picture, page: Page, grid: Grid, long: Grid) -> Table | None:
-    ruled = bool(_seen(grid.down))
+def _read(
+    pipeline: Pipeline, picture: Picture, page: Page, grid: Grid, long: Rules
+) -> Table | None:
+    ruled, columns = bool(_seen(grid.down)), grid.shape[1]
     is_whole = grid.box.overlap(Box(0, 0, *page.ink.shape[::-1])) == grid.box.area
     is_neat = ruled and is_whole and min(grid.shape) > 1 and grid.completeness >= _WELL_DRAWN
     page, grid, marks = close_up(picture, page, grid, long)
     if marks and ruled:
         grid = trimmed(grid, marks)
-    if min(grid.shape) < 1 or (grid.shape[1] == 1 and not is_whole):
+    if min(grid.shape) < 1 or (grid.shape[1] == 1 and not (is_whole and columns == 1)):
         return None
     _check_size(*grid.shape)
     cuttings = cuttings_of(page.ink, grid, marks, place(marks, grid)) if marks else []

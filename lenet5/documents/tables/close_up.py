@@ -10,59 +10,62 @@ from lenet5.documents.tables.erasing import erased
 from lenet5.documents.tables.grid import Grid
 from lenet5.documents.tables.marks import Marks, marks_of
 from lenet5.documents.tables.page import Page, closer
-from lenet5.documents.tables.rules import STEP, Rule
+from lenet5.documents.tables.rules import STEP, Rule, Rules
 
 _MARGIN = 40  # Pixels around a grid, for the strokes that stray out of it.
 _ENOUGH = 24  # Pixels for the writing's height, at which no detail is lost.
 _WORTH, _MOST = 1.25, 2.5  # Factors by which the picture is looked at more finely.
+_SURELY_LONG = 300  # Pixels.
 _LONG = 5  # Heights of the writing. A line that is longer is erased, though it is no rule here.
 
 
 def close_up(
-    picture: Picture, page: Page, grid: Grid, lines: Grid
+    picture: Picture, page: Page, grid: Grid, lines: Rules
 ) -> tuple[Page, Grid, Marks | None]:
-    """`lines` are the page's long lines, in no order. The grid comes back in the close-up's pixels."""
+    """`lines` are the page's long lines. The grid comes back in the close-up's pixels."""
     box = grid.box.grown(_MARGIN, _MARGIN, page.ink.shape)
+
+    def cleaned(near: Page, more: Rules) -> tuple[Page, Grid, Marks | None]:
+        own, more = _moved(Rules(grid.across, grid.down), box, near), _moved(more, box, near)
+        ink, moved = erased(near.ink, own.across + more.across, own.down + more.down), Grid(*own)
+        return replace(near, ink=ink), moved, marks_of(ink, moved.box)
+
     near = Page(page.ink[box.slices], page.in_picture(box), page.light)
-    found = _cleaned(near, _moved(grid, box, near))
-    if found[2] is None:
+    # Lines as long as the table go at once. The writing's size tells of the shorter ones.
+    longest = _others(lines, grid, box, max(0.6 * min(box[2:]), _SURELY_LONG))
+    found = cleaned(near, longest)
+    if (marks := found[2]) is None:
         return found
-    height = found[2].height
-    others = _others(lines, grid, box, height)
-    factor = min(_ENOUGH / height, 1 / page.zoom, _MOST)
-    if factor > _WORTH:
-        near = closer(picture, page, box, factor)
-    elif not others.across and not others.down:
-        return found
-    return _cleaned(near, _moved(grid, box, near), _moved(others, box, near))
+    others = _others(
+        lines, grid, box, min(_LONG * marks.height, max(0.6 * min(box[2:]), _SURELY_LONG))
+    )
+    if (factor := min(_ENOUGH / marks.height, 1 / page.zoom, _MOST)) > _WORTH:
+        return cleaned(closer(picture, page, box, factor), others)
+    return cleaned(near, others) if sum(map(len, others)) > sum(map(len, longest)) else found
 
 
-def _cleaned(page: Page, grid: Grid, more: Grid = Grid([], [])) -> tuple[Page, Grid, Marks | None]:
-    ink = erased(page.ink, grid.across + more.across, grid.down + more.down)
-    return replace(page, ink=ink), grid, marks_of(ink, grid.box)
-
-
-def _others(lines: Grid, grid: Grid, box: Box, height: float) -> Grid:
-    """The lines that run through a grid, and are not its own."""
+def _others(lines: Rules, grid: Grid, box: Box, length: float) -> Rules:
+    """The lines over this length that run through a grid, and are not its own."""
 
     def others(rules: list[Rule], own: list[Rule], along: slice, aside: slice) -> list[Rule]:
         knots, found = slice(along.start // STEP, along.stop // STEP), []
+        drawn = np.array([rule.at[knots] for rule in own if rule.seen.any()])
         for rule in rules:
             at = rule.at[knots][seen := rule.seen[knots]]
             inside = ((at > aside.start + _MARGIN / 2) & (at < aside.stop - _MARGIN / 2)).any()
-            if inside and rule.length * STEP > _LONG * height:
-                apart = (np.abs(r.at[knots][seen] - at).mean() for r in own if r.seen.any())
-                found += [rule] * bool(min(apart, default=9) > 2)
+            if inside and rule.length * STEP > length:
+                is_own = len(drawn) and np.abs(drawn[:, seen] - at).max(1).min() < 2
+                found += [] if is_own else [rule]
         return found
 
     rows, columns = box.slices
-    return Grid(
+    return Rules(
         others(lines.across, grid.across, columns, rows),
         others(lines.down, grid.down, rows, columns),
     )
 
 
-def _moved(grid: Grid, box: Box, page: Page) -> Grid:
+def _moved(rules: Rules, box: Box, page: Page) -> Rules:
     """Bring rules to a page that shows this `box` of theirs."""
     zoom = np.divide(page.ink.shape[::-1], box[2:])
 
@@ -72,4 +75,4 @@ def _moved(grid: Grid, box: Box, page: Page) -> Grid:
         seen = rule.seen[(old // STEP).astype(int).clip(0, len(rule.seen) - 1)]
         return Rule((rule.aside(old) + 0.5 - box[aside]) * zoom[aside] - 0.5, seen, rule.darkness)
 
-    return Grid([moved(rule, 0) for rule in grid.across], [moved(rule, 1) for rule in grid.down])
+    return Rules([moved(rule, 0) for rule in rules.across], [moved(rule, 1) for rule in rules.down])

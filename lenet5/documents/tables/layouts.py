@@ -11,7 +11,9 @@ from lenet5.documents.cell import Cell
 # with. The smaller it is, the more a column's other cells weigh.
 _STARTS = (1.0, 2.0)
 _SELDOM = 0.15  # Factor on a dash or a colon between digits, unless the column has them too.
-_LOST_POINT = 4  # Cells that must all have a point, before one without it is in doubt.
+_DASHES = ("-", ":")
+_ENOUGH = 3  # Other cells, from which one can stand out.
+_STILL_SURE = 0.8  # Of the threshold: what a sure text must keep when its column is weighed in.
 
 
 def _layout(text: str) -> tuple[str, int]:
@@ -34,7 +36,7 @@ def settled(column: list[Cell], sure: float) -> list[Cell]:
 def _settled(cell: Cell, counts: list[Counter], sure: float) -> Cell:
     def weight(text: str) -> float:
         tail, length = _layout(text)
-        odd = tail[:1] in ("-", ":") and not counts[0][tail]
+        odd = tail[:1] in _DASHES and not counts[0][tail]
         return (counts[0][tail] + _STARTS[0]) * (counts[1][length] + _STARTS[1]) * _SELDOM**odd
 
     weighed = {text: share * weight(text) for text, share in cell.rivals}
@@ -51,11 +53,15 @@ def _settled(cell: Cell, counts: list[Counter], sure: float) -> Cell:
             number=None,
             rivals=tuple(rivals),
         )
-    pointless = "." not in best and not counts[0][""] and counts[0].total() >= _LOST_POINT
-    if cell.sure and (share < 0.5 + sure / 8 or (pointless and _is_tenfold(best, counts[1]))):
-        return replace(cell, text=UNSURE * len(best), confidence=min(share, sure / 2), number=None)
+    if cell.sure and (share < _STILL_SURE * sure or _stands_out(best, counts)):
+        confidence = min(share, sure / 2)
+        return replace(cell, text=UNSURE * len(best), confidence=confidence, number=None)
     return cell
 
 
-def _is_tenfold(text: str, lengths: Counter) -> bool:
-    return _layout(text)[1] > max(lengths)
+def _stands_out(text: str, counts: list[Counter]) -> bool:
+    """Whether it alone has a dash or a colon, or alone has no point and is the longer for it."""
+    (tail, length), (tails, lengths) = _layout(text), counts
+    if tails.total() < _ENOUGH or tails[tail]:
+        return False
+    return tail[:1] in _DASHES or (not tail and length > max(lengths))

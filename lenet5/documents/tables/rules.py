@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import reduce
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -53,7 +54,18 @@ class Rule:
         return np.column_stack([self.at, (np.arange(len(self.at)) + 0.5) * STEP])
 
 
-def trace_rules(ink: np.ndarray) -> list[Rule]:
+class Rules(NamedTuple):
+    """In no order."""
+
+    across: list[Rule]
+    down: list[Rule]
+
+
+def rules_of(ink: np.ndarray) -> Rules:
+    return Rules(_traced(cv2.transpose(ink)), _traced(ink))
+
+
+def _traced(ink: np.ndarray) -> list[Rule]:
     if min(ink.shape) < _SHORTEST * STEP:
         return []
     knots, places, slopes = _ridges(ink)
@@ -180,7 +192,7 @@ def _checked(ink: np.ndarray, knots: np.ndarray, places: np.ndarray) -> Rule | N
         return None
     across, own, knots = across[:, dark.repeat(STEP)], own[dark.repeat(STEP)], knots[dark]
     darkness = float(np.sort(own)[len(own) // 2])
-    usual = cv2.blur(own[None], (6 * STEP, 1))[0]
+    usual = levels[dark].repeat(STEP)
     unbroken = np.mean(own > 0.4 * np.minimum(usual, darkness))
     clear = np.mean(across[5:].min(0) < 0.5 * own)
     if unbroken < _UNBROKEN or clear < _CLEAR:

@@ -1,45 +1,62 @@
 """Lined and squared paper, whose own ruling runs on under a table that was drawn on it."""
 
+import cv2
 import numpy as np
 
 from lenet5.documents.tables.grid import Grid, crossings
 from lenet5.documents.tables.linking import grids_of, in_order
-from lenet5.documents.tables.rules import STEP, Rule
+from lenet5.documents.tables.rules import STEP, Rule, Rules, rules_of
 
 FAINT = 0.55  # Of a pen's darkness.
+_OVER_PAPER = 1.8  # Ink that is this many times as dark as the paper's lines is the pen's.
+_INKED = 0.995  # The quantile of a page's ink that is the pen's.
+_WHOLE = 0.75  # Share of a rule that is drawn.
+_BEYOND = (2, 3)  # Knots past a border at which the paper's lines are seen.
 _LONG = 15  # Knots.
 _SEVERAL = 3
 
 
-def grids_on_paper(across: list[Rule], down: list[Rule]) -> list[Grid]:
+def grids_on_paper(ink: np.ndarray, rules: Rules) -> list[Grid]:
     """Return a page's grids. The paper's lines may part their rows, but never their columns."""
-    levels = sorted(rule.darkness for rule in across + down if rule.length >= _LONG)
-    faint = FAINT * levels[-2] if len(levels) > _SEVERAL else 0
-    lines = [rule for rule in across if rule.darkness < faint and rule.length >= _LONG]
+    faint = FAINT * float(np.quantile(ink[::3, ::3], _INKED))
+    lines, uprights = (
+        [r for r in side if r.darkness < faint and r.length >= _LONG] for side in rules
+    )
+    if len(lines) <= _SEVERAL:
+        return grids_of(*rules)
+    # A pen often follows the paper's lines, so its rules show only when those are gone.
+    paper = float(np.median([rule.darkness for rule in lines]))
+    pen = rules_of(cv2.threshold(ink, _OVER_PAPER * paper, 0, cv2.THRESH_TOZERO)[1])
     drawn = []
-    if len(lines) >= _SEVERAL:
-        pen = ([rule for rule in rules if rule.darkness >= faint] for rules in (across, down))
-        for grid in grids_of(*pen):
-            under = _running_under(grid, lines) if min(grid.shape) else []
-            if len(under) >= _SEVERAL and grid.shape[1] > 1:
-                drawn.append(_with_lines(grid, under))
-    return drawn or grids_of(across, down)
+    for grid in grids_of(*pen):
+        if grid.shape[0] < 1 or grid.shape[1] < 2 or grid.completeness < _WHOLE:
+            continue
+        inside, past = _running_under(grid, lines)
+        if past.sum(0).min() >= _SEVERAL:
+            grid = _with(grid, inside).transposed
+            inside, past = _running_under(grid, uprights)
+            drawn.append(_with(grid, [] if past.any() else _spanning(grid, inside)).transposed)
+    return drawn or grids_of(*rules)
 
 
-def _running_under(grid: Grid, lines: list[Rule]) -> list[Rule]:
-    """Those that go on past a grid on both sides."""
-    seen = [rule for rule in grid.down if rule.seen.any()]
-    (left, level), (right, _) = crossings(lines, [seen[0], seen[-1]]).transpose(1, 2, 0)
-    firsts, lasts = STEP * np.array([(rule.first, rule.last + 1) for rule in lines]).T
-    top, bottom = grid.across[0].aside(left), grid.across[-1].aside(left)
-    inside = (top < level) & (level < bottom)
-    under = inside & (firsts < left - STEP) & (lasts > right + STEP)
-    if 2 * under.sum() < inside.sum():
-        return []
-    return [rule for rule, is_inside in zip(lines, inside, strict=True) if is_inside]
+def _running_under(grid: Grid, lines: list[Rule]) -> tuple[list[Rule], np.ndarray]:
+    """Return the lines across a grid, and whether each goes on past its left and its right."""
+    if not lines:
+        return [], np.zeros((0, 2), bool)
+    places = crossings(lines, [grid.down[0], grid.down[-1]])
+    x, y = places[:, 0].T
+    inside = np.flatnonzero((grid.across[0].aside(x) < y) & (y < grid.across[-1].aside(x)))
+    knots = (places[..., 0] // STEP).astype(int)[..., None] + np.outer((-1, 1), _BEYOND)
+    seen = np.pad([line.seen for line in lines], ((0, 0), (1, 1)))
+    past = [seen[i, (knots[i] + 1).clip(0, seen.shape[1] - 1)].all(1) for i in inside]
+    return [lines[i] for i in inside], np.array(past, bool).reshape(-1, 2)
 
 
-def _with_lines(grid: Grid, lines: list[Rule]) -> Grid:
+def _spanning(grid: Grid, lines: list[Rule]) -> list[Rule]:
+    return [line for line in lines if line.seen.sum() * STEP > _WHOLE * grid.box.width]
+
+
+def _with(grid: Grid, lines: list[Rule]) -> Grid:
     pen = [rule for rule in grid.across if rule.seen.any()]
     top, bottom = ([] if rule.seen.any() else [rule] for rule in (grid.across[0], grid.across[-1]))
     return grid.with_across(top + in_order(pen + lines) + bottom)

@@ -38,16 +38,18 @@ def trimmed(grid: Grid, marks: Marks) -> Grid:
 
 
 def _heeded(grid: Grid, marks: Marks, aside: np.ndarray, along: np.ndarray) -> Grid:
-    """Drop the faint rules if they run through the writing."""
-    darkness = np.array([rule.darkness for rule in grid.across])
-    faint = darkness < FAINT * max(rule.darkness for rule in grid.across + grid.down)
-    faint[[0, -1]] = False
-    if not faint.any():
-        return grid
-    band, share = majority(marks.mark, bands(grid.across, aside, along))
-    heights = marks.boxes[: len(band), 3] / marks.height
-    digits = (band > 0) & (band < len(grid.across)) & (heights > 0.6) & (heights < 1.7)
-    return grid.only(~faint) if digits.any() and np.mean(share[digits] < 0.8) > _STRUCK else grid
+    """Drop the faint rules if rules run through the writing, and then all if they still do."""
+    pen = max(rule.darkness for rule in grid.across + grid.down)
+    for least in (FAINT * pen, np.inf):
+        band, share = majority(marks.mark, bands(grid.across, aside, along))
+        heights = marks.boxes[: len(band), 3] / marks.height
+        digits = (band > 0) & (band < len(grid.across)) & (heights > 0.6) & (heights < 1.7)
+        if not digits.any() or np.mean(share[digits] < 0.8) < _STRUCK:
+            break
+        kept = np.array([rule.darkness >= least for rule in grid.across])
+        kept[[0, -1]] = True
+        grid = grid.only(kept)
+    return grid
 
 
 def _parting(grid: Grid, written: np.ndarray, cut: np.ndarray, height: float) -> np.ndarray:
