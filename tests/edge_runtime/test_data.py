@@ -1,12 +1,13 @@
 import gzip
+import json
 import struct
 
 import numpy as np
 import pytest
-from helpers import save
+from helpers import lenet5, sample_glyphs, save
 
 from demo.pages import page
-from edge_runtime import Lenet5Error, data
+from edge_runtime import Classifier, Lenet5Error, data
 
 IMAGES = np.zeros((3, 28, 28), np.uint8)
 IMAGES[:, 8:20, 12:16] = 255
@@ -117,3 +118,52 @@ def test_an_unreadable_picture_is_named_with_its_row(tmp_path):
     (tmp_path / "a.csv").write_text("file,text\n1.jpg,1\n")
     with pytest.raises(Lenet5Error, match=r"row 2: .*1\.jpg is incomplete"):
         data.load(tmp_path / "a.csv", "train")[0].picture()
+
+
+@pytest.mark.parametrize(("ink", "inverted"), [(20, True), (240, False)])
+def test_grey_paper_is_inverted_alike_in_every_split_and_file(tmp_path, ink, inverted):
+    train, test = (np.where(IMAGES, ink, paper).astype(np.uint8) for paper in (122, 132))
+    np.savez(tmp_path / "a.npz", x_train=train, y_train=LABELS, x_test=test, y_test=LABELS)
+    np.savez(tmp_path / "b.npz", images=test, labels=LABELS)
+    for name, split, images in (("a", "train", train), ("a", "test", test), ("b", "test", test)):
+        loaded = data.load(tmp_path / f"{name}.npz", split).images
+        np.testing.assert_array_equal(loaded, ~images if inverted else images)
+
+
+def test_the_training_split_decides_the_polarity(tmp_path):
+    for split, images in (("train", IMAGES), ("t10k", ~IMAGES)):
+        (tmp_path / f"{split}-images-idx3-ubyte").write_bytes(idx(images))
+        (tmp_path / f"{split}-labels-idx1-ubyte").write_bytes(idx(LABELS))
+    np.savez(tmp_path / "a.npz", x_train=IMAGES, y_train=LABELS, x_test=~IMAGES, y_test=LABELS)
+    for path in (tmp_path, tmp_path / "a.npz"):
+        np.testing.assert_array_equal(data.load(path, "test").images, ~IMAGES)
+
+
+def test_evaluate_gives_a_glyph_model_its_arrays_as_they_are(tmp_path):
+    noise = np.random.default_rng(0).integers(0, 90, (40, 32, 32), np.uint8)
+    images, classifier = np.maximum(sample_glyphs()[0][:40], noise), Classifier("modern")
+    np.savez(tmp_path / "a.npz", images=images, labels=classifier.distances(images).argmin(1))
+    evaluate = ["evaluate", tmp_path / "a.npz", "--model", "modern", "--json"]
+    assert json.loads(lenet5(*evaluate).stdout)["exact"] == 100
+    classes = json.loads(lenet5(*evaluate, "--pattern", "[0-4]").stdout)["classes"]
+    assert all(c["exact"] == 100 * (label < "5") for label, c in classes.items())
+
+
+def test_whole_pictures_keep_their_polarity_and_any_integer_label(tmp_path):
+    red = np.zeros((3, 20, 30, 3), np.uint8) + np.array([255, 200, 0], np.uint8)
+    np.savez(tmp_path / "a.npz", images=red, labels=[[-1.0], [10.0], [1234567.0]])
+    loaded = data.load(tmp_path / "a.npz", "train", whole=True)
+    assert loaded.labels.tolist() == ["-1", "10", "1234567"] and (loaded.images == 194).all()
+    with pytest.raises(Lenet5Error, match="--recipe pictures"):
+        data.load(tmp_path / "a.npz", "train")
+
+
+def test_class_folders_have_any_names(tmp_path):
+    for name in ("Training/cat", "Training/keep right", "Training/no-class", "Test/cat"):
+        save(tmp_path / name / "1.png", IMAGES[0])
+    (tmp_path / "Training/cat/notes.csv").touch()
+    rows = data.load(tmp_path, "train", whole=True)
+    assert [row.lines for row in rows] == [("cat",), ("keep right",), ()]
+    save(tmp_path / "Training/cat/old/1.png", IMAGES[0])
+    with pytest.raises(Lenet5Error, match="both files and the folder old"):
+        data.load(tmp_path, "train", whole=True)
