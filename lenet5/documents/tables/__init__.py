@@ -20,10 +20,11 @@ from lenet5.documents.tables.entries import entries_of
 from lenet5.documents.tables.erasing import erased
 from lenet5.documents.tables.grid import Grid
 from lenet5.documents.tables.judging import cells_of
+from lenet5.documents.tables.linking import grids_of
 from lenet5.documents.tables.marks import place
 from lenet5.documents.tables.page import Page, page_of
 from lenet5.documents.tables.rows import slots_of
-from lenet5.documents.tables.rules import Rule, Rules, rules_of
+from lenet5.documents.tables.rules import Rule, Rules, dashed_rules_of, rules_of
 from lenet5.documents.tables.ruling import grids_on_paper
 from lenet5.documents.tables.trimming import trimmed
 from lenet5.documents.tables.unruled import unruled_grids
@@ -42,17 +43,20 @@ def read_tables(
         raise UsageError("This model names whole pictures, so it cannot read a table.")
     page = page_of(picture, picture.box if roi is None else checked_roi(roi, picture.box))
     rules = rules_of(page.ink)
-    long = Rules(*([rule for rule in side if rule.length >= _LONG] for side in rules))
-    grids = [grid for grid in grids_on_paper(page.ink, rules) if _is_plausible(grid)]
-    tables = _read_all(pipeline, picture, page, grids, long)
+    grids = grids_on_paper(page.ink, rules)
+    tables = _read_all(pipeline, picture, page, grids, rules)
     # A frame or a margin line alone does not show where the columns are.
-    if (
-        not any(len(_seen(grid.down)) > 1 and grid.shape[1] > 1 for grid in grids)
-        or _widest(tables) < 2
-    ):
-        unruled = unruled_grids(erased(page.ink, long.across, long.down))
-        tables = max(tables, _read_all(pipeline, picture, page, unruled, long), key=_widest)
+    if _widest(tables) < 2 or not any(len(_seen(grid.down)) > 1 for grid in grids):
+        unruled = unruled_grids(erased(page.ink, *_long(rules)))
+        tables = max(tables, _read_all(pipeline, picture, page, unruled, rules), key=_widest)
+    if not tables:
+        dashed = [g for g in grids_of(*dashed_rules_of(page.ink)) if min(g.shape) > 1]
+        tables = _read_all(pipeline, picture, page, dashed, rules)
     return _in_reading_order(tables)
+
+
+def _long(rules: Rules) -> Rules:
+    return Rules(*([rule for rule in side if rule.length >= _LONG] for side in rules))
 
 
 def _widest(tables: list[Table]) -> int:
@@ -66,21 +70,25 @@ def _seen(rules: list[Rule]) -> list[Rule]:
 
 
 def _is_plausible(grid: Grid) -> bool:
-    if min(grid.shape) < 1 or grid.shape[0] * grid.shape[1] < 3:
+    if not _seen(grid.down):  # It was made from the writing.
+        return True
+    if min(grid.shape) < 1 or grid.shape[0] * grid.shape[1] < 2:
         return False
     sizes = np.diff(grid.corners[..., 1], axis=0), np.diff(grid.corners[..., 0])
     return min(map(np.median, sizes)) >= _SMALLEST_CELL and grid.completeness >= _DRAWN
 
 
 def _read_all(
-    pipeline: Pipeline, picture: Picture, page: Page, grids: Iterable[Grid], long: Rules
+    pipeline: Pipeline, picture: Picture, page: Page, grids: Iterable[Grid], rules: Rules
 ) -> list[Table]:
     """Of two that cover each other, the one with more cells counts: the other is a frame."""
     tables: list[Table] = []
-    for grid in sorted(grids, key=lambda grid: -grid.shape[0] * grid.shape[1]):
+    for grid in sorted(
+        filter(_is_plausible, grids), key=lambda grid: -grid.shape[0] * grid.shape[1]
+    ):
         box = page.in_picture(grid.box)
         covered = any(t.box.overlap(box) > 0.3 * min(box.area, t.box.area) for t in tables)
-        if not covered and (table := _read(pipeline, picture, page, grid, long)):
+        if not covered and (table := _read(pipeline, picture, page, grid, _long(rules))):
             tables.append(table)
     return tables
 

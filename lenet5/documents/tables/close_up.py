@@ -14,6 +14,7 @@ from lenet5.documents.tables.rules import STEP, Rule, Rules
 
 _MARGIN = 40  # Pixels around a grid, for the strokes that stray out of it.
 _ENOUGH = 24  # Pixels for the writing's height, at which no detail is lost.
+_LARGE = 90
 _WORTH, _MOST = 1.25, 2.5  # Factors by which the picture is looked at more finely.
 _SURELY_LONG = 300  # Pixels.
 _LONG = 5  # Heights of the writing. A line that is longer is erased, though it is no rule here.
@@ -41,6 +42,8 @@ def close_up(
     )
     if (factor := min(_ENOUGH / marks.height, 1 / page.zoom, _MOST)) > _WORTH:
         return cleaned(closer(picture, page, box, factor), others)
+    if marks.height > _LARGE:  # Its strokes may be too broad to show as ink.
+        return cleaned(closer(picture, page, box, 2 * _ENOUGH / marks.height), others)
     return cleaned(near, others) if sum(map(len, others)) > sum(map(len, longest)) else found
 
 
@@ -73,6 +76,11 @@ def _moved(rules: Rules, box: Box, page: Page) -> Rules:
         aside, count = 1 - along, max(2, page.ink.shape[1 - along] // STEP + 1)
         old = box[along] + (np.arange(count) + 0.5) * STEP / zoom[along]
         seen = rule.seen[(old // STEP).astype(int).clip(0, len(rule.seen) - 1)]
-        return Rule((rule.aside(old) + 0.5 - box[aside]) * zoom[aside] - 0.5, seen, rule.darkness)
+        return Rule(
+            (rule.aside(old) + 0.5 - box[aside]) * zoom[aside] - 0.5,
+            seen,
+            rule.darkness,
+            round(rule.gap * zoom[along]) | 1,
+        )
 
     return Rules([moved(rule, 0) for rule in rules.across], [moved(rule, 1) for rule in rules.down])

@@ -27,7 +27,7 @@ class Cutting:
     grey: np.ndarray  # uint8, dark on light.
     to_page: np.ndarray  # [2, 3].
     tall: list[Box]  # Its marks that are as high and as dark as digits, in `grey`.
-    partial: bool  # Its number may go on in the next cell, or past the picture's edge.
+    partial: bool  # The picture's edge runs through its writing.
     darkness: float  # Of its marks.
     faint: bool  # They are far fainter than the table's writing.
 
@@ -95,7 +95,7 @@ def _cutting(
         cv2.convertScaleAbs(straight, alpha=-PAPER / 255, beta=PAPER),
         to_page,
         [Box(*cv2.boundingRect(spots[numbers == mark])) for mark in tall],
-        at_edge or cell in placed.cut,
+        at_edge,
         darkest,
         darkest < _FAINTER * marks.contrast,
     )

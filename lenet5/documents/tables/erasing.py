@@ -36,6 +36,7 @@ def _lift(
     strip = ink[places]
     # The dilation lets it waver by a pixel, and be grainy as pencil is.
     wide = cv2.dilate(strip, np.ones((3, 3), np.uint8))
+    wide = cv2.morphologyEx(wide, cv2.MORPH_CLOSE, np.ones((1, rule.gap), np.uint8))
     own = cv2.morphologyEx(wide, cv2.MORPH_OPEN, np.ones((1, _USUAL), np.uint8))
     level = own[_HALF - 2 : _HALF + 3].max(0)
     body = own > _BODY * level

@@ -1,6 +1,7 @@
 """What each cell says, in the light of its row and its column."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -23,19 +24,35 @@ _AT_FIRST, _LIKE_LETTERS, _LIKE_DIGITS = -1.5, 1.95, -1.1
 _LETTER_ODDS = -1.5  # LeNet-5's log odds of rubbish, from which a word looks like letters.
 # Log odds of being a number: among numbers, and among words for a short and a long one.
 _AMONG_NUMBERS, _SHORT_AMONG_WORDS, _LONG_AMONG_WORDS = 2.0, -14.0, -4.0
+_JOINED = 0.4  # Heights between two digits of one number.
 _POSSIBLY = 0.05  # The chance of being a number from which a cell gets a guess.
 
 
 def cells_of(pipeline: Pipeline, page: Page, slots: list[list[Slot]]) -> list[list[Cell]]:
     rows = [
         [
-            _cell(pipeline, slot.entries, page.in_picture(slot.box), wordy)
-            for slot, wordy in zip(row, chances, strict=True)
+            _cell(pipeline, slot.entries, page.in_picture(slot.box), wordy, runs_over)
+            for slot, wordy, runs_over in zip(row, chances, _running_over(row), strict=True)
         ]
         for row, chances in zip(slots, _among_words(slots).tolist(), strict=True)
     ]
     columns = [settled(list(column), pipeline.sure) for column in zip(*rows, strict=True)]
     return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _running_over(row: list[Slot]) -> list[bool]:
+    """Which cells may share one number with a neighbour, because it was written across the rule."""
+    doubtful = [False] * len(row)
+    for at, (left, right) in enumerate(pairwise(row)):
+        if not left.entries or not right.entries:
+            continue
+        end, start = left.entries[0].tokens[-1], right.entries[0].tokens[0]
+        height = max(end.box.height, start.box.height)
+        room = max(end.box.x - left.box.x, right.box.right - start.box.right)
+        is_near = start.box.x - end.box.right < _JOINED * height
+        if is_near and room > height and min(end.is_number, start.is_number) > _POSSIBLY:
+            doubtful[at : at + 2] = True, True
+    return doubtful
 
 
 def _among_words(slots: list[list[Slot]]) -> np.ndarray:
@@ -67,12 +84,14 @@ def _vote(entries: list[Entry]) -> float:
     return _LIKE_DIGITS if is_clear else _LIKE_LETTERS
 
 
-def _cell(pipeline: Pipeline, entries: list[Entry], box: Box, wordy: float) -> Cell:
+def _cell(
+    pipeline: Pipeline, entries: list[Entry], box: Box, wordy: float, runs_over: bool
+) -> Cell:
     if not entries:
         return Cell.empty(box)
     judged = [_line(pipeline, entry, wordy) for entry in entries]
     lines, words = [line for line, _ in judged if line], any(words for _, words in judged)
-    if words or len(entries) > 1 or entries[0].cutting.partial:
+    if words or runs_over or len(entries) > 1 or entries[0].cutting.partial:
         lines = [doubted(line) for line in lines]
     cell = Cell.of(pipeline.numbers.apply(Reading(lines)), box)
     ink = entries[0].ink if len(entries) == 1 else None

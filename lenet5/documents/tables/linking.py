@@ -36,7 +36,8 @@ def _grids(across: list[Rule], down: list[Rule]) -> Iterator[Grid]:
             for part in parts:
                 yield from _grids(part.down, part.across)
         else:
-            yield Grid(in_order(grid.across), in_order(grid.down))
+            grid = Grid(in_order(grid.across + _spanning(whole, grid)), in_order(grid.down))
+            yield grid
             # What was pruned may be a smaller table, which a stray line tied to this one.
             rest = _outside(whole.across, grid), _outside(whole.down, grid.transposed)
             if len(rest[0]) + len(rest[1]) < len(rows) + len(columns):
@@ -146,6 +147,24 @@ def _usual(values: np.ndarray, weights: np.ndarray) -> float:
     return float(values[order][weights[order].cumsum().searchsorted(weights.sum() / 2)])
 
 
+def _spanning(whole: Grid, grid: Grid) -> list[Rule]:
+    """The rules of a row that is one cell, as a title's is. They meet only the two borders."""
+    kept = {id(rule) for rule in grid.across}
+    rules = [rule for rule in whole.across if id(rule) not in kept]
+    if not rules or len(grid.down) < 2 or len(grid.across) < 2:
+        return []
+    sides = [grid.down[0], grid.down[-1]]
+    knots = crossings(rules, sides)[..., 0] / STEP
+    pen = np.median([rule.darkness for rule in grid.across])
+    return [
+        rule
+        for rule, (left, right), meets in zip(rules, knots, _meetings(rules, sides), strict=True)
+        if meets.all()
+        and rule.darkness > pen / 2
+        and abs(rule.seen.sum() - (right - left)) < 2 * _REACH
+    ]
+
+
 def _parted(grid: Grid, whole: Grid) -> list[Grid]:
     """Return the rules to the left and the right of a column that has no rules across it."""
     if len(grid.down) < 2:
@@ -171,14 +190,13 @@ def _parted(grid: Grid, whole: Grid) -> list[Grid]:
 
 def _outside(rules: list[Rule], grid: Grid) -> list[Rule]:
     """Of rules that run across, those that lie mostly outside a grid."""
-    box, own = grid.box, {id(rule) for rule in grid.across}
+    box = grid.box
     along = (np.arange(len(grid.across[0].at)) + 0.5) * STEP
     inside = (along > box.x - _SAME) & (along < box.right + _SAME)
     return [
         rule
         for rule in rules
-        if id(rule) not in own
-        and (inside & (np.abs(rule.at - box.centre[1]) < box.height / 2 + _SAME))[rule.seen].mean()
+        if (inside & (np.abs(rule.at - box.centre[1]) < box.height / 2 + _SAME))[rule.seen].mean()
         < 0.5
     ]
 

@@ -18,7 +18,6 @@ _LOWEST = 7  # Pixels. Lower marks say nothing of the writing's height.
 _JOINED = 0.7  # Marks that are nearer are one word, unless a rule parts them.
 _ONE_LINE, _ONE_DIGIT, _HUGGING = 1.7, 1.1, 0.08
 _MOSTLY = 0.7  # The share of a mark that makes it a cell's own.
-_ASTRIDE = 0.3  # With this share of a digit in each of two cells, it may be either's.
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,6 @@ def marks_of(ink: np.ndarray, table: Box) -> Marks | None:
 class Placed:
     cell: np.ndarray  # For each pixel of the marks: row * columns + column, or OUTSIDE.
     beside_rule: np.ndarray  # Its mark lies along a rule, and may be a remnant of it.
-    cut: set[int]  # Cells that may hold only a part of their number.
 
 
 def place(marks: Marks, grid: Grid) -> Placed:
@@ -102,11 +100,7 @@ def place(marks: Marks, grid: Grid) -> Placed:
         inside = (row > 0) & (row <= rows) & (column > 0) & (column <= columns)
         return np.where(inside, (row - 1) * columns + column - 1, OUTSIDE)
 
-    # A digit on a rule, with more digits close to it on the other side, may belong to those.
-    strayed = (np.abs(cell - own) == 1) & (share < 1 - _ASTRIDE)[marks.mark] & (word > 0)
-    strayed &= np.bincount(word, cell == own)[word] > np.bincount(word)[word] / 2
-    cut = set(numbered(np.append(own[strayed], cell[strayed])).tolist())
-    return Placed(numbered(cell), _beside_rule(marks, grid), cut)
+    return Placed(numbered(cell), _beside_rule(marks, grid))
 
 
 def _beside_rule(marks: Marks, grid: Grid) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Tracing the rules that run down a page. Those that run across are the same on its transpose."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -12,6 +12,9 @@ _SLOPES = (0, -1, 1, -2, 2, -3, 3)  # Pixels aside for each step: up to 20 degre
 _SPAN = 2  # Steps before and after a knot in which ink must go on straight, but for one.
 _APART = 4  # Pixels within which two ridges are one.
 _FAINTEST, _OVER_GRAIN = 3, 1.5  # The least ink of a rule: in levels, and over the paper's grain.
+_GRAINIEST = 10  # Levels. More than this is dense writing.
+_ZIGZAG = 1.0  # Pixels off its smooth course, on average. A stack of leaning 1s has more.
+_DASH = 11  # Pixels. Shorter gaps are closed in a dashed rule.
 _SHORTEST = 7  # Knots.
 _WIDEST_GAP = 14  # Knots over which a rule may fade.
 _FADED = 0.3  # Of a rule's darkness.
@@ -28,6 +31,7 @@ class Rule:
     at: np.ndarray  # float [knots]: how far aside it lies. Past its ends this is a guess.
     seen: np.ndarray  # bool [knots].
     darkness: float
+    gap: int = 1  # Pixels that its dashes may lie apart.
 
     @property
     def first(self) -> int:
@@ -63,6 +67,18 @@ class Rules(NamedTuple):
 
 def rules_of(ink: np.ndarray) -> Rules:
     return Rules(_traced(cv2.transpose(ink)), _traced(ink))
+
+
+def dashed_rules_of(ink: np.ndarray) -> Rules:
+    def traced(ink: np.ndarray) -> list[Rule]:
+        closed = cv2.morphologyEx(
+            cv2.dilate(ink, np.ones((1, 2), np.uint8)),
+            cv2.MORPH_CLOSE,
+            np.ones((_DASH, 1), np.uint8),
+        )
+        return [replace(rule, gap=_DASH) for rule in _traced(closed)]
+
+    return Rules(traced(cv2.transpose(ink)), traced(ink))
 
 
 def _traced(ink: np.ndarray) -> list[Rule]:
@@ -111,7 +127,7 @@ def _ridges(ink: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def _least_ink(ink: np.ndarray) -> np.ndarray:
     """What a rule must have at each place: more where the paper is grainy, as it is in a shadow."""
-    grain = cv2.medianBlur(np.ascontiguousarray(ink[::2, ::16]), 5)
+    grain = cv2.medianBlur(np.minimum(ink[::2, ::16], _GRAINIEST), 5)
     least = cv2.convertScaleAbs(cv2.blur(grain, (3, 3)), alpha=_OVER_GRAIN, beta=_FAINTEST)
     return cv2.resize(least, ink.shape[::-1])
 
@@ -179,6 +195,8 @@ def _checked(ink: np.ndarray, knots: np.ndarray, places: np.ndarray) -> Rule | N
     level = np.interp(every, knots, places - slope * knots).astype(np.float32)
     level = cv2.blur(cv2.medianBlur(level[None], 5), (3, 1), borderType=cv2.BORDER_REPLICATE)[0]
     at = level + slope * every
+    if np.abs(at[knots] - places).mean() > _ZIGZAG:
+        return None
     along = (knots[:, None] * STEP + np.arange(STEP)).ravel()
     middle = np.interp(along, (every + 0.5) * STEP, at).round().astype(int)
     across = ink[
