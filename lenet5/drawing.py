@@ -8,17 +8,23 @@ import numpy as np
 
 from edge_runtime.model.network import FIELD
 from edge_runtime.reader import Trace
-from edge_runtime.reading import Line
+from edge_runtime.reading import Digit, Line
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture, colour_of
+from lenet5.documents.cell import Cell
 
 SURE, DOUBT, LEFT_OUT = (60, 140, 20), (0, 120, 240), (150, 150, 150)  # BGR.
 _SIDES = (480, 1600)  # A drawing's longer side lies between these.
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
-def annotated(source: Path | np.ndarray, lines: Sequence[Line]) -> np.ndarray:
-    """Draw each digit's box, and by each line its text and confidence. Returns BGR."""
+def annotated(
+    source: Path | np.ndarray, lines: Sequence[Line], cells: Sequence[Cell] = ()
+) -> np.ndarray:
+    """Draw each digit's box, and by each line its text and confidence. Returns BGR.
+
+    Each of `cells` gets its frame, and its text in a corner of that.
+    """
     size = Picture(source).box
     zoom = min(max(max(size), _SIDES[0]), _SIDES[1]) / max(size)
     canvas = colour_of(
@@ -26,8 +32,14 @@ def annotated(source: Path | np.ndarray, lines: Sequence[Line]) -> np.ndarray:
     )
     scale = max(0.55, max(canvas.shape) / 1100)
     weight = max(1, round(1.8 * scale))
+    for cell in cells:
+        colour = LEFT_OUT if not cell.best else SURE if cell.sure else DOUBT
+        cv2.rectangle(canvas, box := cell.box.scaled(zoom), colour)
+        if cell.text:
+            text = cell.text if cell.sure else f"{cell.best}?"
+            _caption(canvas, text, box._replace(x=box.x + 3, y=box.y + 14), colour, 0.4)
     for line in lines:
-        for digit in line.digits:
+        for digit in line.digits or [Digit(line.best, line.sure, line.confidence, line.box)]:
             box = digit.box.scaled(zoom).grown(2, 2, canvas.shape)
             cv2.rectangle(canvas, box, SURE if digit.sure else DOUBT, weight)
         caption = line.text if line.sure else f"{line.text} (best {line.best})"
@@ -64,6 +76,9 @@ def _caption(
 
 def stages(picture: Picture, trace: Trace) -> Iterator[tuple[str, np.ndarray]]:
     """Yield a name and a picture for each word's ink, its place, and what the network saw."""
+    if trace.seen is not None:
+        yield "3-network", trace.seen
+        return
     yield "1-ink", _stacked([one.patch.ink for one in trace.tried])
     canvas = cv2.cvtColor(picture.whole(_SIDES[1] ** 2 // 2), cv2.COLOR_GRAY2BGR)
     zoom = canvas.shape[1] / picture.box.width

@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 import cv2
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from PIL import Image, ImageSequence, UnidentifiedImageError
 
 from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.vision import bands
@@ -22,6 +22,7 @@ MAX_MEGAPIXELS = 52  # What phones sell as 50 is up to 8192×6144.
 Source = str | os.PathLike[str] | Image.Image | np.ndarray
 
 _FORMATS = ["JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM"]
+_PREVIEW, _SUBFILE = 1, 254  # The bit that marks a TIFF's small copy of a page, and its tag.
 _HEIF_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif", b"ftypmsf")
 _MOST_BYTES = 265e6  # For decoding. With the program's own, that stays under 350 MB.
 
@@ -29,11 +30,13 @@ _MOST_BYTES = 265e6  # For decoding. With the program's own, that stays under 35
 class Picture:
     """Decodes its source only as finely as it is asked to. A JPEG at 1/4 size is far cheaper."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, frame: int = 0) -> None:
+        """`frame` is one of a TIFF's `pages`."""
         self._grey: np.ndarray | None = None
+        self._frame = frame
         if isinstance(source, str | os.PathLike):
             self._path = Path(source)
-            with open_file(self._path) as image:
+            with open_file(self._path, self._frame) as image:
                 turned = bands.stated_orientation(image) >= 5
                 width, height = _stored_size(image)[::-1] if turned else _stored_size(image)
         else:
@@ -48,7 +51,7 @@ class Picture:
         """Return all of it, with at most `shrink` times fewer pixels each way."""
         shrink = max(1.0, shrink)
         if self._grey is None or (self._grey.shape[1] + 1) * shrink < self.box.width:
-            with open_file(self._path) as image:
+            with open_file(self._path, self._frame) as image:
                 image.draft(
                     "L", (max(1, int(image.width / shrink)), max(1, int(image.height / shrink)))
                 )
@@ -97,15 +100,24 @@ def _check_memory(name: object, image: Image.Image) -> None:
 
 
 @contextmanager
-def open_file(path: Path) -> Iterator[Image.Image]:
+def open_file(path: Path, frame: int = 0) -> Iterator[Image.Image]:
     """Open a picture by its content, whatever its name. Errors inside the block name the file."""
     try:
         file = path.open("rb")
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", error)
         raise Lenet5Error(f"Cannot open {path}: {reason}. Check the path.") from error
-    with file, _opened(file, path) as image:
+    with file, _opened(file, path, frame) as image:
         yield image
+
+
+def pages(path: Path) -> Iterator[int]:
+    """Yield the frames of a TIFF that are its pages, and nothing for any other picture."""
+    with open_file(path) as image:
+        if image.format == "TIFF":
+            for frame, page in enumerate(ImageSequence.Iterator(image)):
+                if not frame or not page.tag_v2.get(_SUBFILE, 0) & _PREVIEW:  # type: ignore[attr-defined]
+                    yield frame
 
 
 def grey_of_content(content: bytes, name: str) -> np.ndarray:
@@ -115,15 +127,16 @@ def grey_of_content(content: bytes, name: str) -> np.ndarray:
 
 
 @contextmanager
-def _opened(file: BinaryIO, name: object) -> Iterator[Image.Image]:
+def _opened(file: BinaryIO, name: object, frame: int = 0) -> Iterator[Image.Image]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # About odd metadata, and sizes that we check below.
-            start = file.read(12)
+            start = file.read(32)
             if not start:
                 raise Lenet5Error(f"{name} is empty. Copy or save the picture again.")
-            formats = _heif(name) if start[4:11] in _HEIF_BRANDS else _FORMATS
-            with Image.open(file, formats=formats) as image:
+            with Image.open(file, formats=_formats(start, name)) as image:
+                if frame:
+                    image.seek(frame)
                 check_size(name, *image.size)
                 _check_memory(name, image)
                 yield image
@@ -134,15 +147,23 @@ def _opened(file: BinaryIO, name: object) -> Iterator[Image.Image]:
     except UnidentifiedImageError as error:
         raise Lenet5Error(
             f"{name} is not a picture, or is incomplete. "
-            "Give a whole JPEG, PNG, BMP, GIF, TIFF, WebP or HEIC file."
+            "Give a whole JPEG, PNG, BMP, GIF, TIFF, WebP, AVIF or HEIC file."
         ) from error
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, TypeError, RuntimeError) as error:
         raise Lenet5Error(
             f"{name} is incomplete or damaged ({error}). Copy or save the picture again."
         ) from error
 
 
-def _heif(name: object) -> list[str]:
+def _formats(start: bytes, name: object) -> list[str]:
+    if start.startswith(b"%PDF-"):
+        raise Lenet5Error(f"{name} is a PDF, where a picture is needed. Save its page as a PNG.")
+    if start[4:8] == b"ftyp" and b"avi" in start[8:]:
+        if "AVIF" not in Image.registered_extensions().values():
+            raise Lenet5Error(f"{name} is an AVIF picture. To read those: pip install -U pillow")
+        return ["AVIF"]
+    if start[4:11] not in _HEIF_BRANDS:
+        return _FORMATS
     if not find_spec("pillow_heif"):
         raise Lenet5Error(f"{name} is a HEIC picture. To read those: pip install pillow-heif")
     import pillow_heif

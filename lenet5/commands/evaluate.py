@@ -7,12 +7,17 @@ import click
 from tqdm import tqdm
 
 from edge_runtime import data
-from edge_runtime.reader import open_pipeline
+from edge_runtime.class_scoring import class_figures, read_classes, shows_classes
+from edge_runtime.errors import UsageError
 from edge_runtime.scoring import Result, comparable, read_all, summarise
-from edge_runtime.vision.box import Box
 from lenet5 import drawing, lost_zeros
-from lenet5.commands.common import print_table, reading_options
-from lenet5.commands.read import Album
+from lenet5.commands.common import configured, layout_options, print_table
+from lenet5.commands.read import Album, jobs_option, outcomes
+from lenet5.documents import scoring
+from lenet5.documents.batch import PageJob, png
+from lenet5.documents.form import FormReader
+from lenet5.documents.labels import Labelled, labelled_pages
+from lenet5.documents.pile import Leaf, whole_file
 
 _SHARES = {
     "exact": "Exact",
@@ -24,39 +29,90 @@ _SHARES = {
 
 @click.command()
 @click.argument("path")
-@reading_options
+@layout_options
 @click.option(
     "--ignore", default="", metavar="CHARS", help="Leave these out of labels and readings."
 )
-def evaluate(
-    path: str, ignore: str, roi: Box | None, as_json: bool, annotate: str | None, **options: Any
-) -> None:
-    """Score the reader on labelled pictures, and list its failures."""
-    pipeline, samples = open_pipeline(**options), data.load(path, "test")
-    count = len(samples.labels if isinstance(samples, data.Glyphs) else samples)
-    results = list(
-        tqdm(read_all(pipeline, samples, ignore, roi), total=count, leave=False, disable=None)
-    )
-    if annotate:
-        album = Album(annotate)
-        for index, result in enumerate(results):
-            source = (
-                samples.images[index] if isinstance(samples, data.Glyphs) else Path(result.source)
-            )
-            if not result.error:
-                album.save(result.source, "annotated", drawing.annotated(source, result.lines))
-    summary = summarise(results)
-    if as_json:
+@jobs_option
+def evaluate(path: str, ignore: str, jobs: int | None, **options: Any) -> None:
+    """Score the reader on labelled pictures, forms or tables, and list its failures."""
+    layout, options = configured(options)
+    pages = labelled_pages(Path(path))
+    reader = FormReader(scoring.layout_for(pages or [], layout), options["engine"])
+    album = Album(options["annotate"]) if options["annotate"] else None
+    if pages:
+        results = _read_pages(reader, pages, ignore, album, jobs)
+        by_cell = any(page.lines is None for page in pages)
+        summary = scoring.summary_of(results, len(pages)) if by_cell else summarise(results)
+    else:
+        results, summary = _score_samples(reader, path, ignore, album, jobs)
+    if options["as_json"]:
         click.echo(json.dumps(summary))
     else:
         _print(summary)
-    _warn_of_foreign_labels(results, pipeline.manifest.labels)
-    if not isinstance(samples, data.Glyphs):
-        _warn_of_lost_zeros(samples, results)
-    errors = [result.error for result in results if result.error]
+    manifests = [pipeline.manifest for pipeline in reader.pipelines.values()]
+    labels = tuple(dict.fromkeys(label for manifest in manifests for label in manifest.labels))
+    if any(manifest.input == "picture" for manifest in manifests):
+        _warn_of_foreign_classes(results, labels)
+    else:
+        _warn_of_foreign_labels(results, labels)
+    errors = dict.fromkeys(result.error for result in results if result.error)
     for error in errors:
         click.echo(f"Error: {error}", err=True)
     sys.exit(int(bool(errors)))
+
+
+def _read_pages(
+    reader: FormReader, pages: list[Labelled], ignore: str, album: Album | None, jobs: int | None
+) -> list[Result]:
+    results, pile = [], [page.leaf for page in pages]
+    for outcome, page in zip(
+        outcomes(PageJob(reader, bool(album)), pile, jobs), pages, strict=True
+    ):
+        error = outcome.error and f"{page.where}: {outcome.error}"
+        results += scoring.results_of(page, outcome.page, ignore, error)
+        if album and not error:
+            album.save(page.leaf, "annotated", outcome.annotated)
+    return results
+
+
+def _score_samples(
+    reader: FormReader, path: str, ignore: str, album: Album | None, jobs: int | None
+) -> tuple[list[Result], dict[str, Any]]:
+    """Score data with one label for each picture."""
+    pipeline, roi = next(iter(reader.pipelines.values())), reader.layout.regions[0].roi
+    whole = pipeline.manifest.input == "picture"
+    samples = data.load(path, "test", whole)
+    by_class = shows_classes(pipeline, samples, roi)
+    if not (by_class or isinstance(samples, data.Glyphs)):
+        pages = [Labelled(whole_file(row.file), row.where, {}, {}, row.lines) for row in samples]
+        results = _read_pages(reader, pages, ignore, album, jobs)
+        _warn_of_lost_zeros(samples, results)
+        return results, summarise(results)
+    if not reader.is_free or reader.layout.rotate or reader.layout.reference:
+        raise UsageError("Arrays and classes are scored as they are, in at most one --roi.")
+    count = len(samples.labels if isinstance(samples, data.Glyphs) else samples)
+    read = (read_classes if by_class else read_all)(pipeline, samples, ignore, roi)
+    results = list(tqdm(read, total=count, leave=False, disable=None))
+    for index, result in enumerate(results):
+        if album and not result.error:
+            source = (
+                samples.images[index] if isinstance(samples, data.Glyphs) else Path(result.source)
+            )
+            album.save(
+                Leaf(result.source), "annotated", png(drawing.annotated(source, result.lines))
+            )
+    summary = summarise(results) | ({"classes": class_figures(results)} if by_class else {})
+    return results, summary | ({"character_error": None} if whole else {})
+
+
+def _warn_of_foreign_classes(results: list[Result], labels: tuple[str, ...]) -> None:
+    if foreign := sorted({result.label for result in results} - {"", *labels}):
+        click.echo(
+            f"Warning: the model has no class {', '.join(map(repr, foreign[:5]))}, so their "
+            "pictures count as wrong. Pictures of no class belong in a folder named no-class.",
+            err=True,
+        )
 
 
 def _warn_of_foreign_labels(results: list[Result], labels: tuple[str, ...]) -> None:
@@ -83,15 +139,22 @@ def _print(summary: dict[str, Any]) -> None:
         rows = [[f["source"], f["label"], f["best"], f["text"]] for f in failures]
         print_table([["Failed", "Label", "Best", "Text"], *rows])
         click.echo()
-    rows = [["Pictures with digits", summary["pictures"]]]
+    if classes := summary.get("classes"):
+        rows = [
+            [
+                *(label, own["pictures"], *(f"{own[key]}%" for key in list(_SHARES)[:3])),
+                ", ".join(f"{other} ({n})" for other, n in list(own["taken_for"].items())[:3]),
+            ]
+            for label, own in classes.items()
+        ]
+        print_table([["Class", "Pictures", *list(_SHARES.values())[:3], "Taken for"], *rows])
+        click.echo()
+    kind = "cells" if "cells" in summary else "pictures"
+    rows = [["Pages", summary["pictures"]]] if kind == "cells" else []
+    rows += [["Pictures" if classes else f"{kind.capitalize()} with digits", summary[kind]]]
     rows += [
         [title, f"{summary[key]}%"] for key, title in _SHARES.items() if summary[key] is not None
     ]
-    if summary["empty_pictures"]:
-        rows.append(
-            [
-                "False readings",
-                f"{summary['false_readings']} on {summary['empty_pictures']} empty pictures",
-            ]
-        )
+    if empty := summary[f"empty_{kind}"]:
+        rows.append(["False readings", f"{summary['false_readings']} on {empty} empty {kind}"])
     print_table(rows)

@@ -1,13 +1,14 @@
 """What one field of a form or one cell of a table says."""
 
 import math
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from edge_runtime.model.manifest import UNSURE
-from edge_runtime.reading import Reading
+from edge_runtime.reading import Guess, Line, Reading
 from edge_runtime.vision.box import Box
 
 
@@ -22,6 +23,7 @@ class Cell:
     rivals: tuple[tuple[str, float], ...] = field(default=(), compare=False, repr=False)
     # The writing as the reader saw it: uint8 grey, straight, without the print around it.
     ink: np.ndarray | None = field(default=None, compare=False, repr=False)
+    top: tuple[Guess, ...] = ()  # The likeliest classes, from a model of whole pictures.
 
     @classmethod
     def empty(cls, box: Box) -> "Cell":
@@ -39,19 +41,33 @@ class Cell:
             return cls.words(box) if inked else cls.empty(box)
         if len(lines) == 1:
             (line,) = lines
-            return cls(line.text, line.best, line.confidence, box, line.number, line.rivals)
+            return cls(
+                line.text, line.best, line.confidence, box, line.number, line.rivals, top=line.top
+            )
         text, best = (
             " ".join(part) for part in zip(*((x.text, x.best) for x in lines), strict=True)
         )
         return cls(text, best, math.prod(line.confidence for line in lines), box)
 
+    def doubted(self) -> "Cell":
+        """Return the cell with nothing of it sure."""
+        text = re.sub(r"\S", UNSURE, self.best) or UNSURE
+        return replace(self, text=text, confidence=0.0, number=None, rivals=())
+
     @property
     def sure(self) -> bool:
         return UNSURE not in self.text
 
+    @property
+    def lines(self) -> list[Line]:
+        """The cell as a line with no boxes for its digits, or none if it has no guess."""
+        line = Line(self.text, self.best, self.confidence, self.box, (), self.number, top=self.top)
+        return [line] if self.best else []
+
     def to_dict(self) -> dict[str, Any]:
+        top = {"top": self.lines[0].to_dict()["top"]} if self.top else {}
         head = {"text": self.text, "best": self.best, "confidence": round(self.confidence, 4)}
-        return {**head, "sure": self.sure, "number": self.number, "box": list(self.box)}
+        return {**head, "sure": self.sure, "number": self.number, "box": list(self.box), **top}
 
 
 @dataclass(frozen=True)

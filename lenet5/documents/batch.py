@@ -1,0 +1,61 @@
+"""The work on one page of a pile, in the form in which another process can do it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from edge_runtime.errors import Lenet5Error
+from edge_runtime.vision.pictures import Picture
+from lenet5 import drawing
+from lenet5.documents.form import FormReader
+from lenet5.documents.page import Page
+from lenet5.documents.pile import Leaf
+
+
+@dataclass(frozen=True)
+class Outcome:
+    page: Page = field(default_factory=Page)
+    error: str | None = None
+    annotated: bytes = b""  # These are PNG files.
+    stages: dict[str, bytes] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class PageJob:
+    reader: FormReader
+    annotate: bool = False
+    debug: bool = False
+
+    def __call__(self, leaf: Leaf) -> Outcome:
+        try:
+            picture = leaf.picture()
+            page = self.reader.read(picture)
+        except Lenet5Error as error:
+            return Outcome(error=leaf.about(error))
+        annotated = png(self._annotated(leaf, picture, page)) if self.annotate else b""
+        stages = _stages(self.reader.upright(picture), page) if self.debug else ()
+        return Outcome(page.without_pictures(), None, annotated, {k: png(p) for k, p in stages})
+
+    def _annotated(self, leaf: Leaf, picture: Picture, page: Page) -> np.ndarray:
+        in_colour = leaf.frame == 0 and not self.reader.layout.rotate
+        source = Path(leaf.source) if in_colour else self.reader.upright(picture).decode(1)
+        if self.reader.is_free:
+            return drawing.annotated(source, page.lines)
+        return drawing.annotated(source, [], page.cells)
+
+
+def png(picture: np.ndarray) -> bytes:
+    return bytes(cv2.imencode(".png", picture)[1].tobytes())
+
+
+def _stages(picture: Picture, page: Page) -> Iterator[tuple[str, np.ndarray]]:
+    if page.trace:
+        yield from drawing.stages(picture, page.trace)
+    if page.placement:
+        yield "0-aligned", page.placement.warp(picture.decode(1))
+    for name, cell in page.regions.items():
+        if cell.ink is not None:
+            yield f"1-ink.{name}", cell.ink

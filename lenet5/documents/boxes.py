@@ -1,0 +1,100 @@
+"""A row of printed boxes, read box by box."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+
+from edge_runtime.decode.grammar import Grammar
+from edge_runtime.engines import Engine
+from edge_runtime.model.manifest import Manifest
+from edge_runtime.reader import Pipeline
+from edge_runtime.recognise.weighing import chance
+from lenet5.documents.characters import Texts, characters_of
+from lenet5.documents.marks import Mark, is_speck
+from lenet5.documents.printing import PITCH
+
+_MISFIT = 0.05  # Of a text that does not fit the pattern.
+_SMALL = 0.42  # Beside the tallest mark, a lower one may be a point or a dash.
+_PALE = 0.36  # Beside the darkest mark, one this pale is as likely the paper's as the writer's.
+_PENCIL = 130  # The least level that the darkest is taken to have.
+_KEPT = 24  # Texts.
+
+
+def read_boxes(
+    pipeline: Pipeline, glyphs: tuple[Engine, Manifest], ink: np.ndarray, marks: Sequence[Mark]
+) -> Texts:
+    """Return the likely texts of the marks in a row of boxes, the likeliest first."""
+    tallest = max([0.3 * PITCH, *(mark.box.height for mark in marks)])
+    darkest = max([_PENCIL, *(mark.darkness for mark in marks)])
+    texts = {"": 1.0}
+    for mark in marks:
+        if mark.box.height < _SMALL * tallest and _is_sign(mark):
+            own = _sign(mark, marks)
+        else:
+            own = characters_of(pipeline, glyphs, ink, mark)
+        written = chance(12 * math.log(mark.darkness / darkest / _PALE))
+        own = {text: written * share for text, share in own.items()}
+        own[""] = own.get("", 0) + 1 - written
+        texts = _likeliest(
+            [(a + b, p * q) for (a, p), (b, q) in product(texts.items(), own.items())]
+        )
+    grammar = pipeline.grammar
+    signed = (pipeline.numbers.min or 0) < 0 or bool(
+        grammar and "-" in re.sub(r"\d-\d", "", grammar.pattern)
+    )
+    texts = _likeliest(
+        [(own, p * q) for text, p in texts.items() for own, q in _meant(text, signed)]
+    )
+    return _fitted(texts, grammar) if grammar else texts
+
+
+def _is_sign(mark: Mark) -> bool:
+    return mark.box.height < 0.2 * PITCH or mark.box.width > 1.8 * mark.box.height
+
+
+def _sign(mark: Mark, marks: Sequence[Mark]) -> Texts:
+    """A low mark cannot be told by its shape. Any may be what a scan has left of a digit."""
+    others = [other.box for other in marks if other.box.height > 2 * mark.box.height]
+    beside = min(others, key=lambda box: abs(box.x - mark.box.x), default=None)
+    down = (mark.box.centre[1] - beside.y) / beside.height if beside else 0.5
+    if mark.box.width > max(2 * mark.box.height, 0.15 * PITCH):
+        return {"-": 0.95 if down > 0.25 else 0.3}
+    if down > 0.6:
+        return {"": 0.7, ".": 0.3} if is_speck(mark) else {".": 0.85, "": 0.1}
+    return {"": 0.99 if is_speck(mark) else 0.6}
+
+
+def _meant(text: str, signed: bool) -> list[tuple[str, float]]:
+    """Dashes fill unused boxes too. So one before a number is a doubt, unless a minus is expected."""
+    text = text.rstrip(".-:/")
+    bare = text.lstrip("-")
+    if len(text) - len(bare) != 1:
+        return [(bare, 1)]
+    return [(text, 1)] if signed else [(bare, 0.6), (text, 0.4)]
+
+
+def _fitted(texts: Texts, grammar: Grammar) -> Texts:
+    """An empty field fits any pattern. What fits none is offered, but has no chance."""
+    fitting = {grammar.spelt(t) if t else t: p for t, p in texts.items() if _fits(t, grammar)}
+    if not fitting:
+        return dict.fromkeys(texts, 0.0)
+    total = 1 - (1 - _MISFIT) * (sum(texts.values()) - sum(fitting.values()))
+    return {text: share / total for text, share in fitting.items()}
+
+
+def _fits(text: str, grammar: Grammar) -> bool:
+    state = grammar.start
+    for character in text:
+        state = grammar.step(state, character)
+    return not text or grammar.accepts(state)
+
+
+def _likeliest(texts: Sequence[tuple[str, float]]) -> Texts:
+    summed = defaultdict[str, float](float)
+    for text, share in texts:
+        summed[text] += share
+    return dict(sorted(summed.items(), key=lambda item: -item[1])[:_KEPT])

@@ -1,0 +1,185 @@
+"""From one page to its cells: align, read each region, then let ranges and checks choose."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from edge_runtime.engines import Engine, open_engine
+from edge_runtime.errors import Lenet5Error, UsageError
+from edge_runtime.model.folder import open_model
+from edge_runtime.model.manifest import Manifest
+from edge_runtime.reader import Pipeline, checked_roi
+from edge_runtime.vision.box import Box
+from edge_runtime.vision.pictures import Picture
+from lenet5.alignment import Placement, Reference
+from lenet5.documents import settling
+from lenet5.documents.aligned import Aligned, is_blank
+from lenet5.documents.cell import Cell
+from lenet5.documents.characters import GLYPH_MODEL
+from lenet5.documents.checks import Check
+from lenet5.documents.field import Field, read_fields
+from lenet5.documents.page import Page
+from lenet5.region import Layout, Region
+from lenet5.watch.framing import turned, turned_size
+from lenet5.watch.placing import Placer
+
+VALUE = "value"  # Stands for the name of a region that has none.
+_SAME_FORM = 0.6  # The share of a form's landmarks that a page of it shows.
+_OPTIONS = ("pattern", "digits", "min_confidence", "decimals", "min", "max")
+
+
+class OtherPageError(Lenet5Error):
+    """A page is blank, of another form, or without the table that was asked for."""
+
+
+class FormReader:
+    """Reads pages by one layout. Use one reader in one thread at a time."""
+
+    def __init__(self, layout: Layout, engine: str = "auto") -> None:
+        self.layout, self._engine = layout, engine
+        self._regions = {region.name or VALUE: region for region in layout.regions}
+        self.pipelines = _pipelines(self._regions, engine)
+        self.names = [name for name, region in self._regions.items() if not region.table]
+        self._rules = {
+            name: settling.Rules(self.pipelines[name].numbers, self.pipelines[name].sure)
+            for name in self.names
+        }
+        self.checks = [Check(text, self.names) for text in layout.checks]
+        first = layout.regions[0]
+        # Whether a page gives lines, and not cells.
+        self.is_free = not (first.name or first.boxes or first.table or self.checks)
+        self._reference: Reference | None = None
+        self._fields: dict[str, Field] = {}
+        if layout.reference:
+            grey = Picture(layout.reference).decode(1)
+            rois = self._rois(grey.shape)
+            self._reference = Reference(grey, [rois[n] for n in self.names if self._regions[n].roi])
+            self._fields = self._fields_on(grey, filter(self._is_written, self.names))
+
+    def __reduce__(self) -> tuple:
+        return FormReader, (self.layout, self._engine)
+
+    def upright(self, picture: Picture) -> Picture:
+        """Return the picture in whose pixels a page's boxes are."""
+        rotate = self.layout.rotate
+        return Picture(turned(picture.decode(1), rotate)) if rotate else picture
+
+    def read(self, picture: Picture) -> Page:
+        picture = self.upright(picture)
+        page = Aligned(picture, self._placed(picture))
+        rois = self._rois(page.shape)
+        if self.is_free:
+            pipeline = self.pipelines[VALUE]
+            trace = page.trace(pipeline, self._regions[VALUE].roi and rois[VALUE])
+            lines = pipeline.numbers.apply(trace.reading).lines
+            return Page(lines, placement=page.placement, trace=None if page.placement else trace)
+        cells = settling.settled(self._cells(page, rois), self._rules, self.checks)
+        tables, missing = [], []
+        for name, region in self._regions.items():
+            if region.table:
+                found = page.tables(self.pipelines[name], region.roi and rois[name])
+                tables += [replace(table, region=region.name) for table in found]
+                missing += [region.about("No table was found.")] * (not found)
+        if missing and not (cells or tables):
+            raise _other_page(picture, " ".join(missing))
+        return self._with_cells(
+            Page(tables=tables, missing=missing, placement=page.placement), cells
+        )
+
+    def corrected(self, page: Page, texts: Mapping[str, str]) -> Page:
+        """Return the page with a person's texts for some regions, and its checks made again."""
+        cells = dict(page.regions)
+        for name, typed in texts.items():
+            text = " ".join(typed.replace(",", ".").split())
+            number = self._rules[name].numbers.number(text)
+            cells[name] = Cell(text, text, 1.0, cells[name].box, number, ink=cells[name].ink)
+        return self._with_cells(page, cells)
+
+    def _with_cells(self, page: Page, cells: dict[str, Cell]) -> Page:
+        lines = [line for cell in cells.values() for line in cell.lines]
+        failed = settling.failed_checks(cells, self._rules, self.checks)
+        return replace(page, lines=lines, regions=cells, failed_checks=failed)
+
+    def _placed(self, picture: Picture) -> Placement | None:
+        if not self._reference:
+            return None
+        placement = self._reference.find(picture.decode(1))
+        # A meter shares less with its reference than a page does, since its light changes.
+        if not placement or (self._fields and placement.fit < _SAME_FORM):
+            raise _other_page(picture, f"It does not match the reference {self.layout.reference}.")
+        return placement
+
+    def _cells(self, page: Aligned, rois: Mapping[str, Box]) -> dict[str, Cell]:
+        fields = self._fields
+        if not page.placement and (boxed := [n for n in self.names if self._regions[n].boxes]):
+            fields = self._fields_on(page.picture.decode(1), boxed)  # It is its own reference.
+        cells = read_fields(fields, page)
+        return {n: cells.get(n) or page.cell(self.pipelines[n], rois[n]) for n in self.names}
+
+    def _is_written(self, name: str) -> bool:
+        region = self._regions[name]
+        placed = bool(region.roi or region.boxes) and not self.is_free
+        return placed and _reads_writing(self.pipelines[name].manifest)
+
+    def _rois(self, shape: tuple[int, ...]) -> dict[str, Box]:
+        whole, rotate, rois = Box(0, 0, shape[1], shape[0]), self.layout.rotate, {}
+        for name, region in self._regions.items():
+            try:
+                if region.roi_frame and not self.layout.reference:
+                    rois[name] = Placer(None, {}).box(
+                        region, turned_size(whole[2:], rotate), rotate
+                    )
+                else:
+                    rois[name] = checked_roi(region.roi or whole, whole)
+            except Lenet5Error as error:
+                raise Lenet5Error(region.about(error)) from error
+        return rois
+
+    def _fields_on(self, grey: np.ndarray, names: Iterable[str]) -> dict[str, Field]:
+        rois = self._rois(grey.shape)
+        return {
+            name: Field(
+                self.pipelines[name], self._glyphs, grey, rois[name], self._regions[name].boxes
+            )
+            for name in names
+        }
+
+    @cached_property
+    def _glyphs(self) -> tuple[Engine, Manifest]:
+        folder = open_model(GLYPH_MODEL)
+        return open_engine(self._engine, folder), folder.manifest
+
+
+def _pipelines(regions: Mapping[str, Region], engine: str) -> dict[str, Pipeline]:
+    """Regions that are read alike share a pipeline, and those of one model an engine."""
+    folders = {model: open_model(model) for model in {region.model for region in regions.values()}}
+    engines = {model: open_engine(engine, folder) for model, folder in folders.items()}
+    shared, pipelines = dict[tuple, Pipeline](), {}
+    for name, region in regions.items():
+        manifest, options = (
+            folders[region.model].manifest,
+            {k: getattr(region, k) for k in _OPTIONS},
+        )
+        try:
+            if region.boxes and region.table:
+                raise UsageError("Give boxes or table, not both.")
+            if (region.boxes or region.table) and not _reads_writing(manifest):
+                raise UsageError(
+                    f"boxes and table are for writing, which {region.model} does not read."
+                )
+            if (key := (region.model, *options.values())) not in shared:
+                shared[key] = Pipeline(engines[region.model], manifest, **options)
+        except UsageError as error:
+            raise UsageError(region.about(error)) from error
+        pipelines[name] = shared[key]
+    return pipelines
+
+
+def _reads_writing(manifest: Manifest) -> bool:
+    return manifest.subject == "handwriting" and manifest.input != "picture"
+
+
+def _other_page(picture: Picture, reason: str) -> OtherPageError:
+    return OtherPageError("The page is blank." if is_blank(picture.whole()) else reason)

@@ -1,0 +1,123 @@
+"""Pictures, folders, PDFs and TIFFs as one list of pages, none of which is decoded yet."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from edge_runtime.data.types import in_natural_order
+from edge_runtime.errors import Lenet5Error
+from edge_runtime.vision import pictures
+from lenet5.documents import pdf
+
+MOST_PAGES = 2000  # In one file.
+_SUFFIXES = {
+    "avif",
+    "bmp",
+    "gif",
+    "heic",
+    "heif",
+    "jfif",
+    "jpe",
+    "jpeg",
+    "jpg",
+    "pbm",
+    "pdf",
+    "pgm",
+    "png",
+    "ppm",
+    "tif",
+    "tiff",
+    "webp",
+}
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """One page of a pile."""
+
+    source: str
+    page: int | None = None  # From 1, in a PDF or a TIFF.
+    frame: int | None = 0  # Its place in a TIFF. None in a PDF.
+    error: str | None = None  # Why its file cannot be read.
+
+    def picture(self) -> pictures.Picture:
+        if self.error:
+            raise Lenet5Error(self.error)
+        if self.frame is None:
+            return pictures.Picture(pdf.rendered(Path(self.source), (self.page or 1) - 1))
+        return pictures.Picture(self.source, self.frame)
+
+    @property
+    def name(self) -> str:
+        source = os.fsencode(self.source).decode(errors="replace")
+        return f"{source}, page {self.page}" if self.page else source
+
+    def about(self, error: Exception) -> str:
+        """Return a message that names the page."""
+        named = not self.page and str(Path(self.source)) in str(error)
+        return str(error) if named else f"{self.name}: {error}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"source": self.source} | ({"page": self.page} if self.page else {})
+
+
+def pile_of(sources: Iterable[str], without: Collection[str] = ()) -> list[Leaf]:
+    """A folder gives its files and those of its subfolders, but for the folders in `without`."""
+    pile = []
+    for source in sources:
+        files = (
+            list(_files(source, {Path(one).resolve() for one in without}))
+            if os.path.isdir(source)
+            else [source]
+        )
+        if not files:
+            pile.append(
+                Leaf(source, error=f"{source} holds no picture and no PDF. Check the path.")
+            )
+        pile += [leaf for file in files for leaf in leaves_of(file)]
+    return pile
+
+
+def leaves_of(source: str) -> list[Leaf]:
+    """The pages before a damaged one are kept."""
+    leaves: list[Leaf] = []
+    try:
+        path = Path(source)
+        frames = (
+            [None] * min(pdf.page_count(path), MOST_PAGES + 1)
+            if pdf.is_pdf(path)
+            else pictures.pages(path)
+        )
+        for page, frame in enumerate(islice(frames, MOST_PAGES + 1), 1):
+            leaves.append(Leaf(source, page, frame))
+    except Lenet5Error as error:
+        return [*leaves, Leaf(source, error=str(error))]
+    if len(leaves) > MOST_PAGES:
+        return [Leaf(source, error=f"{source} is over the limit of {MOST_PAGES} pages. Split it.")]
+    return leaves or [Leaf(source)]
+
+
+def whole_file(path: Path) -> Leaf:
+    """Return a file's only page."""
+    first, *others = leaves_of(str(path))
+    if others:
+        return Leaf(
+            str(path), error=f'{path} has several pages. Label each in JSONL, with its "page".'
+        )
+    return replace(first, page=None)
+
+
+def _files(folder: str, without: Collection[Path]) -> Iterator[str]:
+    """In the order of their names, with 2 before 10. Hidden ones are a system's own."""
+    for name in in_natural_order(os.listdir(folder)):
+        path = Path(folder, name)
+        if name.startswith((".", "__MACOSX", "@eaDir")):
+            continue
+        if path.is_dir():
+            if not path.is_symlink() and path.resolve() not in without:
+                yield from _files(str(path), without)
+        elif path.suffix[1:].lower() in _SUFFIXES:
+            yield str(path)
