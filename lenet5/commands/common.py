@@ -37,7 +37,18 @@ def layout_option(key: str, metavar: str | None, help: str, **more: Any) -> Call
     return click.option(flag, type=TYPES[key], metavar=metavar, help=help, **more)
 
 
-_content_options = _together(
+layout_options = _together(
+    click.option(
+        "--config",
+        type=EXISTING_FILE,
+        metavar="FILE.toml",
+        help="These options, and named regions. Flags override it.",
+    ),
+    layout_option(
+        "roi", "X,Y,W,H", "Read only this region. Several are named roi1, roi2...", multiple=True
+    ),
+    layout_option("rotate", "DEGREES", "Turn each picture clockwise."),
+    layout_option("reference", "PICTURE", "Align each picture to this. Regions are in its pixels."),
     model_option,
     click.option(
         "--engine", type=click.Choice(["auto", *ENGINES]), default="auto", show_default=True
@@ -61,23 +72,6 @@ _content_options = _together(
         metavar="DIR",
         help="Save pictures with the reading drawn on.",
     ),
-)
-reading_options = _together(
-    layout_option("roi", "X,Y,W,H", "Read only this region."), _content_options
-)
-layout_options = _together(
-    click.option(
-        "--config",
-        type=EXISTING_FILE,
-        metavar="FILE.toml",
-        help="These options, and named regions. Flags override it.",
-    ),
-    layout_option(
-        "roi", "X,Y,W,H", "Read only this region. Several are named roi1, roi2...", multiple=True
-    ),
-    layout_option("rotate", "DEGREES", "Turn each picture clockwise."),
-    layout_option("reference", "PICTURE", "Align each picture to this. Regions are in its pixels."),
-    _content_options,
     layout_option("boxes", "N", "A region has this many printed boxes, one for each character."),
     layout_option("table", None, "Find tables, and read them cell by cell.", is_flag=True),
     click.option(

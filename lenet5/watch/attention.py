@@ -13,7 +13,8 @@ _RECHECK = 2.0  # Seconds after which a frame is read anyway, since faint ink ma
 
 
 class Attention:
-    def __init__(self) -> None:
+    def __init__(self, recheck: float = _RECHECK) -> None:
+        self._recheck = recheck
         self._known = np.zeros((0, 0), np.uint8)
         self._read_at = -math.inf
 
@@ -21,7 +22,7 @@ class Attention:
         """Whether `grey` differs from the last picture that was wanted."""
         step = 2 ** max(0, math.ceil(math.log(grey.size / _THUMBNAIL, 4)))
         small = resized(grey, (max(1, grey.shape[1] // step), max(1, grey.shape[0] // step)))
-        known = small.shape == self._known.shape and now - self._read_at < _RECHECK
+        known = small.shape == self._known.shape and now - self._read_at < self._recheck
         if known and not anyway and cv2.norm(small, self._known, cv2.NORM_INF) <= _CHANGE:
             return False
         self._known, self._read_at = small, now

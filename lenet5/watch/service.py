@@ -145,7 +145,7 @@ class Service:
             for change in self.watcher.see(frame.clock, grey, frame.time.timestamp()):
                 self._emit(frame, change)
             problems = self.watcher.scene.problems
-            problem = problems.pop("region")
+            problem = problems["region"]
         except Lenet5Error as error:
             if not self._started:
                 raise

@@ -21,6 +21,7 @@ _KEPT = 128  # Lines: a second of frames with five lines each.
 class Cutout:
     line: Line
     grey: np.ndarray
+    region: str | None = None  # For a field of a sheet, whose event has no region.
 
 
 class Sightings:

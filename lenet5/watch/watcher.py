@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from edge_runtime.model.manifest import Manifest
 from edge_runtime.vision.box import Box
 from edge_runtime.watch.health import Health
 from edge_runtime.watch.track import SLACK
+from lenet5.documents.form import FormReader
 from lenet5.region import Layout, Region
 from lenet5.watch.event import Change
 from lenet5.watch.framing import Size, fitted
@@ -22,6 +23,7 @@ from lenet5.watch.lookout import Lookout
 from lenet5.watch.placing import Placer
 from lenet5.watch.regions import Regions
 from lenet5.watch.settings import Settings
+from lenet5.watch.sheets import Sheets
 
 _UNATTENDED = 0.85  # The least confidence of a published value, where confidence is calibrated.
 _DOUBT_ALLOWED = 0.25  # Where it is not: the share of the doubt that `read` allows.
@@ -58,12 +60,13 @@ class Watcher:
     def restless(self) -> bool:
         return self.scene.restless
 
-    def prepare(self, layout: Layout) -> Regions:
+    def prepare(self, layout: Layout) -> Regions | Sheets:
         """Check a layout, and return what to assign to `scene`. Any thread may do both.
 
         A region that has at most moved goes on where it was.
         """
-        return self._prepared(layout, dict(self.scene.lookouts))
+        old = self.scene
+        return self._prepared(layout, old.lookouts if isinstance(old, Regions) else {})
 
     def model(self, region: Region) -> tuple[Engine, Manifest]:
         if region.model not in self._models:
@@ -94,7 +97,13 @@ class Watcher:
         except Lenet5Error as error:
             raise type(error)(region.about(error)) from error
 
-    def _prepared(self, layout: Layout, old: dict[str | None, Lookout]) -> Regions:
+    def _prepared(self, layout: Layout, old: Mapping[str | None, Lookout]) -> Regions | Sheets:
+        if self._is_form(layout):
+            regions = tuple(map(self._unattended, layout.regions))
+            reader = FormReader(replace(layout, rotate=0, regions=regions), self._settings.engine)
+            return Sheets(
+                layout, reader, self._settings.engine, self.placer, self._hold, self._meters
+            )
         lookouts = {}
         for region in map(self._unattended, layout.regions):
             region, kept = replace(region, roi=None, roi_frame=None), old.get(region.name)
@@ -107,6 +116,15 @@ class Watcher:
             except UsageError as error:
                 raise UsageError(region.about(error)) from error
         return Regions(layout, lookouts, self.placer, not self._hold, bool(self._settings.collect))
+
+    def _is_form(self, layout: Layout) -> bool:
+        regions = layout.regions
+        if layout.checks or any(region.boxes or region.table for region in regions):
+            return True
+        manifests = [self.model(region)[1] for region in regions]
+        written = all(m.subject == "handwriting" and m.input != "picture" for m in manifests)
+        meters = any(region.is_meter for region in regions)
+        return bool(layout.reference) and len(regions) > 1 and written and not meters
 
     def _unattended(self, region: Region) -> Region:
         if region.min_confidence is not None:

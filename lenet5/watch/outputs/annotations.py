@@ -22,7 +22,7 @@ class Annotations(Output):
         self._folder.mkdir(parents=True, exist_ok=True)
 
     def items(self, event: Event, pictures: Pictures) -> list[tuple[Event, np.ndarray]]:
-        return [(event, pictures.frame)] if event.reading.lines else []
+        return [(event, pictures.frame)] if event.reading.lines or event.sheet else []
 
     def write(self, item: tuple[Event, np.ndarray]) -> None:
         event, frame = item
@@ -30,9 +30,9 @@ class Annotations(Output):
             filter(None, (f"{event.time:%Y%m%dT%H%M%S}", f"{event.frame:06}", event.region))
         )
         path = self._folder / f"{name}.jpg"
-        atomic.write_file(
-            path, cv2.imencode(".jpg", drawing.annotated(frame, event.reading.lines))[1].tobytes()
-        )
+        parts = event.parts() + event.table_cells()
+        drawn = drawing.annotated(frame, [line for part in parts for line in part.reading.lines])
+        atomic.write_file(path, cv2.imencode(".jpg", drawn)[1].tobytes())
         self._saved.append(path)
         if len(self._saved) > _KEPT:
             self._saved.popleft().unlink(missing_ok=True)

@@ -62,7 +62,8 @@ class Collection(Output):
     def items(self, event: Event, pictures: Pictures) -> Iterator[Crop]:
         for cutout in pictures.cutouts:
             texts = {"guess": cutout.line.best, "text": cutout.line.text}
-            yield Crop(cutout.grey, {**texts, "region": event.region, "time": event.stamp})
+            region = cutout.region or event.region
+            yield Crop(cutout.grey, {**texts, "region": region, "time": event.stamp})
 
     def write(self, crop: Crop) -> None:
         mark, guess = _fingerprint(crop.grey), crop.notes["guess"]

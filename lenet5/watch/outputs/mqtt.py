@@ -9,6 +9,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -93,7 +94,10 @@ class Mqtt(Output):
         """Return once the broker has the event. With one message under way, order is kept."""
         topic = self._discovery.topic(event.region)
         self._await(self._client.publish(f"{topic}/event", json.dumps(event.to_dict()), qos=1).mid)
-        for part in filter(self._is_state, event.parts()):
+        parts = event.parts()
+        if event.sheet and None in self._discovery.regions:  # Its one field has a stand-in name.
+            parts = [replace(part, region=None) for part in parts]
+        for part in filter(self._is_state, parts):
             topic = self._discovery.topic(part.region)
             state = json.dumps(
                 {
