@@ -54,14 +54,16 @@ class Confidence:
 class Preparation:
     """The constants with which `vision.preparation` makes an input of a whole picture."""
 
-    sigma: float = 3.0  # Of the Gaussian that makes a local mean, in pixels of the 32×32.
+    dark: float = 16.0  # Grey level from which on light counts by its logarithm.
+    sigma: float = 1.5  # Of the Gaussian that makes a local mean, in pixels of the 32×32.
+    least: float = 0.5  # Share of its average to which a lower local spread is raised.
     floor: float = 1.0  # Grey levels added to the local spread, so that flat stays flat.
-    gain: float = 48.0  # Input levels for one local spread.
+    gain: float = 56.0  # Input levels for one local spread.
     brightness: float = 0.2  # Share of the local mean that stays, since it may tell classes apart.
 
     def __post_init__(self) -> None:
         finite = all(map(math.isfinite, vars(self).values()))
-        if not (finite and min(self.sigma, self.floor) > 0):
+        if not (finite and min(self.dark, self.sigma, self.floor) > 0):
             raise ValueError(f"impossible constants: {self}")
 
 

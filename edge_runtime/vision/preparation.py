@@ -29,14 +29,22 @@ def levelled(thumbnails: np.ndarray, preparation: Preparation) -> np.ndarray:
     """
     blur, pixels = _blur(preparation.sigma), np.empty(thumbnails.shape, np.uint8)
     for start in range(0, len(thumbnails), _BATCH):
-        grey = thumbnails[start : start + _BATCH].astype(np.float32) - 128
+        grey = toned(thumbnails[start : start + _BATCH], preparation.dark) - 128
         mean = blur @ grey @ blur.T
         detail = grey - mean
         spread = np.sqrt(blur @ np.square(detail) @ blur.T)
-        spread = np.maximum(spread, spread.mean((1, 2), keepdims=True)) + preparation.floor
+        least = preparation.least * spread.mean((1, 2), keepdims=True)
+        spread = np.maximum(spread, least) + preparation.floor
         level = 128 + preparation.gain * detail / spread + preparation.brightness * mean
         pixels[start : start + _BATCH] = np.rint(level).clip(0, 255)
     return pixels
+
+
+def toned(grey: np.ndarray, dark: float) -> np.ndarray:
+    """Map 0 to 255 onto itself by a logarithm, so that a thing against the light keeps its detail."""
+    return np.log1p(grey.astype(np.float32) / np.float32(dark)) * np.float32(
+        255 / np.log1p(255 / dark)
+    )
 
 
 @cache
