@@ -7,7 +7,7 @@ DEMO := runs/demo
 # Without cached bytecode, each command would compile TensorFlow anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint test-oldest test-newest test-install test-arm test-camera test-home-assistant
+.PHONY: wheel demo test lint test-oldest test-newest test-install test-arm test-camera test-home-assistant
 
 $(VENV)/installed: pyproject.toml setup.py $(wildcard edge_runtime/c/*.[ch])
 	$(PYTHON) -m venv $(VENV)
@@ -23,6 +23,10 @@ demo: $(VENV)/installed
 	$(BIN)/lenet5 watch $(DEMO)/clip.avi --annotate $(DEMO)/annotated
 	@echo "Look at" $(DEMO)/annotated/* "and $(DEMO)/report.html"
 
+# dist/ gets the source archive, and a manylinux wheel built from it.
+wheel: $(VENV)/installed
+	PATH=$(abspath $(BIN)):$$PATH tests/systems/wheel.sh . dist
+
 test: $(VENV)/installed
 	$(BIN)/pytest $(ARGS)
 
@@ -34,17 +38,17 @@ lint: $(VENV)/installed
 
 # A device's tests with Debian 12's versions and tflite-runtime, and under Python 3.14.
 test-oldest:
-	tests/systems/runtime.sh $(PYTHON) '.[tflite,mqtt,web]' -c tests/systems/debian12.txt
+	tests/systems/runtime.sh $(PYTHON) '.[tflite,mqtt,web,pdf,xlsx]' -c tests/systems/debian12.txt
 
 test-newest:
 	PYTEST_ADDOPTS='--ignore tests/edge_runtime/watch/test_sources.py' \
-		tests/systems/runtime.sh $(PYTHON314) '.[litert,onnx,heic,mqtt,web]'
+		tests/systems/runtime.sh $(PYTHON314) '.[litert,onnx,heic,mqtt,web,pdf,xlsx]'
 
 test-install:
 	tests/systems/install.sh $(PYTHON)
 
 test-arm: $(VENV)/installed
-	$(BIN)/pytest tests/edge_runtime/test_c.py
+	$(BIN)/pytest tests/edge_runtime/test_c.py tests/export/test_c_writer.py
 	tests/systems/arm.sh $(BIN)/python aarch64-litert armv7-tflite armv7-debian
 
 test-camera:

@@ -7,13 +7,15 @@ import numpy as np
 
 from edge_runtime import data
 from edge_runtime.data.glyphs import single_glyphs
+from edge_runtime.data.thumbnails import named_thumbnails
 from edge_runtime.decode.graph import search
 from edge_runtime.decode.sweep import likely_outputs, sweep_graph
 from edge_runtime.errors import Lenet5Error
-from edge_runtime.model.manifest import Manifest
+from edge_runtime.model.manifest import UNSURE, Manifest
 from edge_runtime.model.network import FIELD, STEP, positions
 from edge_runtime.reader import Pipeline
 from edge_runtime.scoring import comparable
+from edge_runtime.vision.preparation import levelled
 from training.float_engine import FloatEngine
 from training.real_strips import examples_of, strips_of
 from training.stored import FloatModel
@@ -28,15 +30,15 @@ class Samples:
     truths: list[str]
 
     def inputs(self) -> np.ndarray:
-        """Glyphs make a batch. Strips make one long line."""
+        """Glyphs and whole pictures make a batch. Strips make one long line."""
         return (
             np.stack(self.pictures)
-            if self.manifest.input == "glyph"
+            if self.manifest.input != "line"
             else np.hstack(self.pictures)[None]
         )
 
     def calibration(self) -> np.ndarray:
-        if self.manifest.input == "glyph":
+        if self.manifest.input != "line":
             return self.inputs()
         columns = self.inputs()[0].T
         pieces = np.resize(columns, (min(256, -(-len(columns) // _PIECE)), _PIECE, FIELD))
@@ -44,7 +46,7 @@ class Samples:
 
     def split(self, distances: np.ndarray) -> list[np.ndarray]:
         """Return each sample's own [T, outputs]."""
-        if self.manifest.input == "glyph":
+        if self.manifest.input != "line":
             return list(distances)
         widths = np.array([picture.shape[1] for picture in self.pictures])
         starts = (widths.cumsum() - widths) // STEP
@@ -55,7 +57,7 @@ class Samples:
 
     def answers(self, distances: np.ndarray) -> list[str]:
         labels, temperature = self.manifest.spellings, self.manifest.confidence.temperature
-        if self.manifest.input == "glyph":
+        if self.manifest.input != "line":
             return [labels[index] for index in distances[:, 0].argmin(1)]
         graphs = (
             sweep_graph(likely_outputs(own, temperature), labels) for own in self.split(distances)
@@ -66,9 +68,17 @@ class Samples:
 def load_samples(
     stored: FloatModel, paths: Sequence[str], split: data.Split, most: int | None = None
 ) -> Samples:
-    loaded = [data.load(path, split) for path in paths]
+    preparation = stored.manifest.preparation
+    loaded = [data.load(path, split, whole=preparation is not None) for path in paths]
     pairs: list[tuple[np.ndarray, str]]
-    if stored.manifest.input == "glyph":
+    if preparation:
+        pairs = [
+            pair
+            for one in map(named_thumbnails, loaded)
+            for pair in zip(levelled(one.images, preparation), one.labels.tolist(), strict=True)
+        ]
+        pairs = _some([pair for pair in pairs if pair[1] != UNSURE], most)
+    elif stored.manifest.input == "glyph":
         glyphs = map(single_glyphs, loaded)
         pairs = _some(
             [pair for one in glyphs for pair in zip(one.images, one.labels.tolist(), strict=True)],

@@ -24,10 +24,12 @@ from training import plots
 from training.layers import RbfDistance
 from training.mnist import cached_mnist
 from training.recipes.camera import Camera
+from training.recipes.display import Display
 from training.recipes.finder import FinderRecipe
 from training.recipes.fine_tuning import FineTuning
 from training.recipes.modern import Modern
 from training.recipes.paper import Paper
+from training.recipes.pictures import Pictures
 from training.recipes.recipe import FinderOutcome, Outcome, Recipe
 from training.settings import Settings
 from training.stored import CALIBRATION
@@ -45,9 +47,9 @@ def make_recipe(settings: Settings) -> Recipe:
     if settings.fine_tunes:
         return FineTuning(settings)
     if settings.recipe == "display":
-        from training.recipes.display import Display
-
         return Display(settings)
+    if settings.recipe == "pictures":
+        return Pictures(settings)
     if settings.recipe in ("camera", "finder"):
         log.info("Tracing the digits and composing scenes. This takes minutes.")
         banks = load_banks([Path(path) for path in settings.data] or [cached_mnist()])

@@ -20,6 +20,7 @@ class Settings:
     data: tuple[str, ...] = ()
     init: str | None = None
     warm_start: str | None = None  # Weights that a full run on composed scenes begins with.
+    distortions: str | None = None  # Of the pictures recipe, with commas between them.
 
     @property
     def fine_tunes(self) -> bool:
@@ -34,6 +35,7 @@ _DEFAULTS = {
     "modern": Settings("modern", epochs=160, loss="map", weight_decay=0.03),
     "camera": Settings("camera", epochs=70, loss="forward", weight_decay=0.02),
     "display": Settings("display", epochs=60, loss="forward", weight_decay=0.02),
+    "pictures": Settings("pictures", epochs=40, loss="map", weight_decay=0.05),
     "finder": Settings("finder", epochs=32, loss="maps", weight_decay=0.02),
 }
 _FINE_TUNING_EPOCHS = 12
@@ -50,6 +52,8 @@ def settings_for(recipe: str, **options: Any) -> Settings:
         raise UsageError(
             "The finder is no LeNet-5. Leave out --loss, --rubbish, --prototypes and --init."
         )
+    if "distortions" in given and recipe != "pictures":
+        raise UsageError("--distortions is for the pictures recipe. Leave it out.")
     if "warm_start" in given and (recipe not in (*_ON_STRINGS, "finder") or "init" in given):
         raise UsageError(
             "--warm-start is for the camera, display and finder recipes, without --init. "

@@ -78,6 +78,8 @@ _PROBES = {
         "mqtt": _imports("paho.mqtt", "paho.mqtt.client"),
         "web": _imports("waitress", "flask", "tomlkit"),
         "heic": _imports("pillow_heif"),
+        "pdf": _imports("pypdfium2"),
+        "xlsx": _imports("openpyxl"),
     },
 }
 
