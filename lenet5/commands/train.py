@@ -64,7 +64,7 @@ def train(
 
     settings = settings_for(recipe, **options)
     if settings.fine_tunes:
-        settings = replace(settings, data=tuple(cut_out(settings.data, config, out)))
+        settings = replace(settings, data=cut_out(settings.data, config, out))
     if settings.fine_tunes and settings.init and not (resume or trust_labels):
         refuse_lost_zeros(settings.data, settings.init)
     outcome = run.train(settings, out, resume, overwrite)

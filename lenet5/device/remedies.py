@@ -12,6 +12,7 @@ _PACKAGES = {
     "http": ("python3-requests", "requests"),
     "mqtt": ("python3-paho-mqtt", "paho-mqtt"),
     "web": ("python3-flask python3-waitress python3-tomlkit", "flask waitress tomlkit"),
+    "xlsx": ("python3-openpyxl", "openpyxl"),
 }
 _NUMPY_CLASH = ("numpy.core.multiarray", "numpy.dtype size changed", "_ARRAY_API", "NumPy 1.x")
 _SHARED_VENV = "python3 -m venv --system-site-packages VENV"
@@ -38,6 +39,8 @@ def remedy(part: str, system: System, numpy: str, error: str = "") -> str:
         )
     if part in ("onnx", "heic"):
         return _beside_numpy("onnxruntime" if part == "onnx" else "pillow-heif", system, numpy)
+    if part == "pdf":
+        return "pip install pypdfium2"
     if part == "picamera":
         if not system.is_pi:
             return "Only a Raspberry Pi has a ribbon camera."
