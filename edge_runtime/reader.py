@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from edge_runtime.decode.drums import PAST, SHORT
 from edge_runtime.decode.grammar import Grammar
 from edge_runtime.engines import Engine, open_engine
 from edge_runtime.errors import Lenet5Error, UsageError
@@ -16,9 +17,11 @@ from edge_runtime.number import NumberRules
 from edge_runtime.reading import Line, Reading
 from edge_runtime.recognise import sight
 from edge_runtime.recognise.cutter import Cutter
+from edge_runtime.recognise.display_rows import DisplayRows, as_seen
+from edge_runtime.recognise.display_sweeper import DisplaySweeper
 from edge_runtime.recognise.interpretation import Interpretation
 from edge_runtime.recognise.lines import rows_of
-from edge_runtime.recognise.marking import doubted
+from edge_runtime.recognise.marking import doubted, moved
 from edge_runtime.recognise.naming import name_picture
 from edge_runtime.recognise.sweeper import Sweeper
 from edge_runtime.recognise.verdict import Candidate, judge_line
@@ -94,11 +97,14 @@ class Pipeline:
         self.numbers = NumberRules(**numbers, joined=digits is not None)
         if manifest.input == "picture" and (pattern is not None or digits is not None):
             raise UsageError("This model names whole pictures. Leave out pattern and digits.")
-        self.grammar = self._grammar = _grammar(manifest.labels, pattern, digits)
+        marks = (PAST, SHORT) if manifest.subject == "display" else ()
+        printed = tuple(label for label in manifest.labels if label not in marks)
+        self.grammar = _grammar(printed, pattern, digits)
         if manifest.input == "picture":
             return
         self.recogniser = (Sweeper if manifest.input == "line" else Cutter)(engine, manifest)
         self.finder = Finder()
+        self.displays = DisplayRows(DisplaySweeper(engine, manifest), self.finder, manifest)
 
     def read(self, picture: Picture, roi: Sequence[int] | None = None) -> Reading:
         return self.numbers.apply(self.trace(picture, roi).reading)
@@ -109,6 +115,8 @@ class Pipeline:
         if self.manifest.input == "picture":
             named, seen = name_picture(self.engine, self.manifest, picture, region, self.sure)
             return Trace([], [], [], Reading([named]), seen)
+        if self.manifest.subject == "display":
+            return self._trace_display(picture, region)
         words = locate(self.finder, picture, sight.surroundings(region, picture.shape), region)
         inside, outside, no_numbers = list[Word](), list[Word](), list[Word]()
         for word in words:
@@ -130,6 +138,23 @@ class Pipeline:
                 beyond = [outside[i - len(inside)] for i in row if i >= len(inside)]
                 rows.append([candidate.word for candidate in read])
                 lines.append(sight.within(line, region, beyond))
+        return Trace(words, tried, rows, Reading(lines))
+
+    def _trace_display(self, picture: Picture, region: Box) -> Trace:
+        counted = self.grammar is not None
+        tried: list[Interpretation] = [
+            as_seen(row, counted) for row in self.displays.within(picture, region)
+        ]
+        words = [one.patch.word for one in tried]
+        chances = [self.displays.chance(one) for one in tried]
+        kept = kept_of(tried, chances, region, self.manifest)
+        rows, lines = [], []
+        for row in rows_of(words, kept):
+            read = [Candidate(tried[i], chances[i]) for i in row if kept[i]]
+            left_out = [(words[i].box, chances[i]) for i in row if not kept[i]]
+            if line := judge_line(read, left_out, self.manifest, self.grammar, self.sure):
+                rows.append([candidate.word for candidate in read])
+                lines.append(moved(line, lambda box: box.within(region)))
         return Trace(words, tried, rows, Reading(lines))
 
 

@@ -11,7 +11,7 @@ from edge_runtime.model.manifest import Manifest, read_manifest
 from edge_runtime.model.network import IntegerNetwork
 from edge_runtime.model.tflite_reader import read_network
 
-SHIPPED = ("camera", "modern", "paper")
+SHIPPED = ("camera", "display", "modern", "paper")
 DEFAULT_MODEL = "camera"
 FINDER = "finder"  # The one network beside them, which says where writing lies.
 

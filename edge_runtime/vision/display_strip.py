@@ -9,10 +9,14 @@ import numpy as np
 from edge_runtime.model.network import FIELD, STEP
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.framing import Framing
-from edge_runtime.vision.pictures import resized
+from edge_runtime.vision.patch import Patch
+from edge_runtime.vision.pictures import Picture, resized
+from edge_runtime.vision.words import Mask, Word
 
 DIGIT_HEIGHT = 23  # Pixels of the strip, as are all lengths here.
 _STRETCH = 1.1  # Narrow digits need room for their outputs, and for a point between them.
+_BOX_HEIGHT = 48  # A box is shrunk to this height first.
+_AROUND = (1.2, 0.2)  # In heights of a box, across and down.
 _PAD, _RIM = 12, 4  # Blank columns at each end, and rows that only the closing sees.
 _STROKE = np.ones((9, 9), np.uint8)  # Wider than any stroke.
 _BEZEL = np.ones((1, 41), np.uint8)  # A line this long is no part of a digit.
@@ -20,6 +24,7 @@ _CORE = slice(7, FIELD - 7)
 _NEARBY = np.ones((1, 29), np.uint8)
 _DIGIT_COLUMNS = 5  # The contrast is that which this many columns reach.
 _LEAST_CONTRAST = 8
+_NO_MASK = Mask(np.full((1, 1), 255, np.uint8), (0, 0), (0, 0))  # All of it counts.
 _DARK = 24  # Grey levels added before dividing, so that noise in black areas is not ink.
 
 
@@ -28,6 +33,17 @@ class Cutout(NamedTuple):
 
     grey: np.ndarray
     box: Box
+
+    def part(self, box: Box) -> np.ndarray:
+        zoom = len(self.grey) / self.box.height
+        inner = box.scaled(zoom, -zoom * self.box.x, -zoom * self.box.y)
+        return self.grey[inner.within(Box(0, 0, *self.grey.shape[::-1])).slices]
+
+
+def cutout_of(picture: Picture, box: Box) -> Cutout:
+    """Take a row's box with enough around it to see whether its number goes on."""
+    area = box.grown(_AROUND[0] * box.height, _AROUND[1] * box.height, picture.shape)
+    return Cutout(picture.grey(area, max(1, box.height / _BOX_HEIGHT)), area)
 
 
 class DisplayStrip(NamedTuple):
@@ -69,6 +85,17 @@ def display_strip(
     ink = cv2.morphologyEx(_ink(level, light)[_RIM:-_RIM], cv2.MORPH_TOPHAT, _BEZEL)
     pixels, contrast = _one_contrast(ink)
     return DisplayStrip(pixels, framing, light, left, zoom, contrast)
+
+
+def patch_of(strip: DisplayStrip, first: float, last: float) -> Patch:
+    """Describe a strip to the later stages. Its characters lie from the picture's x `first` to `last`."""
+    x, y, slope, height = strip.framing
+    ends = np.array([first - 0.3 * height, last + 0.3 * height])
+    path = np.array([ends, y + slope * (ends - x)]).T
+    word = Word(path, height, (0, 0), DIGIT_HEIGHT, 0, 0, -math.inf, strip.light, _NO_MASK)
+    points = np.array([(ends - strip.left) * strip.zoom, [FIELD / 2] * 2]).T
+    contrast = max(1, strip.contrast)
+    return Patch(word, strip.pixels, points, FIELD / 2, DIGIT_HEIGHT, contrast, 0, 0, path, False)
 
 
 def _ink(grey: np.ndarray, light: bool) -> np.ndarray:
