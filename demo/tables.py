@@ -32,6 +32,7 @@ class Style:
     perspective: float = 0  # How much shorter the far side is, as a share.
     curl: float = 0  # How far the middle of a row sags, as a share of the page's width.
     empty: float = 0.15  # Share of the cells.
+    dashed: bool = False
     chalk: bool = False
 
 
@@ -48,6 +49,7 @@ KINDS = {
     "squared paper": Style(by_hand=True, paper="squared", tilt=2),
     "row rules only": Style(column_rules=False, border=False, tilt=2),
     "no rules": Style(row_rules=False, column_rules=False, border=False, tilt=-3),
+    "dashed": Style(dashed=True),
     "chalk": Style(by_hand=True, chalk=True),
 }
 
@@ -69,6 +71,8 @@ def compose(
     ink = np.zeros((ys[-1] + 2 * pitch, int(xs[-1]) + 90), np.uint8)
     _rule_paper(ink, style, pitch)
     _rule_table(ink, random, style, xs, ys)
+    if style.dashed:
+        ink[np.indices(ink.shape).sum(0) % 12 < 5] = 0
     _stamp(ink, _word("Stock count"), xs[0], 1.4 * pitch)
     for row, (top, bottom) in enumerate(pairwise(ys)):
         for column, (left, right) in enumerate(pairwise(xs)):
@@ -77,7 +81,7 @@ def compose(
                 writing = _word(name) if label is None else _number(random, label)
                 x = left + random.uniform(0.2, 0.8) * (right - left - writing.shape[1])
                 _stamp(ink, writing, x, (top + bottom) / 2 + random.normal(0, 0.07 * pitch))
-    return _photo(ink, random, style), labels
+    return photograph((235 - 0.8 * ink).astype(np.uint8), style, random), labels
 
 
 def _labels(random: np.random.Generator, style: Style, rows: int, columns: int) -> Labels:
@@ -165,13 +169,12 @@ def _rule_table(
         rule(x, ys[0], ys[-1], -1)
 
 
-def _photo(ink: np.ndarray, random: np.random.Generator, style: Style) -> np.ndarray:
+def photograph(sheet: np.ndarray, style: Style, random: np.random.Generator) -> np.ndarray:
     """Curl the sheet, lay it on a desk, and light it from one side."""
-    height, width = ink.shape
-    sheet = (235 - 0.8 * ink).astype(np.uint8)
+    height, width = sheet.shape
     x, y = np.meshgrid(np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32))
     sag = np.float32(style.curl * width) * (np.sin(np.pi * (x / width) ** 1.5) - 0.5)
-    sheet = cv2.remap(sheet, x, y - sag, cv2.INTER_LINEAR, borderValue=(235,))
+    sheet = cv2.remap(sheet, x, y - sag, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     corners = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
     seen = corners + np.multiply([[1, 0], [-1, 0], [0, 0], [0, 0]], style.perspective * width / 2)
     seen = seen @ cv2.getRotationMatrix2D((0, 0), style.tilt, 1)[:, :2].T

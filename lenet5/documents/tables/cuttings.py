@@ -1,7 +1,11 @@
 """Each cell's writing, cut out, set level and brought to one size."""
 
 import math
+from bisect import bisect_left
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,11 +16,14 @@ from lenet5.documents.tables.marks import OUTSIDE, Marks, Placed
 
 HEIGHT = 30  # Pixels for the writing's height.
 PAPER = 235
+_NOBODY = OUTSIDE - 1
+_FRINGE = np.ones((5, 5), np.uint8)
 _FAINTER = 0.4  # Of the table's writing.
 _PALER = 0.35  # Of a cell's darkest ink. What is paler does not widen its cutting.
 # In heights of the table's writing:
 _MARGIN = 0.45  # Around a cell's marks.
 _SPECK = 0.35  # A cell with no mark that is higher or wider is empty.
+_GRAIN, _TALL = 0.12, 0.55
 _SIZES = (0.7, 1.5)  # How far a cell's own size is followed.
 
 
@@ -32,70 +39,103 @@ class Cutting:
     faint: bool  # They are far fainter than the table's writing.
 
 
+class _Part(NamedTuple):
+    """What one cell has of a mark."""
+
+    points: np.ndarray  # float32 [N, 2].
+    box: Box
+    darkness: float
+    beside_rule: bool
+    at_edge: bool
+
+
 def cuttings_of(ink: np.ndarray, grid: Grid, marks: Marks, placed: Placed) -> list[Cutting]:
     """Leave out the empty cells."""
-    owners = np.full(ink.shape, OUTSIDE - 1, np.int16)
+    owners = np.full(ink.shape, _NOBODY, np.int16)
     owners[marks.y, marks.x] = placed.cell
-    sizes = marks.boxes[marks.mark, 2:].max(1)
-    order = np.flatnonzero((placed.cell != OUTSIDE) & (sizes > 0.12 * marks.height))
-    order = order[placed.cell[order].argsort(kind="stable")]
-    cells, starts = np.unique(placed.cell[order], return_index=True)
-    return [
-        _cutting(ink, grid, marks, owners, cell, own, placed)
-        for cell, own in zip(cells.tolist(), np.split(order, starts[1:]), strict=False)
-        if (sizes[own] * ~placed.beside_rule[own]).max() > _SPECK * marks.height
-    ]
+    sides = np.diff(grid.corners[:-1] + grid.corners[1:], axis=1).reshape(-1, 2)
+    angles, cuttings = np.arctan2(sides[:, 1], sides[:, 0]).tolist(), []
+    for cell, parts in _parts(marks, placed).items():
+        if (
+            max((max(p.box[2:]) for p in parts if not p.beside_rule), default=0)
+            > _SPECK * marks.height
+        ):
+            place = divmod(cell, grid.shape[1])
+            cuttings.append(_cutting(ink, owners, marks, cell, place, parts, angles[cell]))
+    return cuttings
+
+
+def _parts(marks: Marks, placed: Placed) -> dict[int, list[_Part]]:
+    keys = placed.cell * len(marks.boxes) + marks.mark
+    is_large = marks.boxes[:, 2:].max(1) > _GRAIN * marks.height
+    order = np.flatnonzero((keys >= 0) & is_large[marks.mark])
+    order = order[keys[order].argsort(kind="stable")]
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    points = np.column_stack([marks.x[order], marks.y[order]]).astype(np.float32)
+    first, found = order[starts], defaultdict(list)
+    facts = (marks.darkness[marks.mark[first]], placed.beside_rule[first], marks.at_edge[first])
+    for cell, own, *rest in zip(
+        placed.cell[first].tolist(),
+        np.split(points, starts[1:]),
+        *(f.tolist() for f in facts),
+        strict=False,
+    ):
+        found[cell].append(_Part(own, Box(*cv2.boundingRect(own)), *rest))
+    return found
 
 
 def _cutting(
     ink: np.ndarray,
-    grid: Grid,
-    marks: Marks,
     owners: np.ndarray,
+    marks: Marks,
     cell: int,
-    own: np.ndarray,
-    placed: Placed,
+    place: tuple[int, int],
+    parts: list[_Part],
+    angle: float,
 ) -> Cutting:
-    row, column = divmod(cell, grid.shape[1])
-    darkness = marks.darkness[marks.mark[own]]
-    darkest = float(np.sort(darkness)[len(own) * 9 // 10])
-    own = own[dark := darkness > _PALER * darkest]
-    points = np.column_stack([marks.x[own], marks.y[own]]).astype(np.float32)
-    heights = marks.boxes[marks.mark[own], 3]
-    low, high = (size * marks.height for size in _SIZES)
-    step = min(max(float(np.sort(heights)[len(own) * 2 // 3]), low), high) / HEIGHT
-    inked = Box(*cv2.boundingRect(points))
-    area = inked.grown(_MARGIN * marks.height, _MARGIN * marks.height, ink.shape)
-    near, whose = np.ones((5, 5), np.uint8), owners[area.slices]
-    others = cv2.dilate(((whose >= OUTSIDE) & (whose != cell)).view(np.uint8), near)
-    alone = np.where((others > 0) & (whose != cell), 0, ink[area.slices])
+    darkest = _quantile(parts, [part.darkness for part in parts], 0.9)
+    parts = [part for part in parts if part.darkness > _PALER * darkest]
+    height = _quantile(parts, [part.box.height for part in parts], 0.66)
+    step = min(max(height, _SIZES[0] * marks.height), _SIZES[1] * marks.height) / HEIGHT
+    cos, sin = step * math.cos(angle), step * math.sin(angle)
+    level = np.array([[cos, -sin], [sin, cos]], np.float32) / np.float32(step**2)
+    boxes = [Box(*cv2.boundingRect(part.points @ level)) for part in parts]
+    frame, margin = Box.around(boxes), round(_MARGIN * HEIGHT)
+    left, top = frame.x - margin, frame.y - margin
+    to_page = np.array([[cos, -sin, cos * left - sin * top], [sin, cos, sin * left + cos * top]])
 
-    sides = grid.corners[row : row + 2, column + 1] - grid.corners[row : row + 2, column]
-    angle = math.atan2(*sides.sum(0)[::-1])
-    turn = step * np.array(
-        [[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]]
-    )
-    level = (points @ turn / step**2).astype(np.float32)
-    frame, margin = Box(*cv2.boundingRect(level)), round(_MARGIN * HEIGHT)
-    corner = np.subtract(frame[:2], margin)
-    to_page = np.column_stack([turn, turn @ corner])
-    to_area = np.column_stack([turn, turn @ corner - area[:2]])
-    if step > 1.5:
-        alone = cv2.blur(alone, (round(step),) * 2)
+    area = Box.around(part.box for part in parts).grown(margin * step, margin * step, ink.shape)
+    alone = _alone(ink[area.slices], owners[area.slices], cell)
+    alone = cv2.blur(alone, (round(step),) * 2) if step > 1.5 else alone
+    to_area = to_page - ((0, 0, area.x), (0, 0, area.y))
     size = (frame.width + 2 * margin, frame.height + 2 * margin)
-    straight = cv2.warpAffine(alone, to_area, size, flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
-
-    is_tall = (heights > 0.55 * marks.height) & (darkness[dark] > 0.5 * marks.contrast)
-    at_edge = bool((marks.at_edge[own] & is_tall).any())
-    numbers, spots = marks.mark[own], (level - corner).astype(np.float32)
-    tall = np.unique(numbers[is_tall & ~placed.beside_rule[own]])
+    straight = cv2.warpAffine(alone, to_area, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    grey = cv2.convertScaleAbs(straight, alpha=-PAPER / 255, beta=PAPER)
+    digits = [
+        (part, box.scaled(1, -left, -top))
+        for part, box in zip(parts, boxes, strict=True)
+        if part.box.height > _TALL * marks.height and part.darkness > marks.contrast / 2
+    ]
+    tall = [box for part, box in digits if not part.beside_rule]
+    partial = any(part.at_edge for part, _ in digits)
     return Cutting(
-        row,
-        column,
-        cv2.convertScaleAbs(straight, alpha=-PAPER / 255, beta=PAPER),
-        to_page,
-        [Box(*cv2.boundingRect(spots[numbers == mark])) for mark in tall],
-        at_edge,
-        darkest,
-        darkest < _FAINTER * marks.contrast,
+        *place, grey, to_page, tall, partial, darkest, darkest < _FAINTER * marks.contrast
     )
+
+
+def _alone(ink: np.ndarray, owners: np.ndarray, cell: int) -> np.ndarray:
+    """Wipe out the strokes of other cells, with their fringes."""
+    foreign = owners != cell
+    others = (foreign & (owners != _NOBODY)).view(np.uint8)
+    return (
+        ink * ~(cv2.dilate(others, _FRINGE).view(bool) & foreign)
+        if cv2.countNonZero(others)
+        else ink
+    )
+
+
+def _quantile(parts: list[_Part], values: list[float], share: float) -> float:
+    """Each part counts by its pixels."""
+    ranked = sorted(zip(values, (len(part.points) for part in parts), strict=True))
+    counts = list(accumulate(count for _, count in ranked))
+    return ranked[bisect_left(counts, share * counts[-1])][0]

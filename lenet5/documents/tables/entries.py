@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,11 +17,11 @@ from edge_runtime.vision.patch import cut_patch
 from edge_runtime.vision.pictures import Picture, resized
 from edge_runtime.vision.words import CLEAR, Mask, Word, words_in
 from lenet5.documents.tables.cuttings import HEIGHT, PAPER, Cutting
-from lenet5.documents.tables.grid import box_around
+
 
 _GAP = (24, 8)  # Pixels between two cuttings, across and down.
 _SEEN = 20  # Pixels: the height at which the finder sees the writing.
-_AT_ONCE = 6  # Words that share the reader's allowance of further views.
+_AT_ONCE = 16  # Words that share the reader's allowance of further views.
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,8 @@ class Entry:
 
     @property
     def is_number(self) -> float:
-        widths = [token.word.box.width for token in self.tokens]
-        return float(np.average([token.is_number for token in self.tokens], weights=widths))
+        total = sum(token.is_number * token.box.width for token in self.tokens)
+        return total / sum(token.box.width for token in self.tokens)
 
 
 def entries_of(pipeline: Pipeline, cuttings: list[Cutting]) -> list[Entry]:
@@ -68,7 +69,8 @@ def entries_of(pipeline: Pipeline, cuttings: list[Cutting]) -> list[Entry]:
         own = [_token(word, *next(tried), cutting, slot) for word in words]
         tall = [mark.scaled(1, *slot[:2]) for mark in cutting.tall]
         own = [token for token in own if _is_writing(token, tall)]
-        for line in rows_of([token.word for token in own], [True] * len(own)):
+        words = [token.word for token in own]
+        for line in [[0]] if len(own) == 1 else rows_of(words, [True] * len(own)):
             box = Box.around(own[i].word.box for i in line)
             ink = sheet[box.grown(HEIGHT, 0.45 * HEIGHT, sheet.shape).within(slot).slices]
             entries.append(Entry(cutting, [own[i] for i in line], ink))
@@ -97,12 +99,11 @@ def _words(finder: Finder, sheet: np.ndarray, slots: list[Box]) -> list[list[Wor
     size = (round(whole.width * _SEEN / HEIGHT), round(whole.height * _SEEN / HEIGHT))
     found: list[list[Word]] = [[] for _ in slots]
     left, top, width, height = np.array(slots).T
-    for word in better_of([], words_in(finder.maps(resized(sheet, size)), whole, size)):
-        x, y = word.box.centre
-        for index in np.flatnonzero(
-            (left < x) & (x < left + width) & (top < y) & (y < top + height)
-        ):
-            found[index].append(word)
+    if words := better_of([], words_in(finder.maps(resized(sheet, size)), whole, size)):
+        x, y = np.array([word.box.centre for word in words]).T[..., None]
+        holds = (left < x) & (x < left + width) & (top < y) & (y < top + height)
+        for word, slot in np.argwhere(holds).tolist():
+            found[slot].append(words[word])
     return found
 
 
@@ -147,10 +148,10 @@ def _tried(
     patches = [
         replace(cut_patch(sheet, replace(words[i], light=False)), covered=False) for i in worth
     ]
+    turns = -(-len(patches) // _AT_ONCE)
+    ends = [len(patches) * turn // turns for turn in range(1, turns + 1)]
     tried = [
-        one
-        for start in range(0, len(patches), _AT_ONCE)
-        for one in pipeline.recogniser.interpret(patches[start : start + _AT_ONCE])
+        one for a, b in pairwise([0, *ends]) for one in pipeline.recogniser.interpret(patches[a:b])
     ]
     found = dict(
         zip(worth, zip(tried, number_chances(tried, pipeline.manifest), strict=True), strict=True)
@@ -161,9 +162,11 @@ def _tried(
 def _token(
     word: Word, tried: Interpretation | None, chance: float, cutting: Cutting, slot: Box
 ) -> Token:
-    box = word.box.scaled(1, -slot.x, -slot.y)
-    corners = np.array([(x, y, 1) for x in (box.x, box.right) for y in (box.y, box.bottom)])
-    return Token(word, tried, chance, box_around(corners @ cutting.to_page.T))
+    (a, b, left), (c, d, top) = cutting.to_page.tolist()
+    x, y = word.box.centre[0] - slot.x, word.box.centre[1] - slot.y
+    x, y, step = left + a * x + b * y, top + c * x + d * y, math.hypot(a, c)
+    across, down = a * word.box.width / 2, step * word.height / 2
+    return Token(word, tried, chance, Box.between(x - across, y - down, x + across, y + down))
 
 
 def _is_writing(token: Token, tall: list[Box]) -> bool:

@@ -60,11 +60,22 @@ class Grid:
 
 
 def crossings(across: list[Rule], down: list[Rule]) -> np.ndarray:
-    y = np.array([[rule.at[len(rule.at) // 2]] * len(down) for rule in across])
-    for _ in range(3):  # Each round divides the error by the product of two slopes.
-        x = np.array([rule.aside(along) for rule, along in zip(down, y.T, strict=True)]).T
-        y = np.array([rule.aside(along) for rule, along in zip(across, x, strict=True)])
-    return np.stack([x, y], -1)
+    """float [across, down, 2]."""
+    rows, columns = np.array([rule.at for rule in across]), np.array([rule.at for rule in down])
+    y = rows[:, rows.shape[1] // 2, None].repeat(len(down), 1)
+    for _ in range(2):  # Each round multiplies the error by two slopes.
+        x = _aside(columns, y.T).T
+        y = _aside(rows, x)
+    return np.stack([_aside(columns, y.T).T, y], -1)
+
+
+def _aside(rules: np.ndarray, along: np.ndarray) -> np.ndarray:
+    """As `Rule.aside`, for each row of knots."""
+    knots = np.minimum(np.maximum(along / STEP - 0.5, 0), rules.shape[1] - 1.001)
+    before = knots.astype(int)
+    flat = before + rules.shape[1] * np.arange(len(rules))[:, None]
+    start = rules.take(flat)
+    return start + (knots - before) * (rules.take(flat + 1) - start)
 
 
 def box_around(points: np.ndarray) -> Box:

@@ -1,7 +1,7 @@
 """The numbers of a column are mostly written alike. That settles close calls, and casts doubt."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 from edge_runtime.model.manifest import UNSURE
@@ -12,6 +12,9 @@ from lenet5.documents.cell import Cell
 _STARTS = (1.0, 2.0)
 _SELDOM = 0.15  # Factor on a dash or a colon between digits, unless the column has them too.
 _DASHES = ("-", ":")
+_TWO_PARTS = re.compile(r"(-?\d+)[-:](\d+)")
+_RAISED = 0.5  # How often those are then a raised point.
+_TRUST = 0.7  # A power. Cells are less alike than their counts make them.
 _ENOUGH = 3  # Other cells, from which one can stand out.
 _STILL_SURE = 0.8  # Of the threshold: what a sure text must keep when its column is weighed in.
 
@@ -36,10 +39,14 @@ def settled(column: list[Cell], sure: float) -> list[Cell]:
 def _settled(cell: Cell, counts: list[Counter], sure: float) -> Cell:
     def weight(text: str) -> float:
         tail, length = _layout(text)
-        odd = tail[:1] in _DASHES and not counts[0][tail]
-        return (counts[0][tail] + _STARTS[0]) * (counts[1][length] + _STARTS[1]) * _SELDOM**odd
+        usual = (counts[0][tail] + _STARTS[0]) * (counts[1][length] + _STARTS[1])
+        return usual**_TRUST * (_SELDOM if _is_odd(tail, counts[0]) else 1)
 
-    weighed = {text: share * weight(text) for text, share in cell.rivals}
+    weighed = defaultdict[str, float](float)
+    for text, share in cell.rivals:
+        weighed[text] += share * weight(text)
+        if _is_odd(_layout(text)[0], counts[0]) and (parts := _TWO_PARTS.fullmatch(text)):
+            weighed[pointed := ".".join(parts.groups())] += _RAISED * share * weight(pointed)
     scale = sum(share for _, share in cell.rivals) / max(sum(weighed.values()), 1e-12)
     rivals = sorted(((t, w * scale) for t, w in weighed.items()), key=lambda rival: -rival[1])
     best, share = rivals[0]
@@ -57,6 +64,11 @@ def _settled(cell: Cell, counts: list[Counter], sure: float) -> Cell:
         confidence = min(share, sure / 2)
         return replace(cell, text=UNSURE * len(best), confidence=confidence, number=None)
     return cell
+
+
+def _is_odd(tail: str, tails: Counter) -> bool:
+    """Whether it has a dash or a colon between digits, and its column is not one of such."""
+    return tail[:1] in _DASHES and 4 * tails[tail] < tails.total()
 
 
 def _stands_out(text: str, counts: list[Counter]) -> bool:

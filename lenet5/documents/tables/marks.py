@@ -7,12 +7,13 @@ import numpy as np
 
 from edge_runtime.vision.box import Box
 from lenet5.documents.tables.grid import Grid
-from lenet5.documents.tables.rules import Rule
+from lenet5.documents.tables.rules import STEP, Rule
 
 OUTSIDE = -1
 _FAINTEST, _OVER_GRAIN, _OF_PEN = 10, 3.0, 0.16  # Least ink: in levels, and against these two.
 _EDGE = 0.35  # Of a stroke's darkness: where it ends.
 _FIRM = 0.3  # Of the writing's darkness. What is fainter is mostly a smudge, or shows through.
+_REMNANT = 0.65  # And what is paler than this along a rule was left of it.
 _LOWEST = 7  # Pixels. Lower marks say nothing of the writing's height.
 # The next are in heights of the writing.
 _JOINED = 0.7  # Marks that are nearer are one word, unless a rule parts them.
@@ -100,7 +101,10 @@ def place(marks: Marks, grid: Grid) -> Placed:
         inside = (row > 0) & (row <= rows) & (column > 0) & (column <= columns)
         return np.where(inside, (row - 1) * columns + column - 1, OUTSIDE)
 
-    return Placed(numbered(cell), _beside_rule(marks, grid))
+    beside_rule = _beside_rule(marks, grid)
+    is_long = marks.boxes[:, 2:].max(1) > marks.height / 2
+    remnant = beside_rule & (is_long & (marks.darkness < _REMNANT * marks.contrast))[marks.mark]
+    return Placed(np.where(remnant, OUTSIDE, numbered(cell)), beside_rule)
 
 
 def _beside_rule(marks: Marks, grid: Grid) -> np.ndarray:
@@ -127,12 +131,12 @@ def bands(rules: list[Rule], aside: np.ndarray, along: np.ndarray) -> np.ndarray
 def _words(marks: Marks, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """Return each pixel's word, which is 0 on a rule, and the words' boxes."""
     smear = cv2.dilate(marks.mask, np.ones((1, round(_JOINED * marks.height) | 1), np.uint8))
-    points = grid.corners.swapaxes(0, 1)
-    for rule, ends, drawn in zip(grid.down, points[..., 1], grid.transposed.drawn, strict=True):
-        for row in np.flatnonzero(drawn > 0.2).tolist():
-            along = np.linspace(ends[row], ends[row + 1], 2 + int(ends[row + 1] - ends[row]) // 40)
-            line = np.column_stack([rule.aside(along), along]).round().astype(np.int32)
-            cv2.polylines(smear, [line], False, (0,))
+    corners = grid.corners[..., 1].T
+    for rule, ends, drawn in zip(grid.down, corners, grid.transposed.drawn, strict=True):
+        points = rule.points
+        row = ends.searchsorted(points[:-1, 1] + STEP / 2).clip(1, len(drawn)) - 1
+        steps = np.stack([points[:-1], points[1:]], 1)[drawn[row] > 0.2]
+        cv2.polylines(smear, list(steps.round().astype(np.int32)), False, (0,))
     _, labels, stats, _ = cv2.connectedComponentsWithStats(smear, connectivity=4)
     return labels[marks.y, marks.x], stats[:, :4]
 
@@ -140,9 +144,10 @@ def _words(marks: Marks, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
 def majority(group: np.ndarray, value: np.ndarray, least: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """Return each group's commonest value from `least` up, and its share."""
     span = int(value.max()) + 1
-    pairs, counts = np.unique(
-        (group.astype(np.int64) * span + value)[value >= least], return_counts=True
-    )
+    keys = (group.astype(np.int64) * span + value)[value >= least]
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))  # Runs of pixels are far fewer to sort.
+    pairs, which = np.unique(keys[starts], return_inverse=True)
+    counts = np.bincount(which, np.diff(starts, append=len(keys)))
     order = counts.argsort(kind="stable")  # The commonest is written last.
     usual, most = np.zeros((2, group.max() + 1), int)
     groups, values = np.divmod(pairs[order], span)

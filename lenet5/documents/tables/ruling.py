@@ -5,11 +5,11 @@ import numpy as np
 
 from lenet5.documents.tables.grid import Grid, crossings
 from lenet5.documents.tables.linking import grids_of, in_order
+from lenet5.documents.tables.page import pen_of
 from lenet5.documents.tables.rules import STEP, Rule, Rules, rules_of
 
 FAINT = 0.55  # Of a pen's darkness.
 _OVER_PAPER = 1.8  # Ink that is this many times as dark as the paper's lines is the pen's.
-_INKED = 0.995  # The quantile of a page's ink that is the pen's.
 _WHOLE = 0.75  # Share of a rule that is drawn.
 _BEYOND = (2, 3)  # Knots past a border at which the paper's lines are seen.
 _LONG = 15  # Knots.
@@ -18,12 +18,15 @@ _SEVERAL = 3
 
 def grids_on_paper(ink: np.ndarray, rules: Rules) -> list[Grid]:
     """Return a page's grids. The paper's lines may part their rows, but never their columns."""
-    faint = FAINT * float(np.quantile(ink[::3, ::3], _INKED))
+    faint = FAINT * pen_of(ink)
     lines, uprights = (
         [r for r in side if r.darkness < faint and r.length >= _LONG] for side in rules
     )
-    if len(lines) <= _SEVERAL:
-        return grids_of(*rules)
+    plain = grids_of(*rules)
+    largest = max(plain, key=lambda grid: grid.shape[0] * grid.shape[1], default=None)
+    is_framed = largest and min(largest.down[0].darkness, largest.down[-1].darkness) > faint
+    if len(lines) <= _SEVERAL or is_framed:
+        return plain
     # A pen often follows the paper's lines, so its rules show only when those are gone.
     paper = float(np.median([rule.darkness for rule in lines]))
     pen = rules_of(cv2.threshold(ink, _OVER_PAPER * paper, 0, cv2.THRESH_TOZERO)[1])
@@ -36,7 +39,7 @@ def grids_on_paper(ink: np.ndarray, rules: Rules) -> list[Grid]:
             grid = _with(grid, inside).transposed
             inside, past = _running_under(grid, uprights)
             drawn.append(_with(grid, [] if past.any() else _spanning(grid, inside)).transposed)
-    return drawn or grids_of(*rules)
+    return drawn or plain
 
 
 def _running_under(grid: Grid, lines: list[Rule]) -> tuple[list[Rule], np.ndarray]:

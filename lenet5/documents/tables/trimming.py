@@ -8,10 +8,11 @@ from itertools import pairwise
 import numpy as np
 
 from lenet5.documents.tables.grid import Grid
-from lenet5.documents.tables.marks import OUTSIDE, Marks, bands, majority, place
+from lenet5.documents.tables.marks import Marks, bands, majority
 from lenet5.documents.tables.rules import STEP
 from lenet5.documents.tables.ruling import FAINT
 
+_EVERY = 3  # So many pixels of the marks stand for one.
 _NARROWEST = 0.8  # Heights of the writing. A row that is lower lies between a double rule.
 _STRUCK = 0.3  # If rules run through this share of the digits, the writer ignored them.
 _HEADED = 0.3  # Share of its cells that a row above the top rule must fill. A title fills less.
@@ -19,37 +20,44 @@ _SKIPPED = 0.3  # Share of lines left empty, from which that is the writer's spa
 
 
 def trimmed(grid: Grid, marks: Marks) -> Grid:
-    grid = _heeded(_heeded(grid, marks, marks.y, marks.x).transposed, marks, marks.x, marks.y)
-    grid = grid.transposed
-    if min(grid.shape) < 1:
+    some = slice(None, None, _EVERY)
+    x, y, mark = marks.x[some], marks.y[some], marks.mark[some]
+    heights = marks.boxes[:, 3] / marks.height
+    grid, row = _heeded(grid, heights, mark, y, x)
+    grid, column = _heeded(grid.transposed, heights, mark, x, y)
+    if min((grid := grid.transposed).shape) < 1:
         return grid
-    cell = place(marks, grid).cell
-    tall = (marks.boxes[marks.mark, 3] > 0.5 * marks.height) & (cell != OUTSIDE) & marks.firm
 
     def holding(pixels: np.ndarray) -> np.ndarray:
-        counts = np.bincount(cell[pixels], minlength=grid.shape[0] * grid.shape[1])
-        return counts.reshape(grid.shape) > marks.height
+        counts = np.zeros(np.add(grid.shape, 2), int)
+        np.add.at(counts, (row[pixels], column[pixels]), 1)
+        return counts[1:-1, 1:-1] > marks.height / _EVERY
 
-    written, cut = holding(tall), holding((cell != OUTSIDE) & marks.at_edge)
+    written, cut = holding((heights[mark] > 0.5) & marks.firm[some]), holding(marks.at_edge[some])
     rows = _parting(grid, written, cut, marks.height)
     rows &= ~_spacing(grid, written.any(1), rows)
     columns = _parting(grid.transposed, written.T, cut.T, marks.height)
     return Grid(grid.only(rows).across, grid.transposed.only(columns).across)
 
 
-def _heeded(grid: Grid, marks: Marks, aside: np.ndarray, along: np.ndarray) -> Grid:
-    """Drop the faint rules if rules run through the writing, and then all if they still do."""
+def _heeded(
+    grid: Grid, heights: np.ndarray, mark: np.ndarray, aside: np.ndarray, along: np.ndarray
+) -> tuple[Grid, np.ndarray]:
+    """Drop the faint rules if rules run through the writing, and then all if they still do.
+
+    Also return the row, from 1, of each pixel's mark.
+    """
     pen = max(rule.darkness for rule in grid.across + grid.down)
-    for least in (FAINT * pen, np.inf):
-        band, share = majority(marks.mark, bands(grid.across, aside, along))
-        heights = marks.boxes[: len(band), 3] / marks.height
-        digits = (band > 0) & (band < len(grid.across)) & (heights > 0.6) & (heights < 1.7)
-        if not digits.any() or np.mean(share[digits] < 0.8) < _STRUCK:
-            break
+    for least in (0, FAINT * pen, np.inf):
         kept = np.array([rule.darkness >= least for rule in grid.across])
         kept[[0, -1]] = True
         grid = grid.only(kept)
-    return grid
+        row, share = majority(mark, own := bands(grid.across, aside, along))
+        sizes = heights[: len(row)]
+        digits = (row > 0) & (row < len(grid.across)) & (sizes > 0.6) & (sizes < 1.7)
+        if not digits.any() or np.mean(share[digits] < 0.8) < _STRUCK:
+            break
+    return grid, np.where(share[mark] > 0.6, row[mark], own)
 
 
 def _parting(grid: Grid, written: np.ndarray, cut: np.ndarray, height: float) -> np.ndarray:
