@@ -19,9 +19,9 @@ def behind_glass(
             mirrored = clouds(shape, rng, across, down) - rng.uniform(0, 1)
             hard = np.clip(mirrored * between(rng, 0.5, 8), 0, 1)
             shade += hard * (contrast * between(rng, 0.1, 1.1))
-    if rng.random() < 0.3:
-        size = height * between(rng, 0.04, 0.3)
-        shade += clouds(shape, rng, size, size) * (contrast * between(rng, 0.02, 0.13))
+    if rng.random() < 0.35:
+        across, down = (height * between(rng, 0.05, 0.35) for _ in "ad")
+        shade += clouds(shape, rng, across, down) * (contrast * between(rng, 0.03, 0.16))
     if rng.random() < 0.4:
         marks = np.zeros(shape, np.uint8)
         for _ in range(rng.integers(1, 7)):

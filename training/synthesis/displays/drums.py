@@ -46,8 +46,8 @@ def drum_face(
     What is drawn from `rng` does not depend on the turns, so one seed is one counter.
     """
     height, light = numerals.height, rng.random() < 0.55
-    wide = (numerals.width + between(rng, 0.12, 0.65)) * height
-    pitch = wide + between(rng, 0.05, 0.8) * height
+    wide = (numerals.width + between(rng, 0.14, 0.7)) * height
+    pitch = wide + between(rng, 0.07, 0.8) * height
     step = between(rng, 1.15, 1.65) * height * (-1 if rng.random() < 0.08 else 1)
     rows = round(max(between(rng, 1.15, 2.1) * height, 0.95 * abs(step)))
     shape, middle = (rows, round(pitch * len(turns))), rows / 2 + rng.normal(0, 0.04) * height
@@ -83,6 +83,13 @@ def drum_face(
             stamp(marks, dash, edge, middle + (at / 5 - turn % 0.2) * step)
     shade = ground + (paint - ground) * (np.maximum(ink, marks) * np.float32(1 / 255))
     shade = _in_window(shade, opening, marks, colours[0], height, rng)
+    if rng.random() < 0.12:  # A pin, or a comma on the frame. Neither is read as a point.
+        centre = (
+            round(pitch * rng.integers(len(turns))),
+            round(middle + rng.uniform(0.4, 0.7) * height),
+        )
+        axes = (round(rng.uniform(0.05, 0.1) * height), round(rng.uniform(0.06, 0.18) * height))
+        cv2.ellipse(shade, centre, axes, 0, 0, 360, colours[0][1], -1)
     return Face(shade, ink, cells, middle, height, light, 0.6 * (pale - dark), rolls=True)
 
 
@@ -110,9 +117,9 @@ def _in_window(
             (-down * len(shade) / 2 / height - edge) * rng.uniform(4, 20), 0, 1
         )
     shade, kind = shade * lit, rng.random()
-    if rng.random() < 0.3:  # Round things shine along a line.
-        streak = np.exp(-(((down - rng.uniform(-0.8, 0.8)) / between(rng, 0.03, 0.3)) ** 2))
-        knots = rng.uniform(-0.6, 1, (1, 2 + int(3 * shade.shape[1] / height))).astype(np.float32)
+    for _ in range(rng.integers(1, 4) * (rng.random() < 0.3)):  # Round things shine along a line.
+        streak = np.exp(-(((down - rng.uniform(-0.8, 0.8)) / between(rng, 0.02, 0.25)) ** 2))
+        knots = rng.uniform(-1, 1, (1, 2 + int(4 * shade.shape[1] / height))).astype(np.float32)
         shade += streak * cv2.resize(knots, (shade.shape[1], 1)).clip(0) * rng.uniform(0.1, 0.55)
     frame = colours[0] * rng.uniform(0.6, 1.4) if kind < 0.5 else rng.uniform(0.02, 0.95)
     closed = (1 - opening) * (1 - marks * np.float32(rng.random() / 255))

@@ -25,9 +25,12 @@ def mounted(face: Face, x: int, y: int, panel: np.ndarray, rng: np.random.Genera
     rows, columns = face.shade.shape
     reach = 0
     rims = []
-    for _ in range(rng.integers(3)):
-        reach += max(1, round(face.height * between(rng, 0.03, 0.35)))
-        rims.append((reach, between(rng, 0.02, 0.9)))
+    is_deep = rng.random() < 0.25  # Its walls show as thin lines, about as faint as the digits.
+    ground = float(face.shade[:, -1].mean())
+    for _ in range(rng.integers(2, 6) if is_deep else rng.integers(3)):
+        reach += max(1, round(face.height * between(rng, 0.03, 0.15 if is_deep else 0.35)))
+        wall = max(0.01, ground + face.contrast * rng.uniform(-1, 1))
+        rims.append((reach, wall if is_deep else between(rng, 0.02, 0.9)))
     for reach, level in rims[::-1]:
         cv2.rectangle(
             panel,

@@ -62,7 +62,7 @@ def crop_of(face: Face, rng: np.random.Generator, flawed: float = 0.0) -> Crop:
             flaw = margin + cell.left + (cell.right - cell.left) * rng.uniform(0.35, 0.65)
             left, right = (left, flaw) if at_end else (flaw, right)
     width = max(4, round(right - left))
-    slope, slant = np.clip(rng.normal(0, 0.05) * rng.random(), -0.14, 0.14), rng.normal(0, 0.05)
+    slope, slant = np.clip(rng.normal(0, 0.05) * rng.random(), -0.14, 0.14), rng.normal(0, 0.065)
     above, below = (
         height * (0.5 + between(rng, 0.03, 0.55)) + abs(slope) * width / 2 for _ in "ab"
     )
@@ -104,8 +104,8 @@ def display_strips(bank: Bank, rng: np.random.Generator) -> Iterator[Sample]:
     cutout = Cutout(crop.picture, Box(0, 0, *crop.picture.shape[::-1]))
     scale, down, tilt = rng.normal(0, 1, 3).clip(-2, 2).tolist()
     tilt *= 0.07 * min(0.5, crop.framing.height / cutout.box.width)
-    near = crop.framing.varied(np.exp(0.02 + 0.09 * scale), 0.045 * down, tilt)
-    strip = display_strip(cutout, near, crop.light, float(np.exp(rng.normal(0, 0.1))))
+    near = crop.framing.varied(np.exp(0.02 + 0.08 * scale), 0.04 * down, tilt)
+    strip = display_strip(cutout, near, crop.light, float(np.exp(rng.normal(0, 0.12))))
     if crop.text is None:
         yield Sample(strip.pixels if crop.flaw is None else _about(strip, crop.flaw, 48), None)
         return

@@ -99,7 +99,7 @@ def window(row: Row, fonts: Sequence[Font], rng: np.random.Generator, glowing: b
     height, has_unit = row.height, rng.random() < 0.3
     unit = lettering(fonts, rng, one_of(rng, UNITS), small := height * between(rng, 0.2, 0.55))
     above, below = (height * between(rng, 0.08, 0.7) for _ in "ab")
-    left, right = (height * between(rng, 0.06, 1.0) for _ in "lr")
+    left, right = (height * between(rng, 0.05, 0.9) for _ in "lr")
     end = left + row.ink.shape[1]
     shape = (round(above + height + below), round(end + right + has_unit * unit.shape[1]))
     ink, unlit, other = np.zeros((3, *shape), np.uint8)
