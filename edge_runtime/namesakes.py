@@ -15,19 +15,28 @@ def _is_a_home(folder: Path) -> bool:
     return (folder / "edge_runtime/errors.py").is_file()
 
 
+def _is_ours(entry: Path) -> bool:
+    return _is_a_home(entry.parent if entry.name == "tests" else entry)
+
+
 def _folders(spec: ModuleSpec) -> list[Path]:
     return [Path(folder) for folder in spec.submodule_search_locations or ()]
 
 
+def _has_code(folder: Path) -> bool:
+    """Nobody imports from a folder of data, or of tests alone."""
+    return any(not file.name.startswith(("test_", "conftest")) for file in folder.rglob("*.py"))
+
+
 def _namesake(name: str) -> ModuleSpec | None:
-    """Return what `import name` would give without us, unless that is a folder of mere data."""
-    elsewhere = [entry for entry in sys.path if not _is_a_home(Path(entry))]
+    """Return what `import name` would give without us."""
+    elsewhere = [entry for entry in sys.path if not _is_ours(Path(entry))]
     for finder in sys.meta_path:
         spec = finder.find_spec(name, elsewhere if finder is PathFinder else None)
-        if spec and not any(_is_a_home(folder.parent) for folder in _folders(spec)):
-            has_code = spec.has_location or any(any(f.rglob("*.py")) for f in _folders(spec))
-            if has_code:
-                return spec
+        if not spec or any(_is_ours(folder.parent) for folder in _folders(spec)):
+            continue
+        if spec.has_location or any(map(_has_code, _folders(spec))):
+            return spec
     return None
 
 
@@ -63,7 +72,7 @@ def check_not_hidden(name: str) -> None:
             for folder in _folders(spec)
             for module in ours
             for path in (folder / f"{module.stem}.py", folder / module.stem)
-            if path.is_file() or (path.is_dir() and any(path.rglob("*.py")))
+            if path.is_file() or (path / "__init__.py").is_file()
         ]
     if hiding:
         raise Lenet5Error(

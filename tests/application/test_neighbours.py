@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from edge_runtime.namesakes import gives_way
+
 # What every desktop command and function does first, on a machine that has no TensorFlow.
 DESKTOP = """
 import sys
@@ -60,6 +62,7 @@ def test_what_hides_ours_is_named(tmp_path, file, named):
     assert f"{tmp_path / named} hides" in message and "desktop packages" not in message
 
 
-def test_a_folder_of_data_is_no_namesake(tmp_path):
+def test_a_folder_of_data_or_tests_is_no_namesake(tmp_path):
     code = "from edge_runtime.namesakes import gives_way; print(gives_way('training'))"
-    assert python(tmp_path, code, ["training/7/a.png"]) == "False\n"
+    assert python(tmp_path, code, ["training/7/a.png", "training/test_a.py"]) == "False\n"
+    assert not gives_way("training")  # Nor is tests/training, which pytest has on the path.
