@@ -10,6 +10,7 @@ import numpy as np
 from edge_runtime.engines.numpy_engine import NumpyEngine
 from edge_runtime.model.manifest import Manifest, Preparation
 from edge_runtime.model.network import DISTANCE_SCALE, FIELD, PROTOTYPE_STEPS, IntegerNetwork, Layer
+from edge_runtime.vision.preparation import toned
 from export.metadata import preparation
 
 WORK_BYTES = 4900  # The C file does not compile if its `Work` outgrows this.
@@ -56,14 +57,13 @@ def _prepare(constants: Preparation) -> str:
     gaussian = np.exp(-0.5 * (places / constants.sigma) ** 2)
     shares = 1 / gaussian[np.abs(places[:, None] - places)].sum(1)
     gaussian = gaussian[gaussian > _NEGLIGIBLE]
+    tone = toned(np.arange(256), constants.dark) - 128
     tables = [
         f"static const float {name}[{len(values)}] = {{\n{_wrapped(map(_float, values))}\n}};"
-        for name, values in (("gaussian", gaussian), ("gaussian_shares", shares))
+        for name, values in {"tone": tone, "gaussian": gaussian, "gaussian_shares": shares}.items()
     ]
     fields = {name: _float(value) for name, value in vars(constants).items()}
-    return _filled(
-        "prepare.c", {**fields, "reach": len(gaussian) - 1, "gaussian": "\n".join(tables)}
-    )
+    return _filled("prepare.c", {**fields, "reach": len(gaussian) - 1, "tables": "\n".join(tables)})
 
 
 def _float(value: float | np.floating) -> str:

@@ -16,8 +16,10 @@ def preparation(manifest: Manifest) -> str:
         return (
             "The whole picture in grey (0.299 R + 0.587 G + 0.114 B, 0 to 255), stretched to 32x32 "
             f"by area averaging. With blur() a Gaussian mean of sigma {constants.sigma} over the "
-            "pixels that exist: mean = blur(grey); detail = grey - mean; "
-            "spread = sqrt(blur(detail^2)), raised to at least its average over the picture; "
+            f"pixels that exist: tone = 255 * ln(1 + grey / {constants.dark}) "
+            f"/ ln(1 + 255 / {constants.dark}); mean = blur(tone); detail = tone - mean; "
+            f"spread = sqrt(blur(detail^2)), raised to at least {constants.least} times its "
+            "average over the picture; "
             f"pixel = 128 + {constants.gain} * detail / (spread + {constants.floor}) "
             f"+ {constants.brightness} * (mean - 128), rounded and clipped to 0..255."
         )

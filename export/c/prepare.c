@@ -2,7 +2,7 @@
 /* Local contrast normalisation, as the model was trained with. */
 enum { REACH = $reach };
 
-$gaussian
+$tables
 
 /* Blurs one row or column of 32 numbers, in place. */
 static void blur_line(float *line, int stride, float *copy) {
@@ -21,7 +21,7 @@ static void mean_row(const uint8_t *grey, int y, float *mean, float *copy) {
   for (int x = 0; x < 32; x++) {
     float sum = 0;
     for (int j = top; j <= bottom; j++)
-      sum += gaussian[j > y ? j - y : y - j] * (float)(grey[32 * j + x] - 128);
+      sum += gaussian[j > y ? j - y : y - j] * tone[grey[32 * j + x]];
     mean[x] = sum * gaussian_shares[y];
   }
   blur_line(mean, 1, copy);
@@ -42,18 +42,18 @@ void lenet5_prepare(uint8_t pixels[32 * 32], void *work) {
   for (int y = 0; y < 32; y++) {
     mean_row(pixels, y, mean, copy);
     for (int x = 0; x < 32; x++) {
-      const float detail = (float)(pixels[32 * y + x] - 128) - mean[x];
+      const float detail = tone[pixels[32 * y + x]] - mean[x];
       plane[32 * y + x] = detail * detail;
     }
     blur_line(plane + 32 * y, 1, copy);
   }
   for (int x = 0; x < 32; x++) blur_line(plane + x, 32, copy);
   for (int i = 0; i < 32 * 32; i++) usual += plane[i] = square_root(plane[i]);
-  usual /= 32 * 32;
+  usual *= $least / (32 * 32);
   for (int y = 0; y < 32; y++) {
     mean_row(pixels, y, mean, copy);
     for (int x = 0, i = 32 * y; x < 32; x++, i++) {
-      const float detail = (float)(pixels[i] - 128) - mean[x];
+      const float detail = tone[pixels[i]] - mean[x];
       const float spread = (plane[i] > usual ? plane[i] : usual) + $floor;
       plane[i] = 128.5f + $gain * detail / spread + $brightness * mean[x];
     }

@@ -109,7 +109,10 @@ def test_the_example_passes_under_the_sanitisers_and_fails_on_a_changed_weight(t
     assert faulty.returncode == 1 and faulty.stdout.startswith("FAILED")
 
 
-@pytest.mark.parametrize("preparation", [Preparation(), Preparation(12.0, 0.5, 90.0, -1e-5)])
+@pytest.mark.parametrize(
+    "preparation",
+    [Preparation(), Preparation(sigma=12.0, gain=90.0, brightness=-1e-5, dark=3.0, least=1.5)],
+)
 def test_a_model_of_pictures_brings_its_names_and_its_preparation(tmp_path, preparation):
     write_c(tmp_path / "c", random_network(0), things(NAMES, preparation), GLYPHS)
     built = library(tmp_path / "c")
