@@ -21,7 +21,7 @@ from edge_runtime.recognise.display_rows import DisplayRows, as_seen
 from edge_runtime.recognise.display_sweeper import DisplaySweeper
 from edge_runtime.recognise.interpretation import Interpretation
 from edge_runtime.recognise.lines import rows_of
-from edge_runtime.recognise.marking import doubted, moved
+from edge_runtime.recognise.marking import doubted
 from edge_runtime.recognise.naming import name_picture
 from edge_runtime.recognise.sweeper import Sweeper
 from edge_runtime.recognise.verdict import Candidate, judge_line
@@ -142,19 +142,18 @@ class Pipeline:
 
     def _trace_display(self, picture: Picture, region: Box) -> Trace:
         counted = self.grammar is not None
-        tried: list[Interpretation] = [
-            as_seen(row, counted) for row in self.displays.within(picture, region)
-        ]
+        found = self.displays.within(picture, region)
+        tried: list[Interpretation] = [as_seen(row, counted) for row, _ in found]
         words = [one.patch.word for one in tried]
-        chances = [self.displays.chance(one) for one in tried]
+        chances = [chance for _, chance in found]
         kept = kept_of(tried, chances, region, self.manifest)
         rows, lines = [], []
-        for row in rows_of(words, kept):
+        for row in [[0]] if kept == [True] else rows_of(words, kept):
             read = [Candidate(tried[i], chances[i]) for i in row if kept[i]]
             left_out = [(words[i].box, chances[i]) for i in row if not kept[i]]
             if line := judge_line(read, left_out, self.manifest, self.grammar, self.sure):
                 rows.append([candidate.word for candidate in read])
-                lines.append(moved(line, lambda box: box.within(region)))
+                lines.append(line)
         return Trace(words, tried, rows, Reading(lines))
 
 

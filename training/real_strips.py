@@ -6,11 +6,14 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from edge_runtime.data import Glyphs, Row
+from edge_runtime.decode.drums import settled
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.network import positions
 from edge_runtime.reader import Pipeline
+from edge_runtime.recognise.display_sweeper import DisplayRow
 from edge_runtime.recognise.interpretation import Interpretation
 from edge_runtime.scoring import comparable
+from edge_runtime.vision.display_strip import Cutout
 from edge_runtime.vision.pictures import Picture
 from edge_runtime.vision.strip import View, strip_of
 from training.synthesis.strips import Sample, steps_needed
@@ -63,10 +66,19 @@ def strips_of(
         largest = sorted(kept or trace.tried, key=lambda one: -one.patch.word.box.area)
         pairs = [(one, text) for one in largest[:1]]
     for one, own in pairs:
+        if isinstance(one, DisplayRow) and own and comparable([settled(one.spelt)]) == own:
+            own = one.spelt.strip(" .")  # A label does not say which drums were on their way.
         for view in views:
-            pixels = strip_of(one.patch, view).pixels
+            pixels = _pixels(one, view)
             if own != "" and steps_needed(own or "") <= positions(pixels.shape[1]):
                 yield Sample(pixels, own)
+
+
+def _pixels(word: Interpretation, view: View) -> np.ndarray:
+    if not isinstance(word, DisplayRow):
+        return strip_of(word.patch, view).pixels
+    cutout = Cutout(word.cutout.part(word.box), word.box)  # Digits beside the box have no label.
+    return word.view.varied(1 / view.scale, 0, view.stretch).strip(cutout).pixels
 
 
 def _shared_out(text: str, guesses: list[str]) -> list[str]:

@@ -34,6 +34,8 @@ def thirds_of(text: str) -> int:
 
 def settled(text: str, thirds: int | None = None) -> str:
     """Return a text without marks, at the step that is nearest to its value."""
+    if PAST not in text and SHORT not in text:
+        return text
     drums = len(_DRUM.findall(text))
     steps = ((thirds_of(text) if thirds is None else thirds) + 1) // 3 % 10**drums
     digits = iter(str(steps).zfill(drums))

@@ -12,7 +12,7 @@ from edge_runtime.model.network import IntegerNetwork
 from edge_runtime.model.tflite_reader import read_network
 
 SHIPPED = ("camera", "display", "modern", "paper")
-DEFAULT_MODEL = "camera"
+DEFAULT_MODEL, DISPLAY_MODEL = "camera", "display"
 FINDER = "finder"  # The one network beside them, which says where writing lies.
 
 MANIFEST = "manifest.json"

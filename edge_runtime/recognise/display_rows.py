@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median
+from typing import NamedTuple
 
 from edge_runtime.model.manifest import Manifest
 from edge_runtime.recognise.display_sweeper import DisplayRow, DisplaySweeper
-from edge_runtime.recognise.interpretation import Interpretation
 from edge_runtime.recognise.lines import rows_of
 from edge_runtime.recognise.weighing import number_chances
 from edge_runtime.vision.box import Box
@@ -16,47 +16,53 @@ from edge_runtime.vision.locate import locate
 from edge_runtime.vision.pictures import Picture
 from edge_runtime.vision.words import Word
 
-_LEGIBLE = 0.6  # A region's own reading that is this likely needs no finder,
+_LEGIBLE, _LEGIBLE_SHARE = 0.6, 0.3  # A region's own reading that is this likely needs no finder,
 _FILLS, _OBLONG = 0.5, 2.2  # if its digits have this share of its height, or it is this wide.
 _LONGEST = 40  # A region that is wider than this many heights is no row.
 _NO_NUMBER = 3.0  # The finder's log odds above which a word is not read.
 _MOST_ROWS = 24
+_SAME = 0.2  # Two rows that share this much of the smaller one are one.
 # In heights of the digits.
 _APART = 2.5  # Words with a wider gap belong to two displays.
 _ACROSS, _DOWN = 0.7, 0.3  # The margins of a row's box.
 _GROWTH, _MOST_GROWTH = 1.6, 4  # It grows by this much, this often, while its number goes on.
 
 
+class Weighed(NamedTuple):
+    row: DisplayRow
+    chance: float  # That it is a number.
+
+    @property
+    def worth(self) -> float:
+        """A part of a number is easier to read than all of it, so length counts."""
+        return self.chance * self.row.share**0.5 * len(self.row.text)
+
+
 class DisplayRows:
     def __init__(self, sweeper: DisplaySweeper, finder: Finder, manifest: Manifest) -> None:
         self._sweeper, self._finder, self._manifest = sweeper, finder, manifest
 
-    def chance(self, row: Interpretation) -> float:
-        """That it is a number."""
-        return number_chances([row], self._manifest)[0]
-
-    def _worth(self, row: DisplayRow) -> float:
-        return self.chance(row) * row.share
-
-    def within(self, picture: Picture, region: Box) -> list[DisplayRow]:
+    def within(self, picture: Picture, region: Box) -> list[Weighed]:
         """Return the rows that were tried, none of which overlaps a better one."""
         found = []
         if region.width < _LONGEST * region.height:
-            found.append(own := self._sweeper.read(picture, region))
-            alone = own.view.framing.height > _FILLS * region.height
-            alone |= region.width > _OBLONG * region.height
-            if alone and self._worth(own) > _LEGIBLE:
+            found.append(own := self._weighed(self._sweeper.read(picture, region)))
+            is_alone = own.row.view.framing.height > _FILLS * region.height
+            is_alone |= region.width > _OBLONG * region.height
+            if is_alone and own.chance > _LEGIBLE and own.row.share > _LEGIBLE_SHARE:
                 return found
         words = [w for w in locate(self._finder, picture, region) if w.rubbish < _NO_NUMBER]
         groups = sorted(_groups(words), key=lambda group: -sum(w.box.area for w in group))
-        found += [self._grown(picture, group, region) for group in groups[:_MOST_ROWS]]
-        kept: list[DisplayRow] = []
-        for row in sorted(found, key=lambda row: -self._worth(row) * len(row.text) ** 0.5):
-            box = row.patch.word.box
-            others = (other.patch.word.box for other in kept)
-            if not any(box.overlap(b) > 0.2 * min(box.area, b.area) for b in others):
-                kept.append(row)
+        found += [self._weighed(self._grown(picture, one, region)) for one in groups[:_MOST_ROWS]]
+        kept: list[Weighed] = []
+        for one in sorted(found, key=lambda one: -one.worth):
+            box, others = one.row.patch.word.box, (other.row.patch.word.box for other in kept)
+            if not any(box.overlap(b) > _SAME * min(box.area, b.area) for b in others):
+                kept.append(one)
         return kept
+
+    def _weighed(self, row: DisplayRow) -> Weighed:
+        return Weighed(row, number_chances([row], self._manifest)[0])
 
     def _grown(self, picture: Picture, words: Sequence[Word], region: Box) -> DisplayRow:
         """The finder may have marked only a part of the row."""

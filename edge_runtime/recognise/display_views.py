@@ -1,23 +1,32 @@
 """The views of one row of a display, and what the network says along each."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
-from edge_runtime.decode.graph import Graph, Hypothesis, search
-from edge_runtime.decode.sweep import ink_weights, likely_outputs, rubbish_scores, sweep_graph
+from edge_runtime.decode.drums import PAST, SHORT, settled_graph
+from edge_runtime.decode.graph import Hypothesis, search
+from edge_runtime.decode.sweep import (
+    Column,
+    ink_weights,
+    likely_outputs,
+    rubbish_scores,
+    sweep_graph,
+)
 from edge_runtime.engines import Engine
 from edge_runtime.model.manifest import Manifest
 from edge_runtime.model.network import FIELD, STEP, positions
+from edge_runtime.recognise.interpretation import Lattice
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.display_strip import Cutout, DisplayStrip, display_strip
 from edge_runtime.vision.framing import Framing
 
-_CHARACTER = np.ones(3, np.float32)  # The positions that one character spans.
-_BEAM = 6  # Wider than for handwriting, since the marks of drums spell one value in many ways.
+_BEAM = 8  # Wider than usual, since the marks of drums spell one value in many ways.
 _MOST_ODDS = 4.0
 
 
@@ -27,11 +36,10 @@ class DisplayView(NamedTuple):
     stretch: float = 1.0
     switch: float | None = None  # The picture's x from which the digits have the other polarity.
 
-    def varied(
-        self, scale: float, down: float, stretch: float = 1, tilt: float = 0
-    ) -> "DisplayView":
-        framing = self.framing.varied(scale, down, tilt)
-        return DisplayView(framing, self.light, self.stretch * stretch, self.switch)
+    def varied(self, scale: float, down: float, stretch: float) -> "DisplayView":
+        return self._replace(
+            framing=self.framing.varied(scale, down), stretch=self.stretch * stretch
+        )
 
     def strip(self, cutout: Cutout) -> DisplayStrip:
         strip = display_strip(cutout, self.framing, self.light, self.stretch)
@@ -42,55 +50,88 @@ class DisplayView(NamedTuple):
         return strip
 
 
-@dataclass
 class Sweep:
-    """The network's outputs along one view. The strip runs on past the row's box."""
+    """The network's outputs along one view. Its strip runs on past the row's box.
 
-    view: DisplayView
-    strip: DisplayStrip
-    distances: np.ndarray
-    manifest: Manifest
-    box: Box
+    `odds` are the log odds that the box holds no number, and `worst` those of its least likely character.
+    """
 
-    def __post_init__(self) -> None:
-        zoom, self.scores = self.strip.zoom, rubbish_scores(self.distances, self._temperature)
-        self.places = self.strip.left + (FIELD / 2 + STEP * np.arange(len(self.scores))) / zoom
-        first, last = self.places.searchsorted((self.box.x, self.box.right)).tolist()
-        first = min(first, len(self.places) - 1)
-        self.inside = slice(first, max(last, first + 1))
-        self._weights = ink_weights(self.strip.pixels)[self.inside]
-        self.odds = float(self.scores[self.inside] @ self._weights / self._weights.sum())
+    def __init__(
+        self,
+        view: DisplayView,
+        strip: DisplayStrip,
+        distances: np.ndarray,
+        manifest: Manifest,
+        box: Box,
+    ) -> None:
+        self.view, self.strip, self.box = view, strip, box
+        self._distances, self._manifest = distances, manifest
+        self._start, self._step = strip.left + FIELD / 2 / strip.zoom, STEP / strip.zoom
+        first, last = (math.ceil((x - self._start) / self._step) for x in (box.x, box.right))
+        first = min(max(first, 0), len(distances) - 1)
+        self.inside = slice(first, min(max(last, first + 1), len(distances)))
+        self._scores = rubbish_scores(distances, manifest.confidence.temperature)
+        self._inks = ink_weights(strip.pixels)[self.inside].tolist()
+        scores = self._scores[self.inside].tolist()
+        self._weighted = [score * ink for score, ink in zip(scores, self._inks, strict=True)]
+        self.odds = sum(self._weighted) / sum(self._inks)
 
-    @property
-    def _temperature(self) -> float:
-        return self.manifest.confidence.temperature
-
-    @property
+    @cached_property
     def worst(self) -> float:
-        """The log odds that its least likely character is none."""
-        weighted = self.scores[self.inside] * self._weights
-        sums, inks = (np.convolve(one, _CHARACTER)[1:-1] for one in (weighted, self._weights))
-        return float((sums / inks)[inks >= 0.4 * inks.max()].max())
+        sums, inks = (
+            [a + b + c for a, b, c in zip([0, *values], values, [*values[1:], 0], strict=False)]
+            for values in (self._weighted, self._inks)
+        )
+        least = 0.4 * max(inks)
+        return max(total / ink for total, ink in zip(sums, inks, strict=True) if ink >= least)
+
+    def x_of(self, position: int) -> float:
+        """Return where a position inside the box lies in the picture."""
+        return self._start + (self.inside.start + position) * self._step
+
+    def boxes_at(self, places: list[float]) -> list[Box]:
+        """Each character gets its share of the row, since a 1 stands at the side of its cell."""
+        (middle, level, slope, height), (first, top, width, tall) = self.view.framing, self.box
+        steps = [b - a for a, b in pairwise(places)]
+        widest, end = max(0.45 * height, 0.75 * median(steps or [0])), 0.3 * height
+        halves = [min(step / 2, widest) for step in steps]
+        boxes = []
+        for x, left, right in zip(places, [end, *halves], [*halves, end], strict=False):
+            y = min(max(level + slope * (x - middle), top), top + tall - 1)
+            left, right = max(first, int(x - left)), min(first + width, int(x + right) + 1)
+            above, below = max(top, int(y - height / 2)), min(top + tall, int(y + height / 2) + 1)
+            boxes.append(Box(left, above, max(1, right - left), below - above))
+        return boxes
 
     @cached_property
-    def graph(self) -> Graph:
-        """Each arc's place is the picture's x."""
-        columns = likely_outputs(self.distances[self.inside], self._temperature)
-        places = self.places[self.inside].tolist()
-        graph = sweep_graph(columns, self.manifest.spellings)
-        return [arc._replace(place=places[arc.place]) if arc.label else arc for arc in graph]
-
-    @cached_property
-    def hypotheses(self) -> list[Hypothesis]:
-        return search(self.graph, beam=_BEAM)
+    def lattice(self) -> Lattice:
+        """It may still have the marks of drums."""
+        columns = likely_outputs(
+            self._distances[self.inside], self._manifest.confidence.temperature
+        )
+        graph = sweep_graph(
+            _without_edges(columns, len(self._manifest.spellings)), self._manifest.spellings
+        )
+        return Lattice(graph, lambda places: self.boxes_at([*map(self.x_of, places)]))
 
     @cached_property
     def digits(self) -> np.ndarray:
         """For each position where a digit or a minus begins, the log odds that it is one. Else 0."""
-        best = self.distances[:, :-1].argmin(1)
-        begins = (best < 10) | (best == self.manifest.labels.index("-"))
+        best = self._distances[:, :-1].argmin(1)
+        begins = (best < 10) | (best == self._manifest.labels.index("-"))
         begins[1:] &= best[1:] != best[:-1]
-        return np.minimum(-self.scores, _MOST_ODDS).clip(0) * begins
+        return np.minimum(-self._scores, _MOST_ODDS).clip(0) * begins
+
+
+def _without_edges(columns: list[Column], blank: int) -> list[Column]:
+    """Settle where a sure character begins and ends. That changes no text, and saves most arcs."""
+    for at in range(1, len(columns) - 1):
+        if len(column := columns[at]) == 2 and column[1][0] == blank:
+            before, after, sure = columns[at - 1], columns[at + 1], [(column[0][0], 0.0)]
+            far = after if before == sure else before if after == sure else None
+            if far and column[0][0] not in dict(far):
+                columns[at] = [(blank, 0.0)]
+    return columns
 
 
 def sweeps(
@@ -105,3 +146,21 @@ def sweeps(
         found.append(Sweep(view, strip, distances[start : start + positions(width)], manifest, box))
         start += width // STEP
     return found
+
+
+def lattices_of(views: Sequence[Sweep]) -> list[Lattice]:
+    """Where a drum may be on its way, all views make one lattice, of the counter's values."""
+    if not any(arc.label in (PAST, SHORT) for one in views for arc in one.lattice.graph):
+        return [one.lattice for one in views]
+    each = math.log(len(views))
+    texts = [
+        Hypothesis(
+            h.text,
+            h.forward + each,
+            h.viterbi,
+            [a._replace(place=one.x_of(a.place)) for a in h.path],
+        )
+        for one in views
+        for h in search(one.lattice.graph, beam=_BEAM)
+    ]
+    return [Lattice(settled_graph(texts), views[0].boxes_at)]

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from edge_runtime import data
+from edge_runtime.decode.drums import settled
 from edge_runtime.errors import Lenet5Error, UsageError
-from edge_runtime.model.folder import DEFAULT_MODEL, MANIFEST, shipped
+from edge_runtime.model.folder import DEFAULT_MODEL, DISPLAY_MODEL, MANIFEST, shipped
 from edge_runtime.model.manifest import read_manifest
 from edge_runtime.reader import Pipeline
 from edge_runtime.recognise.habits import count_habits
@@ -23,13 +24,15 @@ from training.settings import Settings
 from training.stored import open_float_model
 from training.synthesis.bank import built_in_bank
 from training.synthesis.composing import compose
+from training.synthesis.displays.strips import display_strips
 from training.synthesis.strips import Sample
 from training.synthesis.strips import strips as composed_strips
 
 _HELD_BACK = 10  # One picture in this many.
 _VIEWS = (View(), View(1.08, 0.95, slant=0.08), View(0.93, 1.08, slant=-0.08))
 _STEPS = (20, 400)  # In an epoch, at least and at most. The upper limit bounds the time.
-_PULL = 3.0  # How firmly the calibration is held to that of `camera`. Few pictures hardly move it.
+_PULL = 3.0  # How firmly the calibration is held to the shipped one. Few pictures hardly move it.
+_DISPLAY_STRENGTH = 1.0  # Of the distortions. More would move a drum off its digit.
 
 log = logging.getLogger("lenet5")
 
@@ -44,6 +47,9 @@ class FineTuning(StringRecipe):
             raise UsageError(
                 "Fine-tuning needs a line model and your pictures: --init camera --data PATH."
             )
+        if is_display := start.manifest.subject == "display":
+            self.labels, self.strength = start.manifest.labels, _DISPLAY_STRENGTH
+        self._shipped = DISPLAY_MODEL if is_display else DEFAULT_MODEL
         examples = [
             one for path in settings.data for one in examples_of(data.load(path, "train"), LABELS)
         ]
@@ -64,13 +70,13 @@ class FineTuning(StringRecipe):
         if lost := sum(not strips for strips in own):
             log.warning("Left out %d pictures, whose ink does not match their text.", lost)
         super().__init__(settings, [sample for strips in own for sample in strips], validation)
-        words = (sample.text or "" for strips in own for sample in strips[:: len(_VIEWS)])
+        words = (settled(sample.text or "") for strips in own for sample in strips[:: len(_VIEWS)])
         self._habits = count_habits(words)
-        start.copy_into(self.model, LABELS + SILENT)
+        start.copy_into(self.model, self.labels + SILENT)
         self.steps = int(np.clip(len(own) // 2, *_STEPS))
-        # Composed strips keep the model from forgetting other hands, and what is no number.
+        # Composed strips keep the model from forgetting other hands or devices, and what is no number.
         self._composed = compose(
-            composed_strips,
+            display_strips if is_display else composed_strips,
             built_in_bank(),
             min(5000, 4 * self.steps * settings.epochs),
             settings.seed,
@@ -87,9 +93,10 @@ class FineTuning(StringRecipe):
     def finish(self) -> Outcome:
         rng, engine = np.random.default_rng(0), FloatEngine(self.model)
         outcome = self.outcome([sample for _ in range(4) for sample in self.draw(rng)])
-        usual = read_manifest(shipped(DEFAULT_MODEL) / MANIFEST).confidence
+        usual = read_manifest(shipped(self._shipped) / MANIFEST).confidence
         raw = replace(usual, calibration=(1.0, 0.0))
-        manifest = replace(outcome.manifest, confidence=raw, habits=self._habits)
+        subject = self._start.manifest.subject
+        manifest = replace(outcome.manifest, confidence=raw, habits=self._habits, subject=subject)
         first = [r for r in _results(Pipeline(engine, manifest), self._held) if r.label and r.best]
         shares = [(log_odds(result.confidence), 1) for result in first]
         fitted = logistic_fit(shares, [r.right for r in first], usual.calibration, _PULL)

@@ -104,7 +104,8 @@ def display_strips(bank: Bank, rng: np.random.Generator) -> Iterator[Sample]:
     cutout = Cutout(crop.picture, Box(0, 0, *crop.picture.shape[::-1]))
     scale, down, tilt = rng.normal(0, 1, 3).clip(-2, 2).tolist()
     tilt *= 0.07 * min(0.5, crop.framing.height / cutout.box.width)
-    near = crop.framing.varied(np.exp(0.02 + 0.08 * scale), 0.04 * down, tilt)
+    near = crop.framing.varied(np.exp(0.02 + 0.08 * scale), 0.04 * down)
+    near = near._replace(slope=near.slope + tilt)
     strip = display_strip(cutout, near, crop.light, float(np.exp(rng.normal(0, 0.12))))
     if crop.text is None:
         yield Sample(strip.pixels if crop.flaw is None else _about(strip, crop.flaw, 48), None)
