@@ -20,7 +20,8 @@ _SIDE, _REACH = 32, 8  # Of a landmark, and how far from its place it is looked 
 _TILES = 80  # The reference is parted into about so many, and each gives its best landmark.
 _FAINTEST = 0.03  # Of a landmark's corner, beside that of a strong one.
 _ALIKE = 0.5  # The correlation from which a landmark is found.
-_STRAY = 3.0  # A landmark may lie this far from where the others put it, as on a curled page.
+_STRAY = 3.0  # Landmarks that agree within this distance fix the place.
+_CURL = 5.0  # The others may lie this far from where those put them, as on a curled page.
 _STILL = 0.4  # A camera that moved less has not moved.
 _LEAST_LANDMARKS = 6
 _LEAST_FIT, _GOOD_FIT = 0.35, 0.7  # Shares of the landmarks. A lamp's glare and shade hide many.
@@ -118,7 +119,8 @@ class Reference:
         matrix = near.matrix
         if np.quantile(np.hypot(*(_mapped(here, step) - here).T), 0.9) > _STILL:
             matrix = matrix @ _scale(1 / self._zoom) @ step @ _scale(self._zoom)
-        fit = float(agree.sum()) / max(len(in_sight), len(self._landmarks) / 2)
+        found = int((np.hypot(*(_mapped(here, step) - there).T) < _CURL).sum())
+        fit = found / max(len(in_sight), len(self._landmarks) / 2)
         placement = Placement(matrix, near.shape, picture.shape, fit)
         return placement if _is_a_view(matrix, near.shape) else None
 

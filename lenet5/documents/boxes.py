@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
+from statistics import median_low
 
 import numpy as np
 
@@ -13,12 +14,12 @@ from edge_runtime.engines import Engine
 from edge_runtime.model.manifest import Manifest
 from edge_runtime.reader import Pipeline
 from edge_runtime.recognise.weighing import chance
-from lenet5.documents.characters import Texts, characters_of
+from lenet5.documents.characters import FILLER, Texts, characters_of
 from lenet5.documents.marks import Mark, is_speck
-from lenet5.documents.printing import PITCH
+from lenet5.documents.rules import PITCH
 
 _MISFIT = 0.05  # Of a text that does not fit the pattern.
-_SMALL = 0.42  # Beside the tallest mark, a lower one may be a point or a dash.
+_SMALL = 0.42  # Beside a character's usual height, a lower one may be a point or a dash.
 _PALE = 0.36  # Beside the darkest mark, one this pale is as likely the paper's as the writer's.
 _PENCIL = 130  # The least level that the darkest is taken to have.
 _KEPT = 24  # Texts.
@@ -28,20 +29,20 @@ def read_boxes(
     pipeline: Pipeline, glyphs: tuple[Engine, Manifest], ink: np.ndarray, marks: Sequence[Mark]
 ) -> Texts:
     """Return the likely texts of the marks in a row of boxes, the likeliest first."""
-    tallest = max([0.3 * PITCH, *(mark.box.height for mark in marks)])
+    heights = [mark.box.height for mark in marks if mark.box.height > 0.2 * PITCH]
+    usual = median_low(heights or [0.3 * PITCH])
     darkest = max([_PENCIL, *(mark.darkness for mark in marks)])
     texts = {"": 1.0}
     for mark in marks:
-        if mark.box.height < _SMALL * tallest and _is_sign(mark):
-            own = _sign(mark, marks)
-        else:
-            own = characters_of(pipeline, glyphs, ink, mark)
+        is_sign = _is_sign(mark, usual)
+        own = _sign(mark, marks) if is_sign else characters_of(pipeline, glyphs, ink, mark)
         written = chance(12 * math.log(mark.darkness / darkest / _PALE))
         own = {text: written * share for text, share in own.items()}
         own[""] = own.get("", 0) + 1 - written
         texts = _likeliest(
             [(a + b, p * q) for (a, p), (b, q) in product(texts.items(), own.items())]
         )
+    texts = _without_fillers(texts)
     grammar = pipeline.grammar
     signed = (pipeline.numbers.min or 0) < 0 or bool(
         grammar and "-" in re.sub(r"\d-\d", "", grammar.pattern)
@@ -52,8 +53,11 @@ def read_boxes(
     return _fitted(texts, grammar) if grammar else texts
 
 
-def _is_sign(mark: Mark) -> bool:
-    return mark.box.height < 0.2 * PITCH or mark.box.width > 1.8 * mark.box.height
+def _is_sign(mark: Mark, usual: float) -> bool:
+    width, height = mark.box[2:]
+    if height < _SMALL * usual:
+        return height < 0.2 * PITCH or width > 1.8 * height
+    return height < 0.25 * PITCH and width > 2.5 * height
 
 
 def _sign(mark: Mark, marks: Sequence[Mark]) -> Texts:
@@ -62,10 +66,17 @@ def _sign(mark: Mark, marks: Sequence[Mark]) -> Texts:
     beside = min(others, key=lambda box: abs(box.x - mark.box.x), default=None)
     down = (mark.box.centre[1] - beside.y) / beside.height if beside else 0.5
     if mark.box.width > max(2 * mark.box.height, 0.15 * PITCH):
-        return {"-": 0.95 if down > 0.25 else 0.3}
+        return {"-": 0.99 if down > 0.2 else 0.4}
     if down > 0.6:
         return {"": 0.7, ".": 0.3} if is_speck(mark) else {".": 0.85, "": 0.1}
     return {"": 0.99 if is_speck(mark) else 0.6}
+
+
+def _without_fillers(texts: Texts) -> Texts:
+    """They stand before or after a number. Between its digits, one is more likely a digit too."""
+    weights = {text: _MISFIT if FILLER in text.strip(FILLER + ".-") else 1 for text in texts}
+    total = 1 - sum(share * (1 - weights[text]) for text, share in texts.items())
+    return _likeliest([(t.replace(FILLER, ""), p * weights[t] / total) for t, p in texts.items()])
 
 
 def _meant(text: str, signed: bool) -> list[tuple[str, float]]:

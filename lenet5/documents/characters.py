@@ -22,12 +22,14 @@ from edge_runtime.vision.patch import Patch, cut_patch
 from edge_runtime.vision.pictures import Picture
 from edge_runtime.vision.words import Mask, Word
 from lenet5.documents.marks import Mark
-from lenet5.documents.printing import PITCH
+from lenet5.documents.rules import PITCH
 
 GLYPH_MODEL = "modern"
+FILLER = "X"
 _MISCOUNT = 0.1  # The prior of each character too many or too few for a mark's boxes.
 _LEAST_SHARE = 0.004  # That either model leaves each digit, so that neither has a veto.
 _OPINION = 0.65  # The power of each model's shares. They err alike, so their product is too sure.
+_AGREED = 2.0  # Log odds for a digit, if both models see the same one.
 _NOTCH = 0.15  # The depth between two arms of a cross, over its size.
 # By a mark's notches, of which an X has four and a looped one three: what is added to the log odds
 # that it is no digit, and the chance that it then is a filler and not a digit that went wrong.
@@ -40,20 +42,23 @@ Texts = dict[str, float]  # With their chances. What these leave is for texts th
 def characters_of(
     pipeline: Pipeline, glyphs: tuple[Engine, Manifest], ink: np.ndarray, mark: Mark
 ) -> Texts:
-    """A filler is the empty text."""
+    """Return what the mark may say, with FILLER for each X."""
     patch = _patch(ink, mark)
     (word,) = pipeline.recogniser.interpret([patch])
     texts = _spelt(word, mark, pipeline.manifest)
+    agreement = 0.0
     if len(mark.boxes) == 1:
         engine, manifest = glyphs
         distances = engine.run(centre_glyph(patch.ink)[None])[0, 0]
         shares = class_shares(distances, manifest.confidence).tolist()
-        texts |= _agreed(texts, dict(zip(manifest.labels, shares, strict=True)))
+        second = dict(zip(manifest.labels, shares, strict=True))
+        agreement = sum(share * texts.get(digit, 0) for digit, share in second.items())
+        texts |= _agreed(texts, second)
     lone = len(mark.boxes) == 1 and mark.box.width < 2 * mark.box.height
     leaning, filler = _BY_NOTCHES.get(min(4, _notches(mark)) * lone, _NO_CROSS)
-    no_digit = chance(1.5 * (word.odds + leaning))
+    no_digit = chance(1.5 * (word.odds + leaning - _AGREED * agreement))
     texts = {text: share * (1 - no_digit) for text, share in texts.items()}
-    return texts | {"": texts.get("", 0) + no_digit * filler}
+    return texts | {FILLER: texts.get(FILLER, 0) + no_digit * filler}
 
 
 def _patch(ink: np.ndarray, mark: Mark) -> Patch:
@@ -74,7 +79,7 @@ def _spelt(word: Interpretation, mark: Mark, manifest: Manifest) -> Texts:
             count = len(re.sub("[.:]", "", hypothesis.text))
             crowded = count > 1 and mark.box.width < 0.5 * count * mark.box.height
             wrong = abs(count - len(mark.boxes)) + crowded + hypothesis.text.startswith(".")
-            text = hypothesis.text.replace(GAP, "")
+            text = hypothesis.text.replace(GAP, FILLER) or FILLER
             shares["1" if text == "/" else text] += share * _MISCOUNT**wrong
             total += share * (_MISCOUNT**wrong - 1)
     if not shares:

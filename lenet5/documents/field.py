@@ -17,7 +17,8 @@ from lenet5.documents.aligned import Aligned
 from lenet5.documents.boxes import read_boxes
 from lenet5.documents.cell import Cell
 from lenet5.documents.marks import gathered, is_speck, marks_in
-from lenet5.documents.printing import PITCH, Cutout, Print
+from lenet5.documents.printing import Cutout, Print
+from lenet5.documents.rules import PITCH
 
 _MARGIN, _BESIDE = 30, 90  # Pixels around a cut-out, and at its sides where a number may run on.
 _LONGEST = 1900  # Pixels for a page's longer side that show all writing on it well.
@@ -50,9 +51,13 @@ class Field:
         self._print = Print(grey, self._region, boxes)
         cutout = self._print.cutout(grey)
         lines = [] if boxes else self._reading(_on_paper(cutout, cutout.ink)).lines
-        digits = [self._region] if boxes else [d.box for line in lines for d in line.digits]
-        self._digits = self._print.marks_in(digits, pale=not boxes)
+        # The marks that may be writing. In boxes, pale ones are hints, such as D D M M.
+        self._digits = self._print.marks_in([d.box for line in lines for d in line.digits])
+        self._digits &= ~self._print.dots
+        if boxes:
+            self._digits = self._print.marks_in([self._region]) & self._print.dark
         self.reference_text = " ".join(line.best for line in lines)
+        self.has_filled_boxes = bool(boxes and self._print.tall.any())
 
     def cut(self, page: Aligned) -> Cutout:
         grey = self._grey(page)
@@ -61,16 +66,22 @@ class Field:
         moved = cv2.warpAffine(grey, back, grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
         return self._print.cutout(moved)
 
-    def read(self, cutout: Cutout, box: Box, blank: bool) -> Cell:
-        """`blank` says that nothing is written on the reference. The cell has no number yet."""
-        erased = cutout.repeated if blank else cutout.alone
-        # A digit that is printed in a box, as the 20 of a year may be, belongs to the number.
-        ink = self._print.without(
-            cutout, erased & ~self._digits if self._boxes or not blank else erased
-        )
+    def read(self, cutout: Cutout, box: Box, blank: bool, copy: bool) -> Cell:
+        """The reference is `blank`, or the page is a `copy` of a filled one, or neither.
+
+        The cell has no number yet.
+        """
+        erased, unclear = cutout.repeated if blank else cutout.alone, False
+        if (
+            self._boxes or copy
+        ):  # A digit that is printed in a box, as the 20 of a year may be, counts.
+            erased = erased & ~self._digits
+        elif not blank:
+            erased, unclear = self._on_filled(cutout)
+        ink = self._print.without(cutout, erased)
         marks, grey = marks_in(ink, self._region), _on_paper(cutout, ink)
         if self._boxes:
-            marks = gathered(marks, ink, self._print.edges)
+            marks = gathered(marks, ink, self._print.rules.edges)
             texts = read_boxes(self._pipeline, self._glyphs, ink, marks)
             best, confidence = next(iter(texts.items()), ("", 0.0))
             cell = Cell(best, best, confidence, box, None, tuple(texts.items()))
@@ -78,7 +89,27 @@ class Field:
             inked = any(not is_speck(mark) and mark.darkness > _LEAST_INK for mark in marks)
             cell = Cell.of(self._reading(grey) if marks else Reading([]), box, inked)
         cell = replace(cell, ink=grey[self._region.grown(PITCH / 6, PITCH / 6, ink.shape).slices])
-        return cell.doubted() if cutout.covered else cell
+        return cell.doubted() if cutout.covered or unclear else cell
+
+    def _on_filled(self, cutout: Cutout) -> tuple[np.ndarray, bool]:
+        """Return which marks of a filled reference are print, and whether that is in doubt.
+
+        Two hands may write one digit alike, but only a press or a stamp repeats several. Those are
+        print if other writing stands apart from them, as in `17 / 20`.
+        """
+        same = cutout.alone & self._digits
+        if (same & self._print.tall).sum() < 2:
+            return cutout.alone & ~self._digits, False
+        whole = Box.around(box for box, own in zip(self._print.boxes, same, strict=True) if own)
+        near = whole.grown(whole.height / 2, 0, cutout.ink.shape)
+        others = [
+            m
+            for m in marks_in(self._print.without(cutout, cutout.alone), self._region)
+            if not is_speck(m)
+        ]
+        if (others or cutout.lacks_writing) and not any(near.overlap(m.box) for m in others):
+            return cutout.alone, False
+        return cutout.alone & ~self._digits, True
 
     def _grey(self, page: Aligned) -> np.ndarray:
         grey = page.grey(self._area, self._zoom)
@@ -89,19 +120,20 @@ class Field:
 
 
 def read_fields(fields: Mapping[str, Field], page: Aligned) -> dict[str, Cell]:
-    """The reference is blank if the page has all that it has, and more."""
+    """Only a page can tell whether the numbers in the reference are print or writing."""
     cutouts = {name: field.cut(page) for name, field in fields.items()}
     lacks = any(cutout.lacks_writing for cutout in cutouts.values())
     adds = any(cutout.adds_writing for cutout in cutouts.values())
-    # A page that is just like the reference is a filled one itself, or else an unused form, whose
-    # numbers are print. Few of those differ.
+    # Printed numbers are few, or all alike.
     numbers = {field.reference_text for field in fields.values()} - {""}
-    may_be_unused = not (adds or lacks) and 2 * len(numbers) <= len(fields)
-    cells = {}
+    looks_filled = 2 * (len(numbers) + sum(f.has_filled_boxes for f in fields.values())) > len(
+        fields
+    )
+    blank, copy, cells = adds and not (lacks or looks_filled), not (adds or lacks), {}
     for name, field in fields.items():
-        cell = field.read(cutouts[name], page.box(field.roi), blank=adds and not lacks)
-        unclear = not page.shows(field.roi) or (may_be_unused and field.reference_text)
-        cells[name] = cell.doubted() if unclear else cell
+        cell = field.read(cutouts[name], page.box(field.roi), blank, copy)
+        may_be_print = copy and field.reference_text and not looks_filled
+        cells[name] = cell.doubted() if may_be_print or not page.shows(field.roi) else cell
     return cells
 
 

@@ -26,7 +26,7 @@ from lenet5.watch.framing import turned, turned_size
 from lenet5.watch.placing import Placer
 
 VALUE = "value"  # Stands for the name of a region that has none.
-_SAME_FORM = 0.6  # The share of a form's landmarks that a page of it shows.
+_SAME_FORM = 0.75  # The share of a form's landmarks that a page of it shows.
 _OPTIONS = ("pattern", "digits", "min_confidence", "decimals", "min", "max")
 
 
@@ -55,7 +55,7 @@ class FormReader:
         if layout.reference:
             grey = Picture(layout.reference).decode(1)
             rois = self._rois(grey.shape)
-            self._reference = Reference(grey, [rois[n] for n in self.names if self._regions[n].roi])
+            self._reference = Reference(grey, [rois[n] for n in rois if self._regions[n].roi])
             self._fields = self._fields_on(grey, filter(self._is_written, self.names))
 
     def __reduce__(self) -> tuple:
@@ -106,9 +106,15 @@ class FormReader:
         if not self._reference:
             return None
         placement = self._reference.find(picture.decode(1))
+        other = f"It does not match the reference {self.layout.reference}."
+        if not placement:
+            raise _other_page(picture, other)
         # A meter shares less with its reference than a page does, since its light changes.
-        if not placement or (self._fields and placement.fit < _SAME_FORM):
-            raise _other_page(picture, f"It does not match the reference {self.layout.reference}.")
+        if self._fields and placement.fit < _SAME_FORM:
+            raise OtherPageError(
+                f"{other} It shows only {placement.fit:.0%} of that. If it is the same form, lay "
+                "it flat, and take a blank copy as the reference."
+            )
         return placement
 
     def _cells(self, page: Aligned, rois: Mapping[str, Box]) -> dict[str, Cell]:

@@ -8,12 +8,13 @@ import cv2
 import numpy as np
 
 from edge_runtime.vision.box import Box
-from lenet5.documents.printing import PITCH
+from lenet5.documents.rules import PITCH
 
 _FAINTEST = 30  # Levels of ink. A watermark's edges reach about this.
 _STROKE = 0.3  # A stroke ends at this share of the region's darkest ink.
 _SPECK = 0.1 * PITCH  # A mark that is shorter is no stroke.
 _JOINED = 5  # Pixels of a gap where the pen skipped.
+_APART = 0.15 * PITCH
 _OVER_EDGE = 0.3  # The share of a mark that may lie in the next box.
 
 
@@ -50,6 +51,8 @@ def gathered(marks: Sequence[Mark], ink: np.ndarray, edges: Sequence[float]) -> 
         # A loose stroke, such as the top of a 5, goes with its character into that one's box.
         near = (other for other in large if _gap(mark.box, other.box) < 0.08 * PITCH)
         owner = mark if any(mark is other for other in large) else next(near, mark)
+        if owner is mark and _is_stray(mark, large):
+            continue
         columns = np.nonzero(owner.mask)[1]
         first, last = (
             bisect(edges[1:-1], x) for x in np.quantile(columns, (_OVER_EDGE, 1 - _OVER_EDGE))
@@ -60,6 +63,13 @@ def gathered(marks: Sequence[Mark], ink: np.ndarray, edges: Sequence[float]) -> 
             mask, groups = mask | other[1], [g for g in groups if g is not other]
         groups.append((span, mask))
     return [_mark(mask, ink, span) for span, mask in sorted(groups, key=lambda g: g[0].start)]
+
+
+def _is_stray(mark: Mark, large: Sequence[Mark]) -> bool:
+    """A bit of ink far over or under a character is no part of it."""
+    own = mark.box
+    stacked = [m.box for m in large if m.box.x - _APART < own.centre[0] < m.box.right + _APART]
+    return bool(stacked) and all(max(own.y - b.bottom, b.y - own.bottom) > _APART for b in stacked)
 
 
 def _gap(a: Box, b: Box) -> float:
