@@ -102,7 +102,7 @@ def score(trial: Trial, failures: bool, peer: Peer | None) -> None:
         print("   ", *(failure[key] or '""' for key in ("source", "label", "best", "text")))
 
 
-def memory(folder: Path, scratch: Path, count: int) -> None:
+def memory(folder: Path, scratch: Path, count: int, jobs: int | None) -> None:
     """Give the peak of the largest process, for a PDF of `count` scans and one of a tenth as many."""
     scans = sorted((folder / "forms/tally").iterdir())
     for pages in (count // 10, count):
@@ -115,7 +115,13 @@ def memory(folder: Path, scratch: Path, count: int) -> None:
             page.gen_content()
         document.save(scratch / "pile.pdf")
         document.close()
-        options = ["--config", folder / "forms/tally.toml", "--out", scratch / "pile.xlsx"]
+        options: list[object] = [
+            "--config",
+            folder / "forms/tally.toml",
+            "--out",
+            scratch / "pile.xlsx",
+        ]
+        options += ["--jobs", jobs] if jobs else []
         # A process begins with the peak of the one that started it, so a small one does that.
         command = [
             sys.executable,
@@ -153,6 +159,7 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--rapidocr", metavar="PYTHON")
     parser.add_argument("--pages", type=int, help="Measure the memory for a PDF of this many.")
+    parser.add_argument("--jobs", type=int, help="The processes that read that PDF.")
     parser.add_argument("--sets", nargs="*", choices=sets, default=list(sets))
     parser.add_argument("--failures", action="store_true")
     options = parser.parse_args(arguments)
@@ -166,7 +173,7 @@ def main(arguments: Sequence[str]) -> None:
             for number, trial in enumerate(sets[name](options.data, Path(scratch))):
                 score(trial, options.failures, peer if (name, number) == ("real", 0) else None)
         if options.pages:
-            memory(options.data, Path(scratch), options.pages)
+            memory(options.data, Path(scratch), options.pages, options.jobs)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from PIL import Image
 from edge_runtime.vision.bands import stated_orientation
 
 # Measured. These libraries decode into whole pictures of their own, which Pillow then copies.
-_MEASURED = {"WEBP": 16.5, "HEIF": 10.5}
+_MEASURED = {"WEBP": 16.5, "HEIF": 10.5, "AVIF": 11.5}
 _BITS, _SAMPLES, _ROWS_A_STRIP, _STRIP_BYTES, _TILE_BYTES = 258, 277, 278, 279, 325  # TIFF's tags.
 
 

@@ -1,7 +1,7 @@
 """The work on one page of a pile, in the form in which another process can do it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import cv2
@@ -10,7 +10,7 @@ import numpy as np
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.vision.pictures import Picture
 from lenet5 import drawing
-from lenet5.documents.form import FormReader
+from lenet5.documents.form import VALUE, FormReader
 from lenet5.documents.page import Page
 from lenet5.documents.pile import Leaf
 
@@ -40,6 +40,14 @@ class PageJob:
         return Outcome(page.without_pictures(), None, annotated, {k: png(p) for k, p in stages})
 
     def _annotated(self, leaf: Leaf, picture: Picture, page: Page) -> np.ndarray:
+        if page.placement and page.regions and not page.tables:  # A form is best seen upright.
+            aligned = page.placement.warp(self.reader.upright(picture).decode(1))
+            rois = {region.name or VALUE: region.roi for region in self.reader.layout.regions}
+            cells = [
+                replace(c, box=rois.get(name) or Picture(aligned).box)
+                for name, c in page.regions.items()
+            ]
+            return drawing.annotated(aligned, [], cells)
         in_colour = leaf.frame == 0 and not self.reader.layout.rotate
         source = Path(leaf.source) if in_colour else self.reader.upright(picture).decode(1)
         if self.reader.is_free:

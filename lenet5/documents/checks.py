@@ -12,7 +12,7 @@ from edge_runtime.errors import UsageError
 
 MOST_TERMS = 200
 _ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
-_SIGNS = {ast.USub: operator.neg, ast.UAdd: operator.pos}
+_SIGNS: dict[type, Callable] = {ast.USub: operator.neg, ast.UAdd: operator.pos}
 _COMPARISONS = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,

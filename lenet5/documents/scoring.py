@@ -47,8 +47,8 @@ def table_pairs(grid: Grid, table: Table | None) -> list[Pair]:
     """Cells that were read outside the labelled grid are taken to be empty."""
     return [
         (f"row {y}, column {x}", label, cell)
-        for y, rows in enumerate(zip_longest(grid, table.rows if table else [], fillvalue=[]), 1)
-        for x, (label, cell) in enumerate(zip_longest(*rows), 1)
+        for y, rows in enumerate(zip_longest(grid, table.rows if table else []), 1)
+        for x, (label, cell) in enumerate(zip_longest(*(row or () for row in rows)), 1)
     ]
 
 

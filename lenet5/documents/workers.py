@@ -18,7 +18,8 @@ from edge_runtime.errors import Lenet5Error
 _WORTH_IT = 1.5  # Seconds of work from which it pays to start processes.
 _AHEAD = 3  # Results for each process that may wait to be taken. It bounds the memory.
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 _job: Any = None  # A worker's own copy.
 
 
