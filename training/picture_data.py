@@ -14,7 +14,7 @@ from edge_runtime.model.manifest import UNSURE, Preparation
 from edge_runtime.vision.preparation import levelled
 
 NO_CLASS = -1
-_HELD_BACK = (0.08, 0.25)  # Least and most share of a class.
+_HELD_BACK = (0.08, 0.26)  # Least and most share of a class.
 _FEWEST = 4  # Pictures that a class needs to spare one.
 
 
@@ -37,12 +37,12 @@ class PictureSet:
         for number in range(len(self.labels)):
             rows = np.flatnonzero(self.classes == number)
             if len(rows) >= _FEWEST:
-                held[self._last_things(rows)] = True
+                held[self._some_things(rows)] = True
         return held
 
-    def _last_things(self, rows: np.ndarray) -> np.ndarray:
-        """Take the last groups. Without any, frames of one thing are likely to be neighbours, so
-        take the last pictures, from where two neighbours are least alike."""
+    def _some_things(self, rows: np.ndarray) -> np.ndarray:
+        """Take whole groups. Without any, frames of one thing are likely to be neighbours, so take
+        one stretch from the middle, and cut where two neighbours are least alike."""
         least, most = (max(1, round(share * len(rows))) for share in _HELD_BACK)
         groups = self.groups[rows]
         if all(groups) and len(set(groups)) > 1:
@@ -50,12 +50,13 @@ class PictureSet:
             chosen = groups >= first if first > min(groups) else groups > first
             if chosen.mean() <= 0.5:
                 return rows[chosen]
-        tail = self.thumbnails[rows[-most - 1 :]]
         # A frame's light and its detail both change little from the one before.
-        views = (tail, levelled(tail, Preparation()))
-        steps = [np.abs(np.diff(v.astype(np.float32), axis=0)).mean((1, 2)) + 1e-3 for v in views]
-        jumps = (steps[0] * steps[1])[: most - least + 1]
-        return rows[int(jumps.argmax()) - most :]
+        views = (self.thumbnails[rows], levelled(self.thumbnails[rows], Preparation()))
+        steps = [np.abs(np.diff(v.astype(np.int16), axis=0)).mean((1, 2)) for v in views]
+        jumps = np.append(0, steps[0] * steps[1])  # Into each picture.
+        start = len(rows) // 3 + int(jumps[len(rows) // 3 :][: most + 1].argmax())
+        end = start + least + int(jumps[start + least :][: most - least + 1].argmax())
+        return rows[start:end]
 
 
 def load_pictures(paths: Sequence[str]) -> PictureSet:

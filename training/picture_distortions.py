@@ -15,6 +15,7 @@ DISTORTIONS = (*USUAL, "mirror", "flip", "rotate")  # The last three change an a
 _MIDDLE = (FIELD - 1) / 2
 _X = np.arange(FIELD, dtype=np.float32) - np.float32(_MIDDLE)
 _Y = _X[:, None]
+_DARK = 16  # Grey levels added before a logarithm.
 _BLURRED, _COVERED = 0.2, 0.25  # Shares of the pictures.
 
 
@@ -46,6 +47,8 @@ def distorted(
     x = (_X + draw("tilt", 0.1) * _Y) * (size * squeeze * side("mirror"))
     y = _Y * (size / squeeze * side("flip"))
     x, y = np.cos(turn) * x - np.sin(turn) * y, np.sin(turn) * x + np.cos(turn) * y
+    bend = draw("tilt", 0.6)
+    x, y = (axis + bend * smooth_noise(rng, thumbnails.shape, 10) for axis in (x, y))
     grey = _sampled(thumbnails, x + draw("shift", 2.5), y + draw("shift", 2.5))
     if "blur" in kinds:
         for i in np.flatnonzero(rng.random(count) < _BLURRED * strength):
@@ -56,6 +59,7 @@ def distorted(
             (top, left), (height, width) = rng.integers(0, FIELD - 3, 2), rng.integers(2, 10, 2)
             grey[i, top : top + height, left : left + width] = rng.choice(grey[i].ravel())
     if "light" in kinds:
+        grey = _with_shadows(grey.clip(0), np.maximum(draw("light", 0.2), 0))
         shade = draw("light", 0.25) + draw("light", 0.2) * smooth_noise(rng, grey.shape, 8)
         grey = 255 * (grey.clip(0.1, 255) / 255) ** np.exp(draw("light", 0.25)) * np.exp(shade)
         grain = np.abs(draw("light", 0.1)) * grey.std((1, 2), keepdims=True) + np.abs(
@@ -63,6 +67,12 @@ def distorted(
         )
         grey += grain * rng.standard_normal(grey.shape, np.float32)
     return grey.clip(0, 255)
+
+
+def _with_shadows(grey: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    """Let each picture's neighbour in the batch fall on it faintly, as shadows and reflections do."""
+    other = np.log(np.roll(grey, 1, 0) + _DARK)
+    return (grey + _DARK) * np.exp(depth * (other - other.mean((1, 2), keepdims=True))) - _DARK
 
 
 def _sampled(thumbnails: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:

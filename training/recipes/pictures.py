@@ -28,11 +28,15 @@ from training.soap import Soap, scheduled
 from training.stored import open_float_model
 
 BATCH, STRANGERS = 116, 12  # Pictures of a class, and of none, in one step.
-RATE = 8e-3
+RATE = 1e-2
 _ADAPTING = 0.4  # Share of that rate with `--init`, and in the second round.
 _FIRST_ROUND = 0.6  # Share of the epochs.
 _STEPS = (40, 300)  # In an epoch: two passes, within these. So a run takes 1 to 7 minutes.
-_FADE = ((0.6, 1.0), (1.0, 0.5))  # A round's progress, and the distortions' strength.
+# Distortions grow until this share of the distorted pictures is missed. So easy data, which the
+# network would learn by heart, gets strong ones, and data that is hard already gets weak ones.
+_MISSED = 0.06
+_STRENGTHS, _STRENGTH_STEP = (0.25, 1.5), 0.01
+_FADE = ((0.7, 1.0), (1.0, 0.5))  # A round's progress, and the share of that strength in use.
 _RUBBISH_PICTURES = 12_000
 _MEASURED, _CALIBRATION = 1000, 2000  # Training pictures.
 _FEW = 10  # Pictures of a class.
@@ -71,7 +75,8 @@ class Pictures:
         # The held-back pictures' distances, from before they were trained on.
         self._unseen = tf.Variable(tf.zeros((len(self._held), len(data.labels))))
         self._holding = True
-        self.state = [*self._optimiser.variables, self._unseen]
+        self._missed, self._strength = tf.Variable(0.0), tf.Variable(1.0)
+        self.state = [*self._optimiser.variables, self._unseen, self._strength]
 
     def _start_from(self, name: str) -> None:
         start = open_float_model(name)
@@ -83,6 +88,8 @@ class Pictures:
 
     def _loss(self, inputs: Any, targets: Any) -> Any:
         found = self.model(inputs)[:, 0, 0]
+        wrong = tf.argmin(found[:BATCH], 1) != tf.argmax(targets[:BATCH], 1)
+        self._missed.assign(tf.reduce_mean(tf.cast(wrong, tf.float32)))
         if self.settings.loss == "mse":
             return losses.mse_loss(found, targets)
         each = losses.picture_losses(
@@ -104,11 +111,16 @@ class Pictures:
         for step, chosen in enumerate(order):
             progress = (done + step / self.steps) / epochs
             pictures = np.concatenate([self.data.thumbnails[chosen], self._rubbish(rng)])
-            grey = distorted(pictures, rng, self._kinds, float(np.interp(progress, *_FADE)))
+            strength, fade = float(self._strength), float(np.interp(progress, *_FADE))
+            grey = distorted(pictures, rng, self._kinds, strength * fade)
             targets = np.zeros((len(pictures), len(self.data.labels)), np.float32)
             targets[np.arange(BATCH), self.data.classes[chosen]] = 1
             inputs = normalise(levelled(grey, self.preparation))
-            yield self._optimiser.step(scheduled(peak, progress), inputs, targets)
+            loss = self._optimiser.step(scheduled(peak, progress), inputs, targets)
+            if fade == 1:
+                change = _STRENGTH_STEP * max(-1, 1 - float(self._missed) / _MISSED)
+                self._strength.assign(np.clip(strength + change, *_STRENGTHS))
+            yield loss
 
     def _rubbish(self, rng: np.random.Generator) -> np.ndarray:
         """The user's own pictures of no class come on top of the made-up ones."""
