@@ -21,7 +21,8 @@ from lenet5.documents.rules import PITCH
 _MISFIT = 0.05  # Of a text that does not fit the pattern.
 _SMALL = 0.42  # Beside a character's usual height, a lower one may be a point or a dash.
 _PALE = 0.36  # Beside the darkest mark, one this pale is as likely the paper's as the writer's.
-_PENCIL = 130  # The least level that the darkest is taken to have.
+_LEGIBLE = 3  # Log odds that a pale mark is the writer's, if it is clearly a digit.
+_PENCIL = 110  # The least level that the darkest is taken to have.
 _KEPT = 24  # Texts.
 
 
@@ -36,7 +37,8 @@ def read_boxes(
     for mark in marks:
         is_sign = _is_sign(mark, usual)
         own = _sign(mark, marks) if is_sign else characters_of(pipeline, glyphs, ink, mark)
-        written = chance(12 * math.log(mark.darkness / darkest / _PALE))
+        digit = 0 if is_sign else max((p for t, p in own.items() if t.isdigit()), default=0)
+        written = chance(12 * math.log(mark.darkness / darkest / _PALE) + _LEGIBLE * digit)
         own = {text: written * share for text, share in own.items()}
         own[""] = own.get("", 0) + 1 - written
         texts = _likeliest(

@@ -97,11 +97,13 @@ class Field:
         Two hands may write one digit alike, but only a press or a stamp repeats several. Those are
         print if other writing stands apart from them, as in `17 / 20`.
         """
-        same = cutout.alone & self._digits
-        if (same & self._print.tall).sum() < 2:
+        same = np.flatnonzero(cutout.alone & self._digits & self._print.tall)
+        if not len(same):
             return cutout.alone & ~self._digits, False
-        whole = Box.around(box for box, own in zip(self._print.boxes, same, strict=True) if own)
+        whole = Box.around(self._print.boxes[mark] for mark in same)
         near = whole.grown(whole.height / 2, 0, cutout.ink.shape)
+        if (cutout.alone & self._print.tall & self._print.marks_in([near])).sum() < 2:
+            return cutout.alone & ~self._digits, False
         others = [
             m
             for m in marks_in(self._print.without(cutout, cutout.alone), self._region)

@@ -4,6 +4,7 @@ Lengths are in the pixels of a cut-out.
 """
 
 from dataclasses import dataclass
+from itertools import takewhile
 
 import cv2
 import numpy as np
@@ -26,7 +27,8 @@ class Rules:
         """Return a page's ink without its rules. Strokes that cross or follow them stay."""
         level, level_mass = _seen(ink, self.level)
         upright, upright_mass = (one.T for one in _seen(ink.T, self.upright.T))
-        usual = float(np.median(np.r_[level_mass[level], upright_mass[upright], 0]))
+        masses = np.r_[level_mass[level], upright_mass[upright], DARK]
+        usual = float(np.median(masses[masses >= DARK]))  # A scan may have lost much of them.
         rest = np.where(level | upright, 0, ink).astype(np.uint8)
         crossing = np.where(level, bridged(rest), np.where(upright, bridged(rest.T).T, 0))
         written = (
@@ -52,13 +54,18 @@ def rules_in(ink: np.ndarray, solid: np.ndarray, region: Box, boxes: int | None)
         return Rules(level, upright, nominal.tolist())
     rows, edges = region.slices[0], []
     strength = np.quantile(ink[rows], 0.3, axis=0) + 255 * upright[rows].mean(0)
+    ruled = set(np.flatnonzero((ink[rows] > FAINT / 3).mean(0) > 0.7).tolist())
     for at, x in enumerate(nominal):
         left = max(0, round(x - 0.25 * pitch))
         near = strength[left : round(x + 0.25 * pitch)]
         edges.append(edge := left + int(near.argmax()) if near.max() > FAINT / 3 else round(x))
         # The reference's scan may have lost much of a fine divider, which a page still shows.
         lost = 0 < at < boxes and upright[rows, edge - 1 : edge + 2].any(1).mean() < 0.15
-        upright[rows, edge] |= lost or (ink[rows, edge] > FAINT / 3).mean() > 0.7
+        upright[rows, edge] |= lost
+        # White boxes on a tinted ground are parted by bars, which are wider than a rule.
+        for step in (-1, 1):
+            columns = range(edge, edge + step * round(0.25 * pitch), step)
+            upright[rows, list(takewhile(ruled.__contains__, columns))] = True
     return Rules(level, upright, list(map(float, edges)))
 
 

@@ -45,11 +45,11 @@ def pairs_of(labelled: Labelled, page: Page) -> Iterator[Pair]:
 
 def table_pairs(grid: Grid, table: Table | None) -> list[Pair]:
     """Cells that were read outside the labelled grid are taken to be empty."""
-    return [
-        (f"row {y}, column {x}", label, cell)
-        for y, rows in enumerate(zip_longest(grid, table.rows if table else []), 1)
-        for x, (label, cell) in enumerate(zip_longest(*(row or () for row in rows)), 1)
-    ]
+    pairs: list[Pair] = []
+    for y, (labels, cells) in enumerate(zip_longest(grid, table.rows if table else []), 1):
+        for x, (label, cell) in enumerate(zip_longest(labels or (), cells or ()), 1):
+            pairs.append((f"row {y}, column {x}", label, cell))
+    return pairs
 
 
 def results_of(

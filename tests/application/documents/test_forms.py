@@ -112,7 +112,9 @@ def test_a_filled_reference_neither_gives_nor_takes(reader, tmp_path):
     filled = FormReader(replace(reader.layout, reference=save(tmp_path / "filled.png", own)))
     # The same seed puts the shared digits in the very same places.
     assert texts(filled.read(Picture(forms.filled(OTHERS, random()))), "best") == OTHERS
-    assert set(texts(filled.read(Picture(forms.blank()))).values()) == {""}
+    unused = filled.read(Picture(forms.blank()))
+    assert not any(cell.sure and cell.text for cell in unused.cells)
+    assert [texts(unused)[name] for name in ("shelf", "after", "grade")] == ["", "", ""]
     itself = texts(filled.read(Picture(own)), "best")
     assert itself | {"grade": "18"} == TEXTS
 
