@@ -15,11 +15,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from edge_runtime import data
+from edge_runtime.data.glyphs import single_glyphs
 from edge_runtime.engines.numpy_engine import NumpyEngine
 from edge_runtime.model.folder import PARITY, open_model
 from edge_runtime.model.network import FIELD
 from edge_runtime.parity.record import read_record
-from edge_runtime.vision.glyph import as_fields
 from export.c_writer import WORK_BYTES, write_c
 
 CONNECTIONS = 340_908  # As the paper counts them, with ten outputs.
@@ -83,7 +83,7 @@ def main() -> None:
     model = open_model(options.model)
     pixels = read_record(model.path / PARITY).inputs[:100, :, :FIELD]
     if options.data:
-        pixels = as_fields(data.load(Path(options.data), "test").images)
+        pixels = single_glyphs(data.load(options.data, "test")).images
     expected = NumpyEngine(model.network).run(pixels)[:, 0]
     with TemporaryDirectory() as scratch:
         write_c(source := Path(scratch, "c"), model.network, model.manifest, pixels)

@@ -159,7 +159,7 @@ def _rule_table(
             4,
         )
 
-    underline = ys[1:2] if style.headings and style.column_rules else []
+    underline = ys[1 : 1 + (style.headings and style.column_rules)]
     for y in [
         *(ys[1:-1] if style.row_rules else underline),
         *(ys[[0, -1]] if style.border else []),

@@ -89,7 +89,7 @@ def _rows(rows: Iterable[Iterable[object]]) -> str:
 
 def _connections(layer: Layer) -> np.ndarray:
     """bool [maps, inputs]. A map whose weights are all 0 keeps one kernel, as the C code expects."""
-    connected = layer.weights.any((1, 2))
+    connected = np.count_nonzero(layer.weights, (1, 2)) > 0
     connected[:, 0] |= ~connected.any(1)
     return connected
 

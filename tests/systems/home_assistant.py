@@ -3,9 +3,10 @@
 import asyncio
 import json
 import logging
+import sqlite3
 import subprocess
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from datetime import timedelta
 from logging.handlers import BufferingHandler
 from pathlib import Path
@@ -18,6 +19,7 @@ from homeassistant.components.network import util as network
 from homeassistant.components.recorder import statistics
 from homeassistant.components.recorder.tasks import StatisticsTask
 from homeassistant.helpers import entity_registry
+from homeassistant.helpers.event import async_track_state_change_event
 from homeassistant.helpers.recorder import async_initialize_recorder
 from homeassistant.setup import async_setup_component
 from homeassistant.util import dt
@@ -25,6 +27,7 @@ from homeassistant.util import dt
 from benchmarks.broker import Broker, free_port
 
 GAS, SCALE, OLD, NOTE, MEMO = (f"sensor.shed_{n}" for n in ("gas", "scale", "old", "note", "memo"))
+WEEK = "sensor.cellar_gas"
 CONFIG = """
 source = "frames"
 follow = true
@@ -39,6 +42,10 @@ state_class = "total_increasing"
 decimals = 1
 unit = "kg"
 [regions.{}]
+"""
+PROGRESS = """
+SELECT (SELECT count(*) FROM notes WHERE topic = 'followed'),  -- Pictures read,
+    (SELECT max(id) FROM events) - (SELECT json FROM notes WHERE topic = 'broker')  -- events unsent.
 """
 DRAW = "import sys, cv2, demo.pages as d; cv2.imwrite(sys.argv[1], d.page(*sys.argv[2:]))"
 
@@ -98,10 +105,21 @@ class Device:
         command = [self._python, "-c", DRAW, self._folder / f"frames/{self._shown}.png", *lines]
         await asyncio.to_thread(subprocess.check_call, command)
 
+    async def compose_week(self):
+        options = ["--seed", "0", "--minutes", "60", "--keep", self._folder, "--compose-only"]
+        command = [self._python, "-m", "benchmarks.week", *options]
+        await asyncio.to_thread(subprocess.check_call, command)
+        return self._folder / "week-0-60"
+
     @asynccontextmanager
     async def watching(self, second_region):
         (config := self._folder / "a.toml").write_text(CONFIG.format(second_region), "utf-8")
-        command = ["-m", "edge_runtime", "watch", "--config", config, "--mqtt", self._url]
+        async with self.running("--config", config):
+            yield
+
+    @asynccontextmanager
+    async def running(self, *options):
+        command = ["-m", "edge_runtime", "watch", *options, "--mqtt", self._url]
         process = await asyncio.create_subprocess_exec(self._python, *command)
         try:
             yield
@@ -132,7 +150,7 @@ async def announce_as_first_release(hass, name, value):
 
 
 async def growth(hass, since):
-    """Have the recorder compile its five-minute statistics now, and return the last sum."""
+    """Have the recorder compile its five-minute statistics now, and return the last sums."""
     instance = recorder.get_instance(hass)
     await instance.async_block_till_done()
     period = start = since.replace(minute=since.minute // 5 * 5, second=0, microsecond=0)
@@ -140,9 +158,9 @@ async def growth(hass, since):
         instance.queue_task(StatisticsTask(period, False))
         period += timedelta(minutes=5)
     await asyncio.to_thread(instance.block_till_done)  # The async one skips a task under way.
-    arguments = (hass, start, None, {GAS}, "5minute", None, {"sum"})
+    arguments = (hass, start, None, {GAS, WEEK}, "5minute", None, {"sum"})
     found = await instance.async_add_executor_job(statistics.statistics_during_period, *arguments)
-    return found[GAS][-1]["sum"]
+    return {sensor: rows[-1]["sum"] for sensor, rows in found.items()}
 
 
 async def energy_complaints(hass, sensor):
@@ -150,6 +168,37 @@ async def energy_complaints(hass, sensor):
     manager = await data.async_get_manager(hass)
     await manager.async_update({"energy_sources": data.ENERGY_SOURCE_SCHEMA([source])})
     return (await validate.async_validate(hass)).as_dict()["energy_sources"][0]
+
+
+async def live_a_week(hass, device):
+    """Show a composed week of a drum meter, with a kill after each run. Return the m³ truly used."""
+    week, shown = await device.compose_week(), []
+    truth = json.loads((week / "truth.json").read_text())
+    (frames := week / "frames").mkdir()
+    async_track_state_change_event(
+        hass, WEEK, core.callback(lambda e: shown.append(e.data["new_state"]))
+    )
+
+    def all_sent():
+        with closing(sqlite3.connect(week / "state.sqlite")) as database:
+            return database.execute(PROGRESS).fetchone() == (len(true_at), 0)
+
+    true_at = {}
+    for run in sorted(week.glob("run*")):
+        options = (frames, "--follow", "--id", "cellar", "--config", week / "gas.toml")
+        async with device.running(*options):
+            await until(lambda: shown and shown[-1].state != "unavailable", "the meter is there")
+            for file in sorted(run.iterdir()):
+                true_at[file.stat().st_mtime] = truth[file.name] / 100
+                file.rename(frames / file.name)
+            await until(all_sent, f"{run.name} is sent")
+        await until(lambda: shown[-1].state == "unavailable", "the meter is away")
+    dated = [state for state in shown if state.state[0].isdigit() and "time" in state.attributes]
+    pairs = {s.attributes["time"]: s.attributes["number"] for s in dated}
+    errors = [n - true_at[dt.parse_datetime(time).timestamp()] for time, n in pairs.items()]
+    assert len(pairs) > 30 and max(map(abs, errors)) <= 0.01, errors
+    print(f"Passed: each of a week's {len(pairs)} states is within a step of the meter.")
+    return max(true_at.values()) - min(true_at.values())
 
 
 async def check(hass, device):
@@ -164,6 +213,7 @@ async def check(hass, device):
         )
 
     began = dt.utcnow()
+    truly = await live_a_week(hass, device)
     for name in ("scale", "old"):
         await announce_as_first_release(hass, name, "360")
         await shows(f"sensor.shed_{name}", "360")
@@ -173,7 +223,12 @@ async def check(hass, device):
         print("Passed: a region that the first release announced leaves.")
         await shows(SCALE, "unknown")
         print("Passed: a sensor that was text does not go on as 360 kg.")
-        for lines, number in ((["365"], "36.5"), (["62", "905"], "36.5"), (["504"], "50.4")):
+        for lines, number in (
+            (["365"], "36.5"),
+            (["62", "905"], "36.5"),
+            (["504"], "50.4"),
+            (["62"], "50.4"),  # Home Assistant would take this fall for a new meter.
+        ):
             await device.show(*lines)
             await shows(NOTE, " ".join(lines))
             await shows(GAS, number)
@@ -185,8 +240,9 @@ async def check(hass, device):
         await shows(MEMO, "905")
         await shows(GAS, "90.5")
         print("Passed: a renamed region leaves, and comes under its new name.")
-        assert round(used := await growth(hass, began), 6) == 54, used
-        print("Passed: the recorder's statistics show 54 m³ used.")
+        used = await growth(hass, began)
+        assert round(used[GAS], 6) == 54 and abs(used[WEEK] - truly) <= 0.02, (used, truly)
+        print(f"Passed: the statistics show 54 m³, and {used[WEEK]:.2f} of the week's {truly:.3f}.")
         assert await energy_complaints(hass, MEMO), "The validator would take anything."
         assert not (complaints := await energy_complaints(hass, GAS)), complaints
         print("Passed: the energy validator has no complaint.")

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Test `lenet5 watch --mqtt` against Home Assistant's own core and a real Mosquitto.
-# Usage: home_assistant.sh PYTHON314 PYTHON   where PYTHON has lenet5-edge[mqtt].
+# Usage: home_assistant.sh PYTHON314 PYTHON   where PYTHON has lenet5-edge[mqtt,desktop].
 set -eu
 venv=build/home-assistant
 wanted=tests/systems/home_assistant.txt

@@ -10,13 +10,13 @@ from lenet5.documents.tables.erasing import erased
 from lenet5.documents.tables.grid import Grid
 from lenet5.documents.tables.marks import Marks, marks_of
 from lenet5.documents.tables.page import Page, closer
-from lenet5.documents.tables.rules import STEP, Rule, Rules
+from lenet5.documents.tables.ridges import STEP
+from lenet5.documents.tables.rules import Rule, Rules
 
 _MARGIN = 40  # Pixels around a grid, for the strokes that stray out of it.
 _ENOUGH = 24  # Pixels for the writing's height, at which no detail is lost.
-_LARGE = 90
+_LARGE = 90  # Pixels, from which it is looked at less finely.
 _WORTH, _MOST = 1.25, 2.5  # Factors by which the picture is looked at more finely.
-_SURELY_LONG = 300  # Pixels.
 _LONG = 5  # Heights of the writing. A line that is longer is erased, though it is no rule here.
 
 
@@ -26,25 +26,21 @@ def close_up(
     """`lines` are the page's long lines. The grid comes back in the close-up's pixels."""
     box = grid.box.grown(_MARGIN, _MARGIN, page.ink.shape)
 
-    def cleaned(near: Page, more: Rules) -> tuple[Page, Grid, Marks | None]:
-        own, more = _moved(Rules(grid.across, grid.down), box, near), _moved(more, box, near)
+    others = _others(lines, grid, box, _LONG * page.height if page.height else 0.6 * min(box[2:]))
+
+    def cleaned(near: Page) -> tuple[Page, Grid, Marks | None]:
+        own, more = _moved(Rules(grid.across, grid.down), box, near), _moved(others, box, near)
         ink, moved = erased(near.ink, own.across + more.across, own.down + more.down), Grid(*own)
         return replace(near, ink=ink), moved, marks_of(ink, moved.box)
 
-    near = Page(page.ink[box.slices], page.in_picture(box), page.light)
-    # Lines as long as the table go at once. The writing's size tells of the shorter ones.
-    longest = _others(lines, grid, box, max(0.6 * min(box[2:]), _SURELY_LONG))
-    found = cleaned(near, longest)
+    found = cleaned(Page(page.ink[box.slices], page.in_picture(box), page.light))
     if (marks := found[2]) is None:
         return found
-    others = _others(
-        lines, grid, box, min(_LONG * marks.height, max(0.6 * min(box[2:]), _SURELY_LONG))
-    )
     if (factor := min(_ENOUGH / marks.height, 1 / page.zoom, _MOST)) > _WORTH:
-        return cleaned(closer(picture, page, box, factor), others)
+        return cleaned(closer(picture, page, box, factor))
     if marks.height > _LARGE:  # Its strokes may be too broad to show as ink.
-        return cleaned(closer(picture, page, box, 2 * _ENOUGH / marks.height), others)
-    return cleaned(near, others) if sum(map(len, others)) > sum(map(len, longest)) else found
+        return cleaned(closer(picture, page, box, 2 * _ENOUGH / marks.height))
+    return found
 
 
 def _others(lines: Rules, grid: Grid, box: Box, length: float) -> Rules:

@@ -9,7 +9,7 @@ from lenet5.documents.tables.entries import Entry, Token
 from lenet5.documents.tables.rows import Slot
 
 _PLACES = np.linspace(0.1, 0.9, 41)  # Across a cell.
-_GUTTER = 0.5  # Heights of the writing that are clear on each side of the parting.
+_GUTTER = 0.75  # Heights of the writing that are clear on each side of the parting.
 _FEWEST, _MOSTLY = 3, 0.6  # Cells with a number on both sides, and their share of those with any.
 
 

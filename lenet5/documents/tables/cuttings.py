@@ -12,7 +12,8 @@ import numpy as np
 
 from edge_runtime.vision.box import Box
 from lenet5.documents.tables.grid import Grid
-from lenet5.documents.tables.marks import OUTSIDE, Marks, Placed
+from lenet5.documents.tables.marks import Marks
+from lenet5.documents.tables.placing import OUTSIDE, Placed
 
 HEIGHT = 30  # Pixels for the writing's height.
 PAPER = 235

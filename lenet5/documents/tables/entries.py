@@ -18,7 +18,6 @@ from edge_runtime.vision.pictures import Picture, resized
 from edge_runtime.vision.words import CLEAR, Mask, Word, words_in
 from lenet5.documents.tables.cuttings import HEIGHT, PAPER, Cutting
 
-
 _GAP = (24, 8)  # Pixels between two cuttings, across and down.
 _SEEN = 20  # Pixels: the height at which the finder sees the writing.
 _AT_ONCE = 16  # Words that share the reader's allowance of further views.

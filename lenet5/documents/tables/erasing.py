@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 
-from lenet5.documents.tables.rules import STEP, Rule
+from lenet5.documents.tables.ridges import STEP
+from lenet5.documents.tables.rules import Rule
 
 _HALF = 8  # Pixels each side of a rule that are looked at.
-_OVERRUN = 3  # Knots past its traced ends.
+_OVERRUN = 2  # Knots past its traced ends.
 _USUAL = 41  # Pixels along it. Ink that goes on unbroken for so long is the rule's own.
 _BODY = 0.3  # Of its darkness: where its edges are.
 _MARGIN = 1.35  # Factor on its ink, so that none is left.

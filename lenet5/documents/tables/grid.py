@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from edge_runtime.vision.box import Box
-from lenet5.documents.tables.rules import STEP, Rule
+from lenet5.documents.tables.ridges import STEP
+from lenet5.documents.tables.rules import Rule
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,15 @@ class Grid:
             side.drawn[[r.seen.any() for r in side.across]] for side in (self, self.transposed)
         ]
         return min(float(shares.mean()) if shares.size else 0 for shares in edges)
+
+    @property
+    def size(self) -> int:
+        return max(0, self.shape[0]) * max(0, self.shape[1])
+
+    @property
+    def uprights(self) -> int:
+        """How many of its rules down are drawn."""
+        return sum(bool(rule.seen.any()) for rule in self.down)
 
     def only(self, kept: np.ndarray) -> "Grid":
         """With some of its rules across."""

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from dataclasses import replace
+from string import digits
 
 from edge_runtime.model.manifest import UNSURE
 from lenet5.documents.cell import Cell
@@ -20,20 +21,22 @@ _STILL_SURE = 0.8  # Of the threshold: what a sure text must keep when its colum
 
 
 def _layout(text: str) -> tuple[str, int]:
-    whole = re.match(r"-?\d*", text)[0]  # type: ignore[index]
-    return re.sub(r"\d", "9", text[len(whole) :]), len(whole.lstrip("-"))
+    """Return what follows the whole part, with 9 for each digit, and that part's length."""
+    tail = (body := text.removeprefix("-")).lstrip(digits)
+    return re.sub(r"\d", "9", tail), len(body) - len(tail)
 
 
 def settled(column: list[Cell], sure: float) -> list[Cell]:
     """A cell may get another guess or lose its sureness. None becomes sure by its neighbours."""
-    layouts = [_layout(cell.rivals[0][0]) if cell.rivals else None for cell in column]
-    counts = [Counter(layout[part] for layout in layouts if layout) for part in (0, 1)]
-    return [
-        _settled(cell, [n - Counter([key]) for n, key in zip(counts, own, strict=True)], sure)
-        if own
-        else cell
-        for cell, own in zip(column, layouts, strict=True)
-    ]
+    layouts = {at: _layout(cell.rivals[0][0]) for at, cell in enumerate(column) if cell.rivals}
+    tails = Counter(tail for tail, _ in layouts.values())
+    lengths = Counter(length for _, length in layouts.values())
+    cells = list(column)
+    for at, (tail, length) in layouts.items():
+        cells[at] = _settled(
+            cells[at], [tails - Counter([tail]), lengths - Counter([length])], sure
+        )
+    return cells
 
 
 def _settled(cell: Cell, counts: list[Counter], sure: float) -> Cell:
@@ -46,7 +49,8 @@ def _settled(cell: Cell, counts: list[Counter], sure: float) -> Cell:
     for text, share in cell.rivals:
         weighed[text] += share * weight(text)
         if _is_odd(_layout(text)[0], counts[0]) and (parts := _TWO_PARTS.fullmatch(text)):
-            weighed[pointed := ".".join(parts.groups())] += _RAISED * share * weight(pointed)
+            pointed = ".".join(parts.groups())
+            weighed[pointed] += _RAISED * share * weight(pointed)
     scale = sum(share for _, share in cell.rivals) / max(sum(weighed.values()), 1e-12)
     rivals = sorted(((t, w * scale) for t, w in weighed.items()), key=lambda rival: -rival[1])
     best, share = rivals[0]
@@ -68,12 +72,15 @@ def _settled(cell: Cell, counts: list[Counter], sure: float) -> Cell:
 
 def _is_odd(tail: str, tails: Counter) -> bool:
     """Whether it has a dash or a colon between digits, and its column is not one of such."""
-    return tail[:1] in _DASHES and 4 * tails[tail] < tails.total()
+    alike = sum(count for other, count in tails.items() if other[:1] == tail[:1])
+    return tail[:1] in _DASHES and 4 * alike < tails.total()
 
 
 def _stands_out(text: str, counts: list[Counter]) -> bool:
-    """Whether it alone has a dash or a colon, or alone has no point and is the longer for it."""
+    """Whether it has an odd dash or colon, or lacks the usual point and is the longer for it."""
     (tail, length), (tails, lengths) = _layout(text), counts
-    if tails.total() < _ENOUGH or tails[tail]:
+    if tails.total() < _ENOUGH or 4 * tails[tail] > tails.total():
         return False
-    return tail[:1] in _DASHES or (not tail and length > max(lengths))
+    ((usual, _),), ((whole, _),) = tails.most_common(1), lengths.most_common(1)
+    lost = not tail and usual.startswith(".") and length >= whole + len(usual) - 1
+    return lost or _is_odd(tail, tails)

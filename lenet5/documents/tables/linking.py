@@ -5,20 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
+from lenet5.documents.tables.borders import bordered
 from lenet5.documents.tables.grid import Grid, crossings
-from lenet5.documents.tables.rules import STEP, Rule
+from lenet5.documents.tables.ridges import STEP
+from lenet5.documents.tables.rules import Rule
 
-_REACH = 3  # Knots by which a rule may stop short of one that it meets.
+_REACH = 2  # Knots by which a rule may stop short of one that it meets.
 _SAME = 9  # Pixels within which two rules are one: drawn twice, or in two goes.
 _ENOUGH, _ENOUGH_OF_MANY = 0.6, 0.42  # Of the length and the crossings of its table's usual rule.
 _FAINT, _ENOUGH_IF_FAINT = 0.2, 0.8  # Far paler than the others, it may be a crease or a smudge.
 _MANY = 4  # Crossings that no stroke of writing has.
 _GUTTER = 0.2  # Two tables part where no more than this share of the rules go on.
-_OPEN = 12  # Pixels by which rules run on past the last that crosses them, if a border is missing.
 
 
 def grids_of(across: list[Rule], down: list[Rule]) -> list[Grid]:
-    return [_bordered(_bordered(grid).transposed).transposed for grid in _grids(across, down)]
+    return [bordered(grid) for grid in _grids(across, down)]
 
 
 def _grids(across: list[Rule], down: list[Rule]) -> Iterator[Grid]:
@@ -63,7 +64,7 @@ def _groups(meets: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The rules across and down of each connected part."""
     left = meets.any(1)
     while left.any():
-        rows = np.arange(len(left)) == left.argmax()
+        rows = np.arange(len(meets)) == left.argmax()
         while (more := meets[:, meets[rows].any(0)].any(1)).sum() > rows.sum():
             rows = more
         left &= ~rows
@@ -73,7 +74,7 @@ def _groups(meets: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 def in_order(rules: list[Rule]) -> list[Rule]:
     """Sort rules and join those that coincide. Past its ends, each follows its longer neighbours."""
     done: list[Rule] = []
-    for rule in sorted(rules, key=lambda rule: -rule.seen.sum()):
+    for rule in sorted(rules, key=lambda rule: -rule.seen.sum() * rule.darkness**0.5):
         if not done:
             done.append(rule)
             continue
@@ -154,14 +155,24 @@ def _spanning(whole: Grid, grid: Grid) -> list[Rule]:
     if not rules or len(grid.down) < 2 or len(grid.across) < 2:
         return []
     sides = [grid.down[0], grid.down[-1]]
-    knots = crossings(rules, sides)[..., 0] / STEP
+    knots = crossings(rules, sides) / STEP
+    ends = grid.corners[[0, -1]][:, [0, -1], 1].T / STEP
     pen = np.median([rule.darkness for rule in grid.across])
+
+    def is_tied(side: Rule, at: float, top: float, bottom: float) -> bool:
+        """Whether a border runs on unbroken from the grid to this place."""
+        first, last = (at + 2, top) if at < top else (bottom, at - 1)
+        return bool(side.seen[max(0, int(first)) : max(0, int(last))].all())
+
     return [
         rule
-        for rule, (left, right), meets in zip(rules, knots, _meetings(rules, sides), strict=True)
+        for rule, both, meets in zip(rules, knots, _meetings(rules, sides), strict=True)
         if meets.all()
         and rule.darkness > pen / 2
-        and abs(rule.seen.sum() - (right - left)) < 2 * _REACH
+        and abs(rule.seen.sum() - (both[1, 0] - both[0, 0])) < 3 * _REACH
+        and all(
+            is_tied(side, at, *end) for side, at, end in zip(sides, both[:, 1], ends, strict=True)
+        )
     ]
 
 
@@ -184,7 +195,7 @@ def _parted(grid: Grid, whole: Grid) -> list[Grid]:
             for rule, cut in zip(whole.across, cuts, strict=True)
         ]
         down = [r for r in whole.down if ((r.at - middle.at)[r.seen].mean() < 0) == is_left]
-        parts.append(Grid([rule for rule in across if rule.seen.sum() > _REACH], down))
+        parts.append(Grid([rule for rule in across if rule.seen.sum() > 2 * _REACH], down))
     return parts
 
 
@@ -199,14 +210,3 @@ def _outside(rules: list[Rule], grid: Grid) -> list[Rule]:
         if (inside & (np.abs(rule.at - box.centre[1]) < box.height / 2 + _SAME))[rule.seen].mean()
         < 0.5
     ]
-
-
-def _bordered(grid: Grid) -> Grid:
-    """Add a row at the top and the bottom, where the rules down go on past the last across."""
-    drawn = [index for index, rule in enumerate(grid.down) if rule.seen.any()]
-    ends = np.array([(grid.down[i].first, grid.down[i].last + 1) for i in drawn]) * STEP
-    above, below = np.median((ends - grid.corners[[0, -1], :, 1].T[drawn]) * (-1, 1), 0)
-    top, bottom = grid.across[0], grid.across[-1]
-    before = [top.beside(-above - 2 * STEP)] if above > _OPEN else []
-    after = [bottom.beside(below + 2 * STEP)] if below > _OPEN else []
-    return grid.with_across(before + grid.across + after)

@@ -25,6 +25,7 @@ class Page:
     ink: np.ndarray  # uint8: how much darker than its paper each pixel is.
     area: Box  # What it shows of the picture.
     light: bool  # The ink is lighter than its ground, as chalk is.
+    height: float | None = None  # Of its writing, at a first glance.
 
     @property
     def zoom(self) -> float:
@@ -42,8 +43,8 @@ def page_of(picture: Picture, area: Box) -> Page:
     if height := _writing_height(ink):
         factor = min(max(min(max(height, _WRITING[0]), _WRITING[1]) / height, _ZOOMS[0]), _ZOOMS[1])
         if not 0.85 < (factor := min(factor, finest / zoom)) < 1.15:
-            ink = _ink(_grey(picture, area, factor * zoom), light)
-    return Page(ink, area, light)
+            ink, height = _ink(_grey(picture, area, factor * zoom), light), factor * height
+    return Page(ink, area, light, height)
 
 
 def _writing_height(ink: np.ndarray) -> float | None:

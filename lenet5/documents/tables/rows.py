@@ -70,7 +70,9 @@ def _split(grid: Grid, row: int, band: list[list[Entry]]) -> list[list[Slot]]:
                 ({} if old is None else lines[old]) | ({} if new is None else {column: new})
                 for old, new in pairs
             ]
-            heights = [heights[old] if new is None else levels[column][new] for old, new in pairs]
+            heights = [
+                heights[old or 0] if new is None else levels[column][new] for old, new in pairs
+            ]
     middles = [np.mean([levels[column][i] for column, i in line.items()]) for line in lines]
     corners, rows = grid.corners[row : row + 2], [list[Slot]() for _ in lines]
     for column, own in enumerate(band):

@@ -6,7 +6,8 @@ import numpy as np
 from lenet5.documents.tables.grid import Grid, crossings
 from lenet5.documents.tables.linking import grids_of, in_order
 from lenet5.documents.tables.page import pen_of
-from lenet5.documents.tables.rules import STEP, Rule, Rules, rules_of
+from lenet5.documents.tables.ridges import STEP
+from lenet5.documents.tables.rules import Rule, Rules, rules_of
 
 FAINT = 0.55  # Of a pen's darkness.
 _OVER_PAPER = 1.8  # Ink that is this many times as dark as the paper's lines is the pen's.
@@ -18,18 +19,19 @@ _SEVERAL = 3
 
 def grids_on_paper(ink: np.ndarray, rules: Rules) -> list[Grid]:
     """Return a page's grids. The paper's lines may part their rows, but never their columns."""
-    faint = FAINT * pen_of(ink)
+    faint = FAINT * (darkest := pen_of(ink))
     lines, uprights = (
         [r for r in side if r.darkness < faint and r.length >= _LONG] for side in rules
     )
     plain = grids_of(*rules)
-    largest = max(plain, key=lambda grid: grid.shape[0] * grid.shape[1], default=None)
+    largest = max(plain, key=lambda grid: grid.size, default=None)
     is_framed = largest and min(largest.down[0].darkness, largest.down[-1].darkness) > faint
     if len(lines) <= _SEVERAL or is_framed:
         return plain
     # A pen often follows the paper's lines, so its rules show only when those are gone.
     paper = float(np.median([rule.darkness for rule in lines]))
-    pen = rules_of(cv2.threshold(ink, _OVER_PAPER * paper, 0, cv2.THRESH_TOZERO)[1])
+    between = min(_OVER_PAPER * paper, 0.6 * paper + 0.4 * darkest)
+    pen = rules_of(cv2.threshold(ink, between, 0, cv2.THRESH_TOZERO)[1])
     drawn = []
     for grid in grids_of(*pen):
         if grid.shape[0] < 1 or grid.shape[1] < 2 or grid.completeness < _WHOLE:

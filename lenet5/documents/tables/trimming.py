@@ -8,8 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from lenet5.documents.tables.grid import Grid
-from lenet5.documents.tables.marks import Marks, bands, majority
-from lenet5.documents.tables.rules import STEP
+from lenet5.documents.tables.marks import Marks
+from lenet5.documents.tables.placing import bands, majority
+from lenet5.documents.tables.ridges import STEP
 from lenet5.documents.tables.ruling import FAINT
 
 _EVERY = 3  # So many pixels of the marks stand for one.
@@ -35,7 +36,7 @@ def trimmed(grid: Grid, marks: Marks) -> Grid:
 
     written, cut = holding((heights[mark] > 0.5) & marks.firm[some]), holding(marks.at_edge[some])
     rows = _parting(grid, written, cut, marks.height)
-    rows &= ~_spacing(grid, written.any(1), rows)
+    rows &= ~_spacing(grid, written.sum(1) > 0, rows)
     columns = _parting(grid.transposed, written.T, cut.T, marks.height)
     return Grid(grid.only(rows).across, grid.transposed.only(columns).across)
 
@@ -80,7 +81,7 @@ def _parting(grid: Grid, written: np.ndarray, cut: np.ndarray, height: float) ->
             if not (narrow[row] or stray or halved or (not shares[row] and faint[row + outer])):
                 break
             keep[row + outer] = False
-    for row in np.flatnonzero(narrow & (shares < 0.2)):
+    for row in np.flatnonzero(narrow & (shares < 0.2)).tolist():
         keep[row + 1] &= not keep[row]
     return keep
 
