@@ -31,7 +31,7 @@ BATCH, STRANGERS = 116, 12  # Pictures of a class, and of none, in one step.
 RATE = 1e-2
 _ADAPTING = 0.4  # Share of that rate with `--init`, and in the second round.
 _FIRST_ROUND = 0.6  # Share of the epochs.
-_STEPS = (40, 300)  # In an epoch: two passes, within these. So a run takes 1 to 7 minutes.
+_STEPS = (40, 140)  # In an epoch: two passes, within these, so that a run takes minutes.
 # Distortions grow until this share of the distorted pictures is missed. So easy data, which the
 # network would learn by heart, gets strong ones, and data that is hard already gets weak ones.
 _MISSED = 0.06
