@@ -32,7 +32,7 @@ def _subfolders(folder: Path) -> list[Path]:
 
 def read(folder: Path, split: Split, whole: bool = False) -> list[Row]:
     splits = {_SPLITS.get(child.name.lower()): child for child in _subfolders(folder)}
-    if splits.keys() & {"train", "test"}:
+    if splits.keys() & {"train", "test"} and not (whole and _is_a_class(splits)):
         if split not in splits:
             raise Lenet5Error(f"The {split} split, {folder / split}, is missing. Add it.")
         folder = splits[split]
@@ -54,6 +54,12 @@ def read(folder: Path, split: Split, whole: bool = False) -> list[Row]:
             f"{folder} holds no data. It needs IDX files, or a subfolder of pictures for each label."
         )
     return rows
+
+
+def _is_a_class(splits: dict[str | None, Path]) -> bool:
+    """Whether the one folder with a split's name only holds pictures, as `train` beside `bus`."""
+    named = [folder for split, folder in splits.items() if split]
+    return None in splits and len(named) == 1 and not _subfolders(named[0])
 
 
 def _files(folder: Path) -> list[Path]:

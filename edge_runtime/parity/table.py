@@ -1,4 +1,4 @@
-"""A report's engines as rows of text, for the terminal and the page alike."""
+"""A report's engines as rows of text, for the terminal."""
 
 from edge_runtime.parity.verify import Report
 

@@ -45,6 +45,18 @@ def test_read_gives_one_line_with_the_likeliest_classes(example, tmp_path):
     assert "whole pictures" in command("read", file, *options, "--digits", 2, status=2).stderr
 
 
+def test_each_region_gets_its_class(example, tmp_path):
+    wall = np.full((60, 64), 90, np.uint8)
+    file = save(tmp_path / "a.png", np.hstack([example.draw(0), example.draw(2), wall]))
+    (config := tmp_path / "a.toml").write_text(
+        "".join(f"[regions.{name}]\nroi = [{64 * i}, 0, 64, 60]\n" for i, name in enumerate("abc"))
+    )
+    (row,) = rows(
+        command("read", file, "--config", config, "--model", example.shapes, "--json").stdout
+    )
+    assert [cell["text"] for cell in row["regions"].values()] == ["cross", "triangle", "?"]
+
+
 def test_evaluate_gives_each_class_its_figures(example, tmp_path):
     for name, numbers in {"cross": [0, 0, 0, 2], "square": [1], "no-class": [1]}.items():
         for index, number in enumerate(numbers):

@@ -7,7 +7,7 @@ from helpers import lenet5, save
 
 from edge_runtime import Reader
 from training import run
-from training.picture_data import PictureSet
+from training.picture_data import PictureSet, load_pictures
 from training.picture_distortions import chosen_distortions, distorted
 from training.recipes import pictures
 from training.settings import settings_for
@@ -55,6 +55,12 @@ def test_class_folders_become_a_model_that_adapts_to_a_new_class(tmp_path, monke
     *after, new = adapted.model.get_weights()
     assert adapted.data.labels == ("cat", "left") and all(map(np.array_equal, before, after))
     assert np.array_equal(new[1], old[2]) and np.abs(new[0] - old).sum(1).min() > 40
+
+
+def test_a_class_may_be_called_train(tmp_path):
+    for name in ("bus", "train"):
+        save(tmp_path / name / "1.png", np.zeros((9, 9), np.uint8))
+    assert load_pictures([str(tmp_path)]).labels == ("bus", "train")
 
 
 @pytest.mark.parametrize("named", [False, True])
