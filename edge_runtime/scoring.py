@@ -35,6 +35,11 @@ class Result:
         return not self.right if self.label else self.any_sure or bool(self.error)
 
 
+def room_in(pixels: int) -> int:
+    """The most characters of a picture's label. Each covers 12 by 12, with its margins."""
+    return max(3, pixels // (12 * 12))
+
+
 def comparable(lines: Iterable[str], ignore: str = "") -> str:
     """Join lines without spaces. A comma is a point, and a point that ends a line does not count."""
     text = "".join("".join(line.split()).replace(",", ".").rstrip(".") for line in lines)

@@ -9,8 +9,7 @@ from typing import Any
 
 import click
 
-from edge_runtime import atomic
-from edge_runtime.errors import Lenet5Error, UsageError
+from edge_runtime.errors import UsageError
 from edge_runtime.model.folder import SHIPPED
 from edge_runtime.watch.sources import is_path
 from lenet5.keys import NAME, TYPES
@@ -19,8 +18,11 @@ from lenet5.watch.settings import Settings
 
 LAYOUT_KEYS = (*TYPES, "checks")
 # The other keys, which a command passes over unless it has such an option.
-_OTHER_KEYS = {key.name for key in fields(Settings)} - {"layout", "config", "as_json"} | {"json"}
-_SHAPE = {"pattern", "digits"}  # These count as one key.
+_OTHER_KEYS = {key.name for key in fields(Settings)} - {"layout", "config", "as_json"} | {
+    "json",
+    "work",
+}
+SHAPE = {"pattern", "digits"}  # These count as one key.
 
 
 def read_config(
@@ -33,11 +35,28 @@ def read_config(
     `flags` holds checked values for `LAYOUT_KEYS`, which replace those at the top of the file.
     Its `roi` is a sequence of boxes, which replace the file's regions, and with them its checks.
     """
-    flags, others = dict(flags or {}), others or {}
-    top, named = _read(path, others) if path else ({}, {})
+    return _parsed(text_of(path) if path else "", path or Path(), flags or {}, others or {})
+
+
+def layout_in(text: str, path: Path, flags: Mapping[str, Any] | None = None) -> Layout:
+    """Return the layout that the file at `path` would give if it held this text."""
+    return _parsed(text, path, flags or {}, {})[0]
+
+
+def text_of(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def _parsed(
+    text: str, path: Path, flags: Mapping[str, Any], others: Mapping[str, click.ParamType]
+) -> tuple[Layout, dict[str, Any]]:
+    flags, (top, named) = dict(flags), _read(text, path, others)
     rest = {key: top.pop(key) for key in others if key in top}
-    if flags.keys() & _SHAPE:
-        top, named = _without(top, _SHAPE), {n: _without(r, _SHAPE) for n, r in named.items()}
+    if flags.keys() & SHAPE:
+        top, named = _without(top, SHAPE), {n: _without(r, SHAPE) for n, r in named.items()}
     if boxes := flags.pop("roi", ()):
         top = _without(top, {"roi_frame", "checks"})
         names = [f"roi{n + 1}" for n in range(len(boxes))] if len(boxes) > 1 else [None]
@@ -45,7 +64,7 @@ def read_config(
     top |= flags
     general = {key: top[key] for key in REGION_KEYS if key in top}
     regions = tuple(
-        Region(name, **(_without(general, _SHAPE) if own.keys() & _SHAPE else general) | own)
+        Region(name, **(_without(general, SHAPE) if own.keys() & SHAPE else general) | own)
         for name, own in (named or {None: {}}).items()
     )
     checks = tuple(top.get("checks", ()))
@@ -57,13 +76,11 @@ def _without(values: dict[str, Any], keys: Collection[str]) -> dict[str, Any]:
 
 
 def _read(
-    path: Path, others: Mapping[str, click.ParamType]
+    text: str, path: Path, others: Mapping[str, click.ParamType]
 ) -> tuple[dict[str, Any], dict[str | None, dict[str, Any]]]:
     """Return the values at the top of the file, and each region's own."""
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+        table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise UsageError(
             f"{path} is not TOML: {error}. Put a pattern in 'single quotes'."
@@ -117,31 +134,3 @@ def _advice(key: str, known: Collection[str]) -> str:
         return "Move it above the first region."
     close = difflib.get_close_matches(key, known, 1)
     return f"Did you mean {close[0]}?" if close else f"The keys here are {', '.join(known)}."
-
-
-def save_boxes(path: Path, layout: Layout) -> None:
-    """Write the turn and the regions' boxes. The file's other keys and its comments stay."""
-    import tomlkit
-
-    try:
-        document: Any = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
-        document["rotate"] = int(layout.rotate) if layout.rotate % 1 == 0 else layout.rotate
-        for region in layout.regions:
-            if region.name is None and "regions" in document:
-                raise Lenet5Error(f"--roi overrides the regions in {path}. Start without it.")
-            table = document if region.name is None else document["regions"][region.name]
-            size = region.roi and region.roi_frame
-            place = {
-                "roi": region.roi and list(region.roi),
-                "roi_frame": size and "{}x{}".format(*size),
-            }
-            for key, value in place.items():
-                if value:
-                    table[key] = value
-                elif key in table:
-                    del table[key]
-    except (ValueError, KeyError) as error:
-        raise Lenet5Error(
-            f"{path} was edited since the start. Restart, then save again."
-        ) from error
-    atomic.write_file(path, tomlkit.dumps(document).encode())

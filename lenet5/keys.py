@@ -17,6 +17,17 @@ _STATE_CLASSES = ["measurement", "measurement_angle", "total", "total_increasing
 _NO_NUMBERS = ("date", "enum", "timestamp", "uptime")  # Of Home Assistant's device classes.
 
 
+def flag_of(key: str) -> str:
+    return "--check" if key == "checks" else "--" + key.replace("_", "-")
+
+
+def listener(text: str) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    if not port.isdecimal() or int(port) > 65535:
+        raise ValueError("Give a port, or an address and a port, such as 8080 or 0.0.0.0:8080.")
+    return host.strip("[]") or "127.0.0.1", int(port)
+
+
 def number(least: float, most: float) -> Callable[[str], float]:
     def parse(text: str) -> float:
         if not least <= (value := float(text)) <= most:  # Unlike FloatRange, this refuses nan.

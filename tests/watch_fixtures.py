@@ -64,12 +64,12 @@ class Stream(BaseHTTPRequestHandler):
 
 
 class Watch:
-    """`lenet5 watch` as a process."""
+    """`lenet5 watch` or `review` as a process."""
 
     def __init__(self, name, arguments, variables, stdin):
         self._out, self._err = name.with_suffix(".out"), name.with_suffix(".err")
         with self._out.open("w") as out, self._err.open("w") as err:
-            command = [*COMMAND, "watch", *map(str, arguments), "--json"]
+            command = [*COMMAND, *map(str, arguments)]
             self.process = subprocess.Popen(
                 command, stdin=stdin, stdout=out, stderr=err, env={**os.environ, **variables}
             )
@@ -93,21 +93,25 @@ class Watch:
 
     def wait(self, condition):
         try:
-            return wait_for(condition)
+            return wait_for(lambda: condition() or self._check_for_crash())
         except TimeoutError:
             pytest.fail(self.said)
+
+    def _check_for_crash(self):
+        assert "Traceback" not in self.said
 
     def reads(self, text):
         self.wait(lambda: self.texts[-1:] == [text])
 
     def ask(self, path, method="GET", body=None, **headers):
-        content = None if body is None else json.dumps(body).encode()
+        content = body if isinstance(body, bytes | None) else json.dumps(body).encode()
         headers = {"Content-Type": "application/json", **headers}
         try:
             with urllib.request.urlopen(
                 urllib.request.Request(self.url + path, content, headers, method=method)
             ) as answer:
-                return answer.status, json.load(answer) if "api" in path else answer.read()
+                is_json = answer.headers.get_content_type() == "application/json"
+                return answer.status, json.load(answer) if is_json else answer.read()
         except urllib.error.HTTPError as error:
             with error:
                 return error.code, error.read().decode()
@@ -130,7 +134,8 @@ def camera():
 def watch(tmp_path):
     started = []
 
-    def start(*arguments, stdin=subprocess.DEVNULL, **variables):
+    def start(*arguments, stdin=subprocess.DEVNULL, command="watch", **variables):
+        arguments = [command, *arguments, *["--json"] * (command == "watch")]
         started.append(Watch(tmp_path / f"watch{len(started)}", arguments, variables, stdin))
         return started[-1]
 

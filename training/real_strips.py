@@ -12,7 +12,7 @@ from edge_runtime.model.network import positions
 from edge_runtime.reader import Pipeline
 from edge_runtime.recognise.display_sweeper import DisplayRow
 from edge_runtime.recognise.interpretation import Interpretation
-from edge_runtime.scoring import comparable
+from edge_runtime.scoring import comparable, room_in
 from edge_runtime.vision.display_strip import Cutout
 from edge_runtime.vision.pictures import Picture
 from edge_runtime.vision.strip import View, strip_of
@@ -21,7 +21,6 @@ from training.synthesis.strips import Sample, steps_needed
 Example = tuple[Row | np.ndarray, str]  # A picture, and its text without spaces.
 _LEAST_AGREEMENT = 0.6  # Between reading and label, for the label to be shared out among words.
 _MOST_RUBBISH = 8  # Words of a picture that holds no number.
-_SMALLEST = 12 * 12  # Pixels that a character and its margins cover at the least.
 
 
 def examples_of(data: Glyphs | list[Row], labels: Sequence[str]) -> list[Example]:
@@ -49,7 +48,7 @@ def strips_of(
     """Yield nothing for a picture whose words cannot be matched with its text."""
     source, text = example
     picture = picture_of(source)
-    if isinstance(source, Row) and len(text) > max(3, picture.box.area / _SMALLEST):
+    if isinstance(source, Row) and len(text) > room_in(picture.box.area):
         raise Lenet5Error(
             f"{source.where} has {len(text)} characters, more than its picture can hold. "
             "Correct or remove the row."

@@ -10,7 +10,7 @@ import click
 
 from edge_runtime.errors import Lenet5Error, UsageError
 
-_COMMANDS = ("train", "export", "verify", "evaluate", "read", "watch", "bench", "doctor")
+_COMMANDS = ("train", "export", "verify", "evaluate", "read", "review", "watch", "bench", "doctor")
 
 
 class _Group(click.Group):

@@ -1,6 +1,8 @@
 """What several commands share: options, tables, and the way to the desktop's code."""
 
+import logging
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from statistics import median_high
 from typing import Any
 
@@ -8,9 +10,10 @@ import click
 from click.core import ParameterSource
 
 from edge_runtime.engines import ENGINES
+from edge_runtime.errors import UsageError
 from edge_runtime.model.folder import DEFAULT_MODEL
 from lenet5.config import LAYOUT_KEYS, read_config
-from lenet5.keys import EXISTING_FILE, TYPES
+from lenet5.keys import TYPES, flag_of, listener
 from lenet5.keys import number as number
 from lenet5.region import Layout
 
@@ -33,14 +36,13 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 
 
 def layout_option(key: str, metavar: str | None, help: str, **more: Any) -> Callable[[Any], Any]:
-    flag = "--" + key.replace("_", "-")
-    return click.option(flag, type=TYPES[key], metavar=metavar, help=help, **more)
+    return click.option(flag_of(key), type=TYPES[key], metavar=metavar, help=help, **more)
 
 
-layout_options = _together(
+reading_options = _together(
     click.option(
         "--config",
-        type=EXISTING_FILE,
+        type=click.Path(dir_okay=False, path_type=Path),
         metavar="FILE.toml",
         help="These options, and named regions. Flags override it.",
     ),
@@ -65,13 +67,6 @@ layout_options = _together(
         "0..1",
         "From where a reading is sure. Higher gives fewer wrong readings and more ?.",
     ),
-    json_option,
-    click.option(
-        "--annotate",
-        type=click.Path(file_okay=False),
-        metavar="DIR",
-        help="Save pictures with the reading drawn on.",
-    ),
     layout_option("boxes", "N", "A region has this many printed boxes, one for each character."),
     layout_option("table", None, "Find tables, and read them cell by cell.", is_flag=True),
     click.option(
@@ -83,6 +78,45 @@ layout_options = _together(
     ),
     layout_option("unit", "TEXT", "The number's unit, such as kWh."),
 )
+layout_options = _together(
+    reading_options,
+    json_option,
+    click.option(
+        "--annotate",
+        type=click.Path(file_okay=False),
+        metavar="DIR",
+        help="Save pictures with the reading drawn on.",
+    ),
+)
+
+
+def serving_options(port: str | None) -> Callable[[Any], Any]:
+    return _together(
+        click.option(
+            "--serve",
+            type=listener,
+            default=port,
+            show_default=True,
+            metavar="[HOST:]PORT",
+            help="Serve the page.",
+        ),
+        click.option(
+            "--token",
+            envvar="LENET5_TOKEN",
+            show_envvar=True,
+            help="Needed to serve beyond loopback.",
+        ),
+    )
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    source = click.get_current_context().get_parameter_source
+    return {k: value for k, value in options.items() if source(k) is not ParameterSource.DEFAULT}
+
+
+def layout_flags(options: dict[str, Any]) -> dict[str, Any]:
+    """Return those of the running command's options that override its config's layout."""
+    return {name: value for name, value in _given(options).items() if name in LAYOUT_KEYS}
 
 
 def configured(options: dict[str, Any]) -> tuple[Layout, dict[str, Any]]:
@@ -90,21 +124,20 @@ def configured(options: dict[str, Any]) -> tuple[Layout, dict[str, Any]]:
 
     A flag wins over the environment, and that over the file.
     """
-    context = click.get_current_context()
-    given = {
-        name: value
-        for name, value in options.items()
-        if context.get_parameter_source(name) is not ParameterSource.DEFAULT
-    }
+    context, given, config = click.get_current_context(), _given(options), options["config"]
+    if config and not config.exists():
+        if not (options.get("serve") and config.parent.is_dir()):
+            raise UsageError(f"The config {config} does not exist. Check the path.")
+        logging.getLogger("lenet5").info("%s is new. Save on the page creates it.", config)
+        config = None
     rest = {name: value for name, value in options.items() if name not in LAYOUT_KEYS}
     others = {
         parameter.opts[0].lstrip("-").replace("-", "_"): parameter
         for parameter in context.command.params
         if parameter.name in rest and parameter.name not in given
     }
-    flags = {name: value for name, value in given.items() if name not in rest}
     types = {key: parameter.type for key, parameter in others.items()}
-    layout, stored = read_config(options["config"], flags, types)
+    layout, stored = read_config(config, layout_flags(options), types)
     return layout, rest | {str(others[key].name): value for key, value in stored.items()}
 
 

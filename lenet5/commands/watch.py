@@ -5,13 +5,21 @@ import signal
 import sys
 import threading
 from concurrent.futures import Future
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
 
 from edge_runtime.errors import UsageError, needs_extra
-from lenet5.commands.common import configured, layout_option, layout_options
+from lenet5.commands.common import (
+    configured,
+    layout_flags,
+    layout_option,
+    layout_options,
+    serving_options,
+)
 from lenet5.keys import EXISTING_FILE, NAME, number, size
 from lenet5.watch.service import Service
 from lenet5.watch.settings import COLLECT_LIMIT, HOLD, QUEUE, Settings
@@ -24,13 +32,6 @@ def _focus(text: str) -> float | None:
     if text != "auto" and not re.fullmatch(r"[1-9]\d{0,5}(\.\d*)?", text):
         raise ValueError("Give auto, or a distance in centimetres.")
     return None if text == "auto" else float(text)
-
-
-def _listener(text: str) -> tuple[str, int]:
-    host, _, port = text.rpartition(":")
-    if not port.isdecimal() or int(port) > 65535:
-        raise ValueError("Give a port, or an address and a port, such as 8080 or 0.0.0.0:8080.")
-    return host.strip("[]") or "127.0.0.1", int(port)
 
 
 def _name(text: str) -> str:
@@ -103,10 +104,7 @@ def _name(text: str) -> str:
 @layout_option("device_class", "CLASS", "For Home Assistant, such as gas or energy.")
 @layout_option("state_class", None, "For its statistics. A total_increasing number does not fall.")
 @layout_option("max_rate", "X", "The most that the number changes in an hour.")
-@click.option("--serve", type=_listener, metavar="[HOST:]PORT", help="Serve the set-up page.")
-@click.option(
-    "--token", envvar="LENET5_TOKEN", show_envvar=True, help="Needed to serve beyond loopback."
-)
+@serving_options(None)
 @click.option(
     "--collect",
     type=click.Path(file_okay=False, path_type=Path),
@@ -128,21 +126,24 @@ def watch(**options: Any) -> None:
     """
     for kind in (signal.SIGINT, signal.SIGTERM):
         signal.signal(kind, signal.default_int_handler)
-    service = None
+    service, scratch = None, ExitStack()
     try:
         service = Service(_settings(options))
         if address := service.settings.serve:
             with needs_extra("--serve", "Flask, waitress and tomlkit"):
-                import tomlkit  # noqa: F401  (Better missed now than at the first save.)
-
-                from lenet5.watch.web import serve
-            serve(service, *address)
+                from lenet5.editing.editor import Editor
+                from lenet5.web import serve
+                from lenet5.web.apps import watch_app
+            folder = Path(scratch.enter_context(TemporaryDirectory()))
+            editor = Editor(service, options["config"], layout_flags(options), folder)
+            serve(watch_app(service, editor), *address, service.settings.token)
         complete = _run(service)
     except KeyboardInterrupt:
         for kind in (signal.SIGINT, signal.SIGTERM):
             signal.signal(kind, signal.SIG_IGN)
         if service:
             service.close(_LAST_WORDS)
+        scratch.close()
         os._exit(0)  # An orderly exit would wait for a thread that hangs in a driver or a pipe.
     if service.outputs.stdout.closed:
         os._exit(0)

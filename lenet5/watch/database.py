@@ -39,7 +39,7 @@ PRAGMA journal_size_limit = 4500000;
 """
 
 
-def claim(path: Path) -> sqlite3.Connection:
+def claim(path: Path, flag: str = "--state") -> sqlite3.Connection:
     """Keep other services from `path` until the result is closed. Anyone may still read it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = _connect(f"{path.resolve()}-lock")
@@ -49,7 +49,7 @@ def claim(path: Path) -> sqlite3.Connection:
         lock.close()
         if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
             raise Lenet5Error(
-                f"Another service is using {path}. Stop it, or choose another --state."
+                f"Another service is using {path}. Stop it, or choose another {flag}."
             ) from error
         raise
     return lock

@@ -12,7 +12,7 @@ from lenet5.region import Layout, Region
 from lenet5.watch.event import Change
 from lenet5.watch.framing import Size, size_of, turned
 from lenet5.watch.lookout import Lookout
-from lenet5.watch.placing import Placer, ShapeError
+from lenet5.watch.placing import Placer
 from lenet5.watch.shot import Follower, Shot
 
 
@@ -88,11 +88,9 @@ class Regions:
             return (region.roi or self._follower.box) if shot.placement else None
         try:
             box = self._placer.box(region, size, self.layout.rotate)
-        except ShapeError as error:
+        except Lenet5Error as error:
             self._misfit = self._misfit or region.about(error)
             return None
-        except Lenet5Error as error:
-            raise type(error)(region.about(error)) from error
         if region.roi and box != region.roi and size != self._size and not self._stills:
             news = f"Frames are {size[0]}x{size[1]}, so the region is scaled to {list(box)}."
             log.info("%s", region.about(news))

@@ -8,16 +8,20 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 
+import numpy as np
+
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.watch.health import Health
 from edge_runtime.watch.sources import open_source
 from edge_runtime.watch.sources.follow import Followed, check_followable
 from edge_runtime.watch.sources.frame import CorruptFrameError, Frame, FrameSource
 from edge_runtime.watch.sources.live import BROKEN
+from lenet5.documents.form import FormReader
 from lenet5.region import Layout
 from lenet5.watch.event import Change, Event
 from lenet5.watch.outputs import Outputs
 from lenet5.watch.outputs.output import Pictures
+from lenet5.watch.placing import Placer
 from lenet5.watch.settings import HOLD, Settings
 from lenet5.watch.state import open_state
 from lenet5.watch.systemd import Watchdog
@@ -25,6 +29,7 @@ from lenet5.watch.watcher import Watcher
 
 _CALM_PAUSE = 0.08  # Seconds between frames that are taken from a live source while nothing moves.
 _RECENT = 50
+_SILENCE = 4.0  # Seconds without a frame after which the page calls its numbers old.
 _SIGHT = ("source", "decoder", "region", "alignment")  # While one fails, readings are old.
 _OTHER_PARTS = ("alignment", "meter", "sheet")  # Of health, which the watcher tells of.
 _CLOSING = 0.3  # Seconds that the state gets after a signal. It is sound even if cut short.
@@ -48,8 +53,12 @@ class Service:
         self.outputs = Outputs(settings, self.health, self.state)
         self.latest: dict[str | None, Event] = {}  # Of this run: an older one may be long gone.
         self.recent = deque(self.state.recent(_RECENT), _RECENT)
+        self.last_shown = {  # Of each region, the last event in which it showed something.
+            part.region: part for event in self.recent for part in event.parts() if part.text
+        }
         self.stop = threading.Event()
-        self.shown_until = 0.0  # Until then a page wants fresh pictures, whatever --every says.
+        self._frame_at, self._ended = time.monotonic(), False
+        self._shown_until = 0.0  # Until then a page wants fresh pictures, whatever --every says.
         self.skipped = False  # Whether a file, or a part of a recording, was left unread.
         self._watchdog, self._started = Watchdog(), False
         self._broken_since: float | None = None
@@ -58,6 +67,33 @@ class Service:
     @property
     def engine(self) -> str:
         return self.watcher.model(self.watcher.layout.regions[0])[0].name
+
+    @property
+    def layout(self) -> Layout:
+        return self.watcher.layout
+
+    @property
+    def placer(self) -> Placer:
+        return self.watcher.placer
+
+    @property
+    def blindness(self) -> str | None:
+        """Why the picture and all readings are old, if they are."""
+        problems = self.health.to_dict()["problems"]
+        if problem := next((problems[p] for p in _SIGHT if p in problems and p != "region"), None):
+            return problem
+        if self._ended:
+            return f"{self.source.name} has ended."
+        silent = self.source.live and time.monotonic() - self._frame_at > _SILENCE
+        return "No new frame has come." if silent else None
+
+    def picture(self, page: str | None = None) -> np.ndarray | None:
+        """Return the latest frame, not yet turned."""
+        self._shown_until = time.monotonic() + 3
+        return self.watcher.picture
+
+    def form_reader(self, layout: Layout) -> FormReader:
+        return self.watcher.form_reader(layout)
 
     def change(self, layout: Layout, save: Callable[[], None] = lambda: None) -> None:
         """Replace the layout, from any thread. If it is bad or `save` fails, the old one stays."""
@@ -79,6 +115,7 @@ class Service:
         for frame in self.source.frames():
             self._watchdog.feed()
             if frame:
+                self._frame_at = time.monotonic()
                 with self._seeing:
                     self._take(frame)
             self._note_outages(frame.time if frame else datetime.now(UTC))
@@ -95,6 +132,7 @@ class Service:
             raise Lenet5Error(
                 f"{self.source.name} gave no whole frame. Check that it plays elsewhere."
             )
+        self._ended = True
         if played:
             log.info("%s has ended. The page stays up until Ctrl-C.", self.source.name)
             while not self.stop.wait(0.5):
@@ -129,7 +167,7 @@ class Service:
 
     def _take(self, frame: Frame) -> None:
         due = self.watcher.due(frame.clock)
-        if not due and time.monotonic() > self.shown_until:
+        if not due and time.monotonic() > self._shown_until:
             return
         try:
             grey = frame.decode()
@@ -141,6 +179,8 @@ class Service:
         if not due:
             self.watcher.show(grey)
             return
+        if not (self._started or self.settings.serve):  # On the page, a box can be moved.
+            self.watcher.check_boxes(grey)
         try:
             for change in self.watcher.see(frame.clock, grey, frame.time.timestamp()):
                 self._emit(frame, change)
@@ -166,6 +206,8 @@ class Service:
         event = self.state.add(event, for_broker=bool(self.settings.mqtt))
         for part in event.parts():
             self.latest[part.region] = part
+            if part.text:
+                self.last_shown[part.region] = part
             self.health.count("refused", bool(part.refused))
         self.recent.append(event)
         self.health.count("events")

@@ -29,7 +29,7 @@ class Sightings:
         self._seen = deque[Cutout](maxlen=_KEPT)
 
     def add(self, reading: Reading, frame: np.ndarray) -> None:
-        self._seen.extend(Cutout(line, _cut(line, frame)) for line in reading.lines)
+        self._seen.extend(Cutout(line, cut_line(line, frame)) for line in reading.lines)
 
     def of_doubts(self, steady: Reading) -> Iterator[Cutout]:
         """Yield each unsure line with its ink, from the latest frame that gave its guess."""
@@ -41,7 +41,7 @@ class Sightings:
                 yield Cutout(line, next(in_place, alike[0]).grey)
 
 
-def _cut(line: Line, frame: np.ndarray) -> np.ndarray:
+def cut_line(line: Line, frame: np.ndarray) -> np.ndarray:
     if line.top:  # A whole picture is learnt from with the margins that it is read with.
         zoom = min(1, _TALLEST / min(line.box.width, line.box.height))
         size = (round(line.box.width * zoom), round(line.box.height * zoom))

@@ -102,6 +102,24 @@ class State:
         """Return the newest events, or those `before` a serial, oldest first."""
         return self._events(count, after=0, for_broker=False, before=before)
 
+    def oldest(self) -> int:
+        """Return the serial of the oldest event that is stored."""
+        with self._lock:
+            return self._number("SELECT min(id) FROM events")
+
+    def numbers(self, count: int, before: int) -> list[tuple[int, str, str | None, Any, Any]]:
+        """Return the serial, time, region and number of events `before` a serial, newest first.
+
+        Each has its JSON too if it was refused or is a sheet. That is far quicker than `recent`.
+        """
+        with self._lock:
+            return self._database.execute(
+                "SELECT id, time, region, number, CASE WHEN instr(json, '\"refused\":') "
+                "OR instr(json, '\"regions\":') THEN json END FROM events "
+                "WHERE kind = 'reading' AND id < ? ORDER BY id DESC LIMIT ?",
+                (before, count),
+            ).fetchall()
+
     def begin_outage(self, part: str, reason: str, time: datetime) -> None:
         """Note that nothing could be read from `time` on, because of a `part` of health."""
         self._write("INSERT INTO outages VALUES (?, NULL, ?, ?)", stamp(time), part, reason)
@@ -236,11 +254,14 @@ def open_state(settings: Settings, lasting: bool, health: Health) -> State:
     return State(None, health)
 
 
-def _default_place(settings: Settings) -> Path:
+def state_home() -> Path:
     home = Path(os.environ.get("XDG_STATE_HOME", ""))
-    home = home if home.is_absolute() else Path.home() / ".local/state"
+    return (home if home.is_absolute() else Path.home() / ".local/state") / "lenet5"
+
+
+def _default_place(settings: Settings) -> Path:
     source = settings.source
     # A URL counts without its login, which may change and is a secret.
     source = os.path.abspath(source) if is_path(source) else re.sub(r"//[^/]*@", "//", source)
     name = settings.id or f"source-{hashlib.sha256(os.fsencode(source)).hexdigest()[:12]}"
-    return home / "lenet5" / f"{name}.sqlite"
+    return state_home() / f"{name}.sqlite"

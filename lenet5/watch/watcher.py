@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, MutableMapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -12,15 +13,14 @@ from edge_runtime.engines import Engine, open_engine
 from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.model.folder import open_model
 from edge_runtime.model.manifest import Manifest
-from edge_runtime.vision.box import Box
 from edge_runtime.watch.health import Health
 from edge_runtime.watch.track import SLACK
 from lenet5.documents.form import FormReader
 from lenet5.region import Layout, Region
 from lenet5.watch.event import Change
-from lenet5.watch.framing import Size, fitted
+from lenet5.watch.framing import fitted, size_of
 from lenet5.watch.lookout import Lookout
-from lenet5.watch.placing import Placer
+from lenet5.watch.placing import Placer, ShapeError
 from lenet5.watch.regions import Regions
 from lenet5.watch.settings import Settings
 from lenet5.watch.sheets import Sheets
@@ -88,19 +88,23 @@ class Watcher:
         yield from scene.see(now, now if time is None else time, self.show(grey))
         self._health.count("frames_read", scene.has_read)
 
-    def box(self, region: Region, size: Size, rotate: float) -> Box:
-        """Return a region's place in a frame of this size, once that is turned and aligned."""
-        if self.layout.reference and region.roi:
-            return region.roi
-        try:
-            return self.placer.box(region, size, rotate)
-        except Lenet5Error as error:
-            raise type(error)(region.about(error)) from error
+    def check_boxes(self, grey: np.ndarray) -> None:
+        """Refuse a box that lies outside this frame. One of another shape may only be passing."""
+        size = size_of(fitted(grey, self._settings.size))
+        for region in () if self.layout.reference else self.layout.regions:
+            try:
+                with suppress(ShapeError):
+                    self.placer.box(region, size, self.layout.rotate)
+            except Lenet5Error as error:
+                raise type(error)(region.about(error)) from error
+
+    def form_reader(self, layout: Layout) -> FormReader:
+        regions = tuple(map(self._unattended, layout.regions))
+        return FormReader(replace(layout, regions=regions), self._settings.engine)
 
     def _prepared(self, layout: Layout, old: Mapping[str | None, Lookout]) -> Regions | Sheets:
         if self._is_form(layout):
-            regions = tuple(map(self._unattended, layout.regions))
-            reader = FormReader(replace(layout, rotate=0, regions=regions), self._settings.engine)
+            reader = self.form_reader(replace(layout, rotate=0))
             return Sheets(
                 layout, reader, self._settings.engine, self.placer, self._hold, self._meters
             )

@@ -5,7 +5,7 @@ set -euo pipefail
 python=$1
 shift
 work=${LENET5_ARM_CACHE:-$PWD/build/arm}
-packages=(python3 python3-{numpy,opencv,pil,flatbuffers,click,tqdm,requests,paho-mqtt,flask,waitress,tomlkit})
+packages=(python3 python3-{numpy,opencv,pil,flatbuffers,click,tqdm,requests,paho-mqtt,flask,waitress,tomlkit,openpyxl})
 
 unpack_debian() {
     local architecture=$1 state=$work/apt-$1

@@ -10,4 +10,4 @@ shift
 # The slow tests, of real data, sizes, outages and kills, run once: in `make test`.
 env -u LENET5_SHARED "$venv/bin/pytest" tests/edge_runtime tests/application \
     --ignore tests/edge_runtime/test_c.py --ignore tests/application/watch/test_frames.py \
-    -k 'not (48_megapixels or kills or bench or on_a_phone or past_the_limit or shared or real_data or released)'
+    -k 'not (48_megapixels or kills or bench or past_the_limit or shared or real_data or released)'

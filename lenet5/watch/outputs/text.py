@@ -14,7 +14,7 @@ from edge_runtime.errors import UsageError
 from lenet5.watch.event import Event
 from lenet5.watch.outputs.output import Output
 
-_COLUMNS = ("time", "frame", "source", "region", "text", "best", "confidence", "sure")
+COLUMNS = ("time", "frame", "source", "region", "text", "best", "confidence", "sure")
 _JSON_START = "{source:"  # Without its quotes. A power cut may have left only a part of it.
 _FORMULA = re.compile(r"(?!-[\d.]+$)[=+\-@\t\r]")  # What a spreadsheet would compute.
 
@@ -45,7 +45,7 @@ class Log(Output):
         if path.is_file():
             with path.open(encoding="utf-8-sig", errors="replace") as file:
                 start = file.read(1000).strip().replace('"', "").partition("\n")[0]
-            if self._is_csv and start not in ("", ",".join(_COLUMNS)):
+            if self._is_csv and start not in ("", ",".join(COLUMNS)):
                 raise UsageError(f"{path} has other columns than a log. Choose another --log.")
             if not self._is_csv and not _JSON_START.startswith(start[: len(_JSON_START)]):
                 raise UsageError(f"{path} holds something else than a log. Choose another --log.")
@@ -56,9 +56,9 @@ class Log(Output):
     def write(self, event: Event) -> None:
         text = json.dumps(event.to_dict()) + "\n"
         if self._is_csv:
-            text = "".join(_row(_cells(part)) for part in event.parts() + event.table_cells())
+            text = "".join(csv_row(cells_of(part)) for part in event.parts() + event.table_cells())
             if not self._path.exists() or not self._path.stat().st_size:
-                text = _row(_COLUMNS) + text
+                text = csv_row(COLUMNS) + text
         atomic.append(self._path, text.encode(errors="replace"))
 
 
@@ -79,13 +79,14 @@ def _said(event: Event) -> str:
     return "\n".join([", ".join(fields) + failed, *grid])
 
 
-def _cells(event: Event) -> list[object]:
+def cells_of(event: Event) -> list[object]:
     best = " ".join(line.best for line in event.reading.lines)
     words = (event.source, event.region or "", event.text, best)
-    cells = ["'" * bool(_FORMULA.match(word)) + word for word in words]
-    return [event.stamp, event.frame, *cells, event.confidence, str(event.reading.sure).lower()]
+    return [event.stamp, event.frame, *words, event.confidence, str(event.reading.sure).lower()]
 
 
-def _row(cells: Sequence[object]) -> str:
-    csv.writer(text := io.StringIO()).writerow(cells)
+def csv_row(cells: Sequence[object]) -> str:
+    csv.writer(text := io.StringIO()).writerow(
+        f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in cells
+    )
     return text.getvalue()

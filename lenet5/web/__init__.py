@@ -1,22 +1,21 @@
-"""`--serve`: the page, the JSON routes and Prometheus's metrics."""
+"""The server behind `watch --serve` and `review`. docs/page.md describes its routes."""
 
 import logging
 import socket
 import threading
 
 import waitress
+from flask import Flask
 
 from edge_runtime.errors import Lenet5Error, UsageError
-from lenet5.watch.service import Service
-from lenet5.watch.web.access import is_loopback
-from lenet5.watch.web.routes import make_app
+from lenet5.web.access import is_loopback
 
 _SHORTEST_TOKEN = 8
+_CONNECTIONS, _IDLE = 500, 20  # At once, and the seconds after which a silent one is closed.
 
 
-def serve(service: Service, host: str, port: int) -> None:
+def serve(app: Flask, host: str, port: int, token: str | None) -> None:
     """Start the server on threads of its own."""
-    token = service.settings.token
     if not is_loopback(host) and len(token or "") < _SHORTEST_TOKEN:
         raise UsageError(
             f"Serving on {host} needs a token of at least {_SHORTEST_TOKEN} characters. "
@@ -32,7 +31,13 @@ def serve(service: Service, host: str, port: int) -> None:
         ) from error
     logging.getLogger("waitress").setLevel(logging.ERROR)
     server = waitress.create_server(
-        make_app(service), sockets=[listener], max_request_body_size=1 << 16
+        app,
+        sockets=[listener],
+        max_request_body_size=app.config["MAX_CONTENT_LENGTH"] + 1,
+        connection_limit=_CONNECTIONS,
+        channel_timeout=_IDLE,
+        cleanup_interval=_IDLE // 4,
+        asyncore_use_poll=True,
     )
     threading.Thread(target=server.run, name="web", daemon=True).start()
     shown = f"[{host}]" if ":" in host else host

@@ -1,0 +1,74 @@
+import hashlib
+import logging
+import os
+import signal
+from contextlib import closing, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import click
+
+from edge_runtime.errors import UsageError, needs_extra
+from lenet5.commands.common import configured, layout_flags, reading_options, serving_options
+from lenet5.config import read_config
+from lenet5.documents.pile import pile_of
+from lenet5.documents.sheet import Sheet
+from lenet5.review.desk import NOTES, Desk
+from lenet5.watch.database import claim
+from lenet5.watch.state import state_home
+
+log = logging.getLogger("lenet5")
+
+
+@click.command()
+@click.argument("pictures", nargs=-1, metavar="[PICTURE_OR_FOLDER_OR_PDF]...")
+@reading_options
+@serving_options("8080")
+@click.option(
+    "--work",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Keep uploads and corrections here. There is a default place for each config.",
+)
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.csv|FILE.xlsx",
+    help="Also keep the sheet in this file.",
+)
+def review(pictures: tuple[str, ...], out: Path | None, **options: Any) -> None:
+    """Check and correct what was read, in a browser. Pages can also be added there."""
+    with needs_extra("review", "Flask, waitress and tomlkit"):
+        from lenet5.editing.editor import Editor
+        from lenet5.web import serve
+        from lenet5.web.apps import review_app
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    flags, (layout, options) = layout_flags(options), configured(options)
+    if out and not os.access(out.resolve().parent, os.W_OK):
+        raise UsageError(f"Cannot write {out}: its folder is missing or locked. Check the path.")
+    work = (options["work"] or _default_place(options["config"])).resolve()
+    if not (work / NOTES).exists() and work.exists() and any(work.iterdir()):
+        raise UsageError(f"{work} holds something else than a review. Choose another --work.")
+    config = options["config"] or work / "config.toml"
+    if not options["config"] and config.exists():
+        layout = read_config(config, flags)[0]
+    work.mkdir(parents=True, exist_ok=True)
+    desk = Desk(work, pile_of(pictures, [str(work)]), layout, options["engine"])
+    with (
+        closing(claim(work / "review", "--work")),
+        TemporaryDirectory() as scratch,
+        suppress(KeyboardInterrupt),
+    ):
+        if out:
+            Sheet(out.suffix, desk.reader, 0).content()  # A bad name is better refused now.
+        log.info("Keeping uploads and corrections in %s.", work)
+        editor = Editor(desk, config, flags, Path(scratch))
+        serve(review_app(desk, editor, options["token"]), *options["serve"], options["token"])
+        desk.run(out)
+
+
+def _default_place(config: Path | None) -> Path:
+    """Without a config, each current folder has its own."""
+    owner = config.resolve() if config else Path.cwd()
+    return state_home() / f"review-{hashlib.sha256(os.fsencode(owner)).hexdigest()[:12]}"

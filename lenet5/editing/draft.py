@@ -1,0 +1,93 @@
+"""A layout as the page edits it: JSON, with each box in the pixels of the picture that it shows."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from edge_runtime.errors import UsageError
+from edge_runtime.vision.box import Box
+from lenet5.keys import NAME, TYPES
+from lenet5.region import REGION_KEYS, Layout, Region
+
+KEYS = tuple(key for key in REGION_KEYS if key != "roi_frame")
+MOST_REGIONS = 500
+Origins = dict[str | None, str | None]  # For each region that is not new, the name that it had.
+
+
+@dataclass(frozen=True)
+class Draft:
+    layout: Layout  # Its reference is only a file's name.
+    origins: Origins
+
+
+def to_dict(layout: Layout) -> dict[str, Any]:
+    regions = [
+        {"name": region.name, "was": region.name}
+        | {key: value for key in KEYS if (value := getattr(region, key)) is not None}
+        for region in layout.regions
+    ]
+    return {
+        "rotate": layout.rotate,
+        "reference": layout.reference and layout.reference.name,
+        "checks": list(layout.checks),
+        "regions": regions,
+    }
+
+
+def from_dict(told: Any, models: Collection[str] | None) -> Draft:
+    """A region may use only one of `models`, so that no request chooses a folder to open."""
+    match told:
+        case {"rotate": rotate, "reference": str() | None, "checks": [*checks], "regions": [*some]}:
+            pass
+        case _:
+            raise UsageError("Send a set-up as GET /api/setup gives it.")
+    if not 0 < len(some) <= MOST_REGIONS or not all(isinstance(one, dict) for one in some):
+        raise UsageError(f"A set-up has from 1 to {MOST_REGIONS} regions.")
+    regions = tuple(_region(one, models) for one in some)
+    names = [region.name for region in regions]
+    if None in names and len(names) > 1:
+        raise UsageError("Give each region a name.")
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise UsageError(f"Two regions are named {twice}. Rename one.")
+    origins = {
+        name: one["was"] and str(one["was"])
+        for name, one in zip(names, some, strict=True)
+        if "was" in one
+    }
+    reference = Path(Path(told["reference"]).name) if told["reference"] else None
+    checks = [text for check in checks if (text := str(check).strip())]
+    return Draft(Layout(_value("rotate", rotate) % 360, regions, reference, (*checks,)), origins)
+
+
+def box_of(roi: Any) -> Box:
+    try:
+        if isinstance(roi, list) and not any(isinstance(part, bool) for part in roi):
+            return Box(*map(int, roi))
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise UsageError("A box is four numbers: [x, y, width, height].")
+
+
+def _region(told: dict[str, Any], models: Collection[str] | None) -> Region:
+    name = told.get("name") or None
+    if name and not (isinstance(name, str) and NAME.fullmatch(name)):
+        raise UsageError(f"The name {name!s:.70} may hold only a-z, 0-9, _ and -, and 64 of them.")
+    try:
+        given = {key: told[key] for key in KEYS if told.get(key) not in (None, "")}
+        region = Region(name, **{key: _value(key, value) for key, value in given.items()})
+        if models is not None and region.model not in models:
+            raise UsageError("Choose one of the listed models.")
+    except UsageError as error:
+        raise UsageError(Region(name).about(error)) from error
+    return region
+
+
+def _value(key: str, value: Any) -> Any:
+    try:
+        text = ",".join(map(str, box_of(value))) if key == "roi" else str(value)
+        return TYPES[key].convert(text, None, None)
+    except click.BadParameter as error:
+        raise UsageError(f"{key}: {error.message}") from error

@@ -1,0 +1,196 @@
+"""What the set-up view does, for `watch` and `review` alike."""
+
+import hashlib
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from edge_runtime import atomic
+from edge_runtime.errors import Lenet5Error
+from edge_runtime.model.folder import MANIFEST, SHIPPED
+from edge_runtime.reader import checked_roi
+from edge_runtime.vision.box import Box
+from edge_runtime.vision.pictures import Picture
+from lenet5.alignment import Reference
+from lenet5.documents.batch import png
+from lenet5.documents.form import FormReader
+from lenet5.documents.page import Page
+from lenet5.editing import saving
+from lenet5.editing.draft import Draft
+from lenet5.editing.merging import merged
+from lenet5.editing.turning import turned_box
+from lenet5.region import Layout, Region
+from lenet5.watch.framing import Size, size_of, turned, turned_size
+from lenet5.watch.placing import Placer
+
+
+class Host(Protocol):
+    """Who uses the layout."""
+
+    @property
+    def layout(self) -> Layout: ...
+
+    @property
+    def placer(self) -> Placer | None:
+        """None where boxes do not scale with the picture."""
+
+    def picture(self, page: str | None) -> np.ndarray | None:
+        """Return the latest frame or the page with this id, in grey and not yet turned."""
+
+    def form_reader(self, layout: Layout) -> FormReader: ...
+
+    def change(self, layout: Layout, save: Callable[[], None]) -> None:
+        """Check the layout, call `save`, and only then use it."""
+
+
+class NoPictureError(Lenet5Error):
+    """There is nothing to set a box on yet."""
+
+
+class Editor:
+    """Any thread may use it. `page` chooses the picture, where the host has several."""
+
+    def __init__(
+        self, host: Host, config: Path | None, flags: Mapping[str, Any], scratch: Path
+    ) -> None:
+        """`flags` override the config. References wait in `scratch` until they are saved."""
+        self.host, self.config, self._flags, self._scratch = host, config, flags, scratch
+        self._saving, self._reading = threading.Lock(), threading.Lock()
+        self._reader = lru_cache(1)(host.form_reader)
+
+    def models(self) -> list[str]:
+        """The shipped ones, those in use, and the model folders beside the config."""
+        beside = self.config.parent.resolve().glob(f"*/{MANIFEST}") if self.config else ()
+        own = sorted(str(file.parent) for file in beside if any(file.parent.glob("*.tflite")))
+        return list(dict.fromkeys([*SHIPPED, *(r.model for r in self.host.layout.regions), *own]))
+
+    def shown(self, page: str | None) -> Layout:
+        """Return the layout in use as a draft has it."""
+        layout, picture = self.host.layout, self.host.picture(page)
+        regions = []
+        for region in layout.regions:
+            if region.roi and picture is not None and not layout.reference:
+                with suppress(Lenet5Error):  # It waits to be set again.
+                    placer = self.host.placer or Placer(None, {})
+                    roi = placer.box(region, size_of(picture), layout.rotate)
+                    region = replace(region, roi=roi)
+            regions.append(replace(region, roi_frame=None))
+        reference = layout.reference and Path(layout.reference.name)
+        return replace(layout, regions=tuple(regions), reference=reference)
+
+    def picture(self, rotate: float, reference: Path | None, page: str | None) -> np.ndarray:
+        """Return what a draft's boxes lie on."""
+        if reference:
+            return Picture(self._file(reference)).decode(1)
+        return turned(self._sample(page), rotate)
+
+    def save(self, base: Layout | None, mine: Draft, page: str | None) -> list[str]:
+        """Return the flags that override what was saved. Without a `base`, `mine` replaces all."""
+        with self._saving:
+            old, theirs, flags = self.host.layout, self.shown(page), list[str]()
+            names = {region.name for region in old.regions}
+            origins = {r.name: r.name for r in mine.layout.regions if r.name in names}
+            origins |= {name: was for name, was in mine.origins.items() if was in names}
+            draft = merged(base, mine, theirs) if base else Draft(mine.layout, origins)
+            draft = replace(draft, layout=self._placed(draft, theirs, page))
+            taken = draft.layout.reference
+            if self.config and taken and taken.parent == self._scratch:
+                self.host.form_reader(draft.layout)  # No file is left for a layout that is refused.
+                atomic.write_file(kept := self.config.parent / taken.name, taken.read_bytes())
+                draft = replace(draft, layout=replace(draft.layout, reference=kept.resolve()))
+
+            def write() -> None:
+                if self.config:
+                    flags.extend(saving.save(self.config, old, draft, self._flags))
+
+            self.host.change(draft.layout, write)
+            return flags
+
+    def preview(self, layout: Layout, page: str | None) -> Page:
+        reference = layout.reference and self._file(layout.reference)
+        with self._reading:
+            reader = self._reader(replace(layout, reference=reference))
+            return reader.read(Picture(self._sample(page)))
+
+    def turned(self, layout: Layout, rotate: float, page: str | None) -> Layout:
+        """The boxes turn too, and so does a reference."""
+        old, new, reference = layout.rotate, rotate, layout.reference
+        if reference:
+            grey, old, new = self.picture(0, reference, page), 0, rotate - layout.rotate
+            reference = self._kept(turned(grey, new))
+        else:
+            grey = self._sample(page)
+        layout = _with_boxes(layout, lambda box: turned_box(box, size_of(grey), old, new))
+        return replace(layout, rotate=rotate % 360, reference=reference)
+
+    def with_reference(self, layout: Layout, page: str | None, wanted: bool) -> Layout:
+        """Take the picture as the reference, or do without one. Each box stays on what it shows."""
+        grey = self.picture(layout.rotate, None, page)
+        if layout.reference:
+            boxes = [region.roi for region in layout.regions if region.roi]
+            with suppress(Lenet5Error):  # The former one may be of no use, or gone.
+                if place := Reference(self.picture(0, layout.reference, page), boxes).find(grey):
+                    layout = _with_boxes(layout, place.to_picture)
+        layout = _with_boxes(layout, lambda box: turned_box(box, size_of(grey), 0, 0))
+        if wanted:
+            Reference(grey)
+        return replace(layout, reference=self._kept(grey) if wanted else None)
+
+    def _sample(self, page: str | None) -> np.ndarray:
+        if (picture := self.host.picture(page)) is None:
+            raise NoPictureError("No picture has come yet.")
+        return picture
+
+    def _kept(self, grey: np.ndarray) -> Path:
+        """The name tells the content, so that no file of the user's is ever replaced."""
+        content = png(grey)
+        name = Path(f"reference-{hashlib.sha256(content).hexdigest()[:8]}.png")
+        atomic.write_file(self._scratch / name, content)
+        return name
+
+    def _file(self, name: Path) -> Path:
+        if (own := self.host.layout.reference) and own.name == name.name:
+            return own
+        if not (self._scratch / name).is_file():
+            raise Lenet5Error("That reference is gone. Take it again.")
+        return self._scratch / name
+
+    def _placed(self, draft: Draft, shown: Layout, page: str | None) -> Layout:
+        """A box that has not moved keeps the frame that it was set in."""
+        layout, old, placer = draft.layout, self.host.layout, self.host.placer
+        if layout.reference:
+            return replace(layout, reference=self._file(layout.reference))
+        before = {r.name: (r, seen.roi) for r, seen in zip(old.regions, shown.regions, strict=True)}
+        same_frame = not old.reference and round(old.rotate / 90) == round(layout.rotate / 90)
+
+        def placed(region: Region) -> Region:
+            if same_frame and region.name in draft.origins:
+                own, seen = before[draft.origins[region.name]]
+                if region.roi == seen:
+                    frame = placer.frame_of(own) if placer else own.roi_frame
+                    return replace(region, roi=own.roi, roi_frame=frame)
+            if not region.roi:
+                return region
+            size = size_of(self._sample(page))
+            _check_inside(region, turned_size(size, layout.rotate))
+            return replace(region, roi_frame=size if placer else None)
+
+        return replace(layout, regions=tuple(map(placed, layout.regions)))
+
+
+def _check_inside(region: Region, size: Size) -> None:
+    try:
+        checked_roi(region.roi or (), Box(0, 0, *size))
+    except Lenet5Error as error:
+        raise Lenet5Error(region.about(error)) from error
+
+
+def _with_boxes(layout: Layout, moved: Callable[[Box], Box]) -> Layout:
+    regions = (replace(region, roi=region.roi and moved(region.roi)) for region in layout.regions)
+    return replace(layout, regions=tuple(regions))

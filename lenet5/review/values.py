@@ -1,0 +1,53 @@
+"""A page's fields, cells and lines as one list, and the page with a person's texts for some."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from edge_runtime.reading import Line, Reading
+from lenet5.documents.cell import Cell
+from lenet5.documents.form import VALUE, FormReader
+from lenet5.documents.page import Page
+
+
+@dataclass(frozen=True)
+class Value:
+    key: str  # Its name on the page.
+    region: str  # Whose rules hold for it.
+    cell: Cell
+    line: Line | None = None  # Of a page that is read freely.
+    place: tuple[int, int, int] | None = None  # Its table, row and column.
+
+
+def values_of(page: Page) -> Iterator[Value]:
+    if not (page.regions or page.tables):
+        for number, line in enumerate(page.lines, 1):
+            yield Value(f"line {number}", VALUE, Cell.of(Reading([line]), line.box), line)
+    yield from (Value(name, name, cell) for name, cell in page.regions.items())
+    for at, table in enumerate(page.tables):
+        for y, row in enumerate(table.rows):
+            for x, cell in enumerate(row):
+                key = f"table {at + 1}, row {y + 1}, column {x + 1}"
+                yield Value(key, table.region or VALUE, cell, place=(at, y, x))
+
+
+def corrected(reader: FormReader, page: Page, texts: Mapping[str, str]) -> Page:
+    """`texts` are by key. The checks are made again, and a line with no text is gone."""
+    lines, rows = list[Line](), [[list(row) for row in table.rows] for table in page.tables]
+    for value in values_of(page):
+        cell = value.cell
+        if (text := texts.get(value.key)) is not None:
+            has_letters = any(map(str.isalpha, text))
+            text = text if has_letters else text.replace(",", ".")
+            cell = Cell(
+                text, text, 1, cell.box, reader.pipelines[value.region].numbers.number(text)
+            )
+        if value.place:
+            table, y, x = value.place
+            rows[table][y][x] = cell
+        elif value.line:
+            lines += cell.lines
+    if not (page.regions or page.tables):
+        return replace(page, lines=lines)
+    tables = [replace(table, rows=own) for table, own in zip(page.tables, rows, strict=True)]
+    fields = {name: texts[name] for name in page.regions if name in texts}
+    return replace(reader.corrected(page, fields) if fields else page, tables=tables)

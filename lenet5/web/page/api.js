@@ -1,0 +1,84 @@
+// Talking to the service.
+
+const PATIENCE = 15000; // Milliseconds.
+const RETRY = 1500;
+
+// `status` is 0 where no answer came.
+export class Refusal extends Error {
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+async function exchange(path, method, body, read) {
+  const isFile = body instanceof Blob;
+  const headers = { "Content-Type": isFile ? "application/octet-stream" : "application/json" };
+  if (localStorage.token) {
+    headers.Authorization = `Bearer ${String.fromCharCode(...new TextEncoder().encode(localStorage.token))}`;
+  }
+  const signal = isFile || path.includes(".csv") ? undefined : AbortSignal.timeout(PATIENCE);
+  let response;
+  try {
+    response = await fetch(path, { method, headers, signal, body: isFile ? body : JSON.stringify(body) });
+    if (response.ok) return await read(response);
+  } catch {
+    throw new Refusal("The service does not answer.", 0);
+  }
+  const told = await response.json().catch(() => ({}));
+  throw new Refusal(told.error ?? `${response.statusText}.`, response.status);
+}
+
+export const ask = (path, method = "GET", body) => exchange(path, method, body, (answer) => answer.json());
+
+// Its width and height are in the pixels that boxes refer to.
+export function askPicture(path) {
+  return exchange(path, "GET", undefined, async (answer) => {
+    const bitmap = await createImageBitmap(await answer.blob());
+    const size = answer.headers.get("X-Frame-Size")?.split("x").map(Number);
+    return { bitmap, width: size?.[0] ?? bitmap.width, height: size?.[1] ?? bitmap.height };
+  });
+}
+
+// A plain link would not carry the token.
+export async function download(path, name) {
+  const href = URL.createObjectURL(await exchange(path, "GET", undefined, (answer) => answer.blob()));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+}
+
+// Try until the service answers, or `wanted` says no more. It takes each change twice without harm.
+export async function persistently(request, tell, wanted = () => true) {
+  for (;;) {
+    try {
+      return await request();
+    } catch (error) {
+      if (error.status !== 0) throw error;
+      tell("Not saved: the service does not answer. Trying again…");
+      await new Promise((go) => setTimeout(go, RETRY));
+      if (!wanted()) throw error;
+    }
+  }
+}
+
+// Run a task again and again while its section is in sight. Returns a way to run it at once.
+export function poll(section, milliseconds, task, onError = () => {}) {
+  let timer, running, again;
+  async function run() {
+    clearTimeout(timer);
+    again = running;
+    if (running) return;
+    running = true;
+    const seen = !document.hidden && !section.closest("[hidden]");
+    try {
+      if (seen) await task();
+    } catch (error) {
+      if (error instanceof Refusal) onError(error);
+      else reportError(error);
+    }
+    running = false;
+    timer = setTimeout(run, again ? 0 : seen ? milliseconds : 100);
+  }
+  timer = setTimeout(run);
+  return run;
+}

@@ -1,0 +1,188 @@
+// The view that sets up regions, a reference and checks.
+
+import { ask, askPicture, persistently, poll } from "./api.js";
+import { $, element, fill, fillOptions, press, say, toneOf } from "./dom.js";
+import { Draft } from "./draft.js";
+import { allowDragging } from "./dragging.js";
+import { focusName, onRegionInput, showRegion } from "./region_form.js";
+import { Viewer } from "./viewer.js";
+
+const draft = new Draft();
+const viewer = new Viewer($("stage"), "The picture that is set up");
+let models = [];
+let preview = {};
+let isLive, refresh, refreshPicture, refreshPreview;
+let pictureShown = null;
+let saving = null;
+let dragStep = null;
+
+const sample = () => new URLSearchParams($("sample").value ? { page: $("sample").value } : {});
+const note = (text, tone) => say($("note"), text, tone);
+
+function render() {
+  const { rotate, reference, regions, checks } = draft.now;
+  const marks = regions.map(({ name, roi }, key) => {
+    return { key, box: roi, caption: name ?? "", tone: key === draft.chosen ? "chosen" : "", handles: true };
+  });
+  viewer.mark(marks.filter(({ box }) => box?.length === 4));
+  const make = () => element("button", {}, element("span"), element("img", { alt: "" }), element("b"));
+  fill($("regions"), regions, (_, at) => at, make, (row, { name }, at) => {
+    const [title, image, value] = row.children;
+    const { text = "", ink } = preview.regions?.[name || "value"] ?? {};
+    say(title, name || "The reading");
+    say(value, text || "–", toneOf(text));
+    image.hidden = !ink;
+    if (ink && !image.src.endsWith(ink)) image.src = `data:image/png;base64,${ink}`;
+    press(row, at === draft.chosen);
+    row.onclick = () => choose(at);
+  });
+  showRegion(draft.region, draft.chosen, models);
+  if ($("checks").value !== checks.join("\n")) $("checks").value = checks.join("\n");
+  if (document.activeElement !== $("angle")) $("angle").value = rotate;
+  say($("failing"), (preview.failed_checks ?? []).map((check) => `Here, ${check} fails.`).join(" "));
+  say($("hint"), `${reference ? "This is the reference. " : ""}Draw the chosen region's box, or drag it or its corners.`);
+  $("drop").hidden = !reference;
+  $("save").disabled = $("undo").disabled = $("revert").disabled = !draft.isChanged;
+}
+
+function choose(at) {
+  draft.chosen = Number(at);
+  render();
+}
+
+function edited() {
+  saving = null;
+  $("force").hidden = true;
+  note(draft.isChanged ? "Not saved yet." : "", "doubt");
+  render();
+  refreshPicture();
+  refreshPreview();
+}
+
+// Ask the service for a change that needs the picture.
+async function transform(route, body) {
+  try {
+    const told = await ask(`api/setup/${route}?${sample()}`, "POST", { draft: draft.now, ...body });
+    draft.change((now) => Object.assign(now, told.draft));
+    edited();
+  } catch (error) {
+    note(error.message, "bad");
+  }
+}
+
+async function save(base) {
+  const [attempt, sent] = [(saving = {}), draft.now];
+  try {
+    const request = () => ask(`api/setup?${sample()}`, "PUT", { base, draft: sent });
+    const told = await persistently(request, (text) => note(text, "bad"), () => saving === attempt);
+    if (draft.now !== sent) return;
+    draft.load(told.draft);
+    edited();
+    const flags = told.overriding.join(" and ");
+    if (flags) note(`Saved, but ${flags} will override ${told.config} at the next start. Start without it.`, "doubt");
+    else if (told.config) note("Saved.", "good");
+    else note("In use until the next start. To keep it, start with --config and a new file's name.", "doubt");
+  } catch (error) {
+    if (saving !== attempt) return;
+    $("force").hidden = error.status !== 409;
+    note(`Not saved. ${error.message}`, "bad");
+  }
+}
+
+async function load() {
+  if (!isLive) {
+    const { pages } = await ask("api/review");
+    const chosen = pages.find(({ id }) => id === $("sample").value) ?? pages[0];
+    fillOptions($("sample"), pages.map(({ id, name }) => [id, name]), chosen?.id ?? "");
+  }
+  const before = draft.base;
+  const told = await ask(`api/setup?${sample()}`);
+  models = told.models;
+  if (!draft.isChanged && draft.base === before) draft.load(told.draft);
+  render();
+}
+
+async function loadPicture() {
+  if (!draft.now) return;
+  const { rotate, reference } = draft.now;
+  const path = `api/setup/picture?${reference ? `reference=${encodeURIComponent(reference)}` : `rotate=${rotate}&${sample()}`}`;
+  if (path === pictureShown && (reference || !isLive)) return;
+  viewer.show(await askPicture(path));
+  pictureShown = path;
+}
+
+function previewer() {
+  let known = null;
+  return async () => {
+    const asked = JSON.stringify([draft.now, $("sample").value]);
+    if (!draft.now || (!isLive && asked === known)) return;
+    try {
+      preview = await ask(`api/setup/preview?${sample()}`, "POST", { draft: draft.now });
+    } catch (error) {
+      preview = { error: error.status === 503 && !isLive ? "Add a page under Review first." : error.message };
+    }
+    known = preview.error && !viewer.picture ? null : asked;
+    say($("trouble"), preview.error ?? "");
+    render();
+  };
+}
+
+function armDrawing(armed) {
+  $("stage").classList.toggle("drawing", armed);
+  press($("draw"), armed);
+}
+
+export function start({ views }) {
+  isLive = views.includes("follow");
+  $("samples").hidden = isLive;
+  refresh = poll($("setup"), 1000, load);
+  refreshPicture = poll($("setup"), 300, loadPicture);
+  refreshPreview = poll($("setup"), 700, previewer());
+  allowDragging(viewer, {
+    choose,
+    box: () => draft.region.roi,
+    setBox(box, isNewStep) {
+      draft.set("roi", box, (dragStep = isNewStep ? {} : dragStep));
+      note("Not saved yet.", "doubt");
+      render();
+    },
+    done() {
+      armDrawing(false);
+      edited();
+    },
+  });
+  const editing = (edit) => (...given) => {
+    if (!draft.now) return;
+    edit(...given);
+    edited();
+  };
+  onRegionInput(editing((key, value) => draft.set(key, value)));
+  $("checks").oninput = editing(() => draft.change((now) => (now.checks = $("checks").value.split("\n")), "checks"));
+  $("whole").onclick = editing(() => draft.set("roi", null, {}));
+  $("remove").onclick = editing(() => draft.remove());
+  $("undo").onclick = editing(() => draft.undo());
+  $("revert").onclick = editing(() => {
+    draft.load(draft.base);
+    refresh();
+  });
+  $("add").onclick = () => {
+    if (!viewer.picture) return;
+    draft.add([viewer.picture.width, viewer.picture.height]);
+    edited();
+    focusName();
+  };
+  $("turn").onclick = () => transform("turn", { rotate: draft.now.rotate + 90 });
+  $("angle").onchange = () => transform("turn", { rotate: $("angle").valueAsNumber || 0 });
+  $("take").onclick = () => transform("reference", { wanted: true });
+  $("drop").onclick = () => transform("reference", { wanted: false });
+  $("draw").onclick = () => armDrawing(!$("stage").classList.contains("drawing"));
+  $("zoom").onclick = () => {
+    if (!viewer.picture) return;
+    viewer.zoom = viewer.zoom < 4 ? 2 * viewer.zoom : 1;
+    $("stage").querySelector(".chosen")?.scrollIntoView({ block: "nearest", inline: "center" });
+  };
+  $("sample").onchange = () => [refreshPicture(), refreshPreview()];
+  $("save").onclick = () => save(draft.base);
+  $("force").onclick = () => save(null);
+  addEventListener("beforeunload", (event) => draft.isChanged && event.preventDefault());
+}
