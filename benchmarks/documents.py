@@ -103,38 +103,33 @@ def score(trial: Trial, failures: bool, peer: Peer | None) -> None:
 
 
 def memory(folder: Path, scratch: Path, count: int, jobs: int | None) -> None:
-    """Give the peak of the largest process, for a PDF of `count` scans and one of a tenth as many."""
-    scans = sorted((folder / "forms/tally").iterdir())
-    for pages in (count // 10, count):
-        document = pypdfium2.PdfDocument.new()
-        for number in range(pages):
-            image, page = pypdfium2.PdfImage.new(document), document.new_page(595, 842)
-            image.load_jpeg(scans[number % len(scans)], inline=True)
-            image.set_matrix(pypdfium2.PdfMatrix().scale(595, 842))
-            page.insert_obj(image)
-            page.gen_content()
-        document.save(scratch / "pile.pdf")
-        document.close()
-        options: list[object] = [
-            "--config",
-            folder / "forms/tally.toml",
-            "--out",
-            scratch / "pile.xlsx",
-        ]
-        options += ["--jobs", jobs] if jobs else []
+    """Give the peak of the largest process. To save time, the long PDF has one field read."""
+    scans, config = sorted((folder / "forms/tally").iterdir()), folder / "forms/tally.toml"
+    first = read_config(config)[0].regions[0]
+    field = f"--roi={','.join(map(str, first.roi or ()))}", f"--boxes={first.boxes}"
+    for pages, title, options in (
+        (count // 10, "the whole form", (f"--config={config}",)),
+        (count // 10, "one field", field),
+        (count, "one field", field),
+    ):
+        _bind([scans[number % len(scans)] for number in range(pages)], pdf := scratch / "pile.pdf")
+        read = ["-m", "edge_runtime", "read", str(pdf), *options, f"--out={scratch / 'pile.xlsx'}"]
         # A process begins with the peak of the one that started it, so a small one does that.
-        command = [
-            sys.executable,
-            "-c",
-            _PEAK,
-            "-m",
-            "edge_runtime",
-            "read",
-            scratch / "pile.pdf",
-            *options,
-        ]
-        peak = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, check=True).stdout
-        print(f"A PDF of {pages} pages: {int(peak) * 1024 / 1e6:.0f} MB in the largest process")
+        command = [sys.executable, "-c", _PEAK, *read, *([f"--jobs={jobs}"] if jobs else [])]
+        peak = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+        print(f"A PDF of {pages} pages, {title}: {int(peak) * 1024 / 1e6:.0f} MB", flush=True)
+
+
+def _bind(scans: Sequence[Path], path: Path) -> None:
+    document = pypdfium2.PdfDocument.new()
+    for scan in scans:
+        image, page = pypdfium2.PdfImage.new(document), document.new_page(595, 842)
+        image.load_jpeg(scan, inline=True)
+        image.set_matrix(pypdfium2.PdfMatrix().scale(595, 842))
+        page.insert_obj(image)
+        page.gen_content()
+    document.save(path)
+    document.close()
 
 
 _PEAK = """import resource, subprocess, sys

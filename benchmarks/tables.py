@@ -1,4 +1,4 @@
-"""How well tables are read, and how fast beside RapidOCR.
+"""The figures of docs/tables.md.
 
 python -m benchmarks.tables --data tables/dev.jsonl [--rapidocr PYTHON] [--composed 5] [--turned]
 
@@ -85,10 +85,13 @@ def speed(pipeline: Pipeline, files: list[Path], rapidocr: str) -> None:
 @click.command()
 @click.option("--data", type=click.Path(exists=True, path_type=Path), help="Labelled tables.")
 @click.option("--model", default="camera")
-@click.option("--rapidocr", help="Also time each page beside RapidOCR, in this Python.")
+@click.option("--rapidocr", help="Also time pages beside RapidOCR, in this Python.")
+@click.option("--every", default=5, help="Time one page in so many.")
 @click.option("--turned", is_flag=True, help="Also read them through a simulated camera.")
 @click.option("--composed", default=0, help="Also read this many composed tables of each kind.")
-def main(data: Path | None, model: str, rapidocr: str | None, turned: bool, composed: int) -> None:
+def main(
+    data: Path | None, model: str, rapidocr: str | None, every: int, turned: bool, composed: int
+) -> None:
     pipeline, cases = open_pipeline(model), list[Case]()
     rows = [json.loads(line) for line in data.read_text().splitlines()] if data else []
     files = [data.parent / row["file"] for row in rows if data]
@@ -107,7 +110,7 @@ def main(data: Path | None, model: str, rapidocr: str | None, turned: bool, comp
     ]
     accuracy(pipeline, cases)
     if rapidocr:
-        speed(pipeline, files, rapidocr)
+        speed(pipeline, files[::every], rapidocr)
 
 
 if __name__ == "__main__":

@@ -88,10 +88,10 @@ def read(pictures: tuple[str, ...], out: Path | None, jobs: int | None, **option
             continue
         name = f"{leaf.name}: " * (len(pile) > 1)
         if not (options["as_json"] or sheet):
-            if texts := list(_texts(reader, outcome.page)):
-                click.echo("\n".join(name + text for text in texts))
-            else:
-                click.echo(f"No number found in {leaf.name}.", err=True)
+            for text in _texts(reader, outcome.page):
+                click.echo(name + text)
+        if not (options["as_json"] or any(cell.text for cell in outcome.page.cells)):
+            click.echo(f"No number found in {leaf.name}.", err=True)
         for note in dict.fromkeys(_notes(reader, outcome.page)):
             click.echo(name + note, err=True)
         if sheet:

@@ -24,6 +24,7 @@ _PALE = 0.36  # Beside the darkest mark, one this pale is as likely the paper's 
 _LEGIBLE = 3  # Log odds that a pale mark is the writer's, if it is clearly a digit.
 _PENCIL = 110  # The least level that the darkest is taken to have.
 _KEPT = 24  # Texts.
+_TWO_PADDINGS = re.compile(FILLER + r"0\d")
 
 
 def read_boxes(
@@ -75,8 +76,11 @@ def _sign(mark: Mark, marks: Sequence[Mark]) -> Texts:
 
 
 def _without_fillers(texts: Texts) -> Texts:
-    """They stand before or after a number. Between its digits, one is more likely a digit too."""
-    weights = {text: _MISFIT if FILLER in text.strip(FILLER + ".-") else 1 for text in texts}
+    """They stand around a number and not in it, and who pads with them does not pad with zeros."""
+    weights = {
+        text: _MISFIT if FILLER in text.strip(FILLER + ".-") or _TWO_PADDINGS.search(text) else 1
+        for text in texts
+    }
     total = 1 - sum(share * (1 - weights[text]) for text, share in texts.items())
     return _likeliest([(t.replace(FILLER, ""), p * weights[t] / total) for t, p in texts.items()])
 

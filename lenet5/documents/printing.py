@@ -20,6 +20,7 @@ _SOLID = 0.55  # An area that is this much darker than the paper is printed blac
 _SHIFT = 9  # How far a region may lie from where its page's alignment puts it.
 _TALL = 0.3 * PITCH  # The least height of a written digit.
 _DOT, _DOTTED = 0.15 * PITCH, 8  # The size of a dot, and how many make a dotted line.
+_SMUDGE = 0.25 * PITCH  # To erase a smaller mark from under a stroke would only cut the stroke.
 _REPEATED, _LACKING = 0.85, 0.65  # Shares of a mark that a page shows.
 _HEAVIER = 1.7  # A dot with this much more ink than the others has a point written on it.
 _SEEN = 0.4  # With less of the print in some part of a region, something lies over it.
@@ -55,6 +56,7 @@ class Print:
         self.dark = is_mark & (self._counts(ink > DARK) > 0)
         self._inside = is_mark & self.marks_in([region])
         self.tall = self.dark & self._inside & (stats[:, 3] > _TALL)
+        self._large = stats[:, 2:4].max(1) > _SMUDGE
         self._masses = self._mass(ink)
         self.dots = _dotted(is_mark & (stats[:, 2:4].max(1) < _DOT), stats[:, 1], self._masses)
         near = np.zeros(ink.shape, bool)
@@ -97,6 +99,7 @@ class Print:
         # Smudges on the reference lie under a page's strokes only by chance. Print is all there.
         if (shown * self._areas)[self._inside].sum() < _REPEATED * self._areas[self._inside].sum():
             repeated = alone
+        repeated &= alone | self._large
         lacks = bool((self.tall & (shown < _LACKING)).any())
         adds = bool(added[self._region.slices].sum() > 2 * _TALL)
         return Cutout(paper, ink, repeated, alone, covered, lacks, adds)

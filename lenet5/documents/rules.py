@@ -14,6 +14,7 @@ from edge_runtime.vision.box import Box
 PITCH = 54  # A box, or a line for writing, is about this high.
 FAINT, DARK = 35, 90  # Levels of ink: the palest print, and print that no scan loses.
 PLAY = 3  # How far a page's rule may lie from the reference's.
+_CORE = 0.75  # A rule's core is at least this dark, beside its middle.
 _HEAVIER = 1.8  # Where a rule has this much more ink than usual, something is written on it.
 
 
@@ -25,11 +26,11 @@ class Rules:
 
     def removed(self, ink: np.ndarray) -> np.ndarray:
         """Return a page's ink without its rules. Strokes that cross or follow them stay."""
-        level, level_mass = _seen(ink, self.level)
-        upright, upright_mass = (one.T for one in _seen(ink.T, self.upright.T))
+        level, level_mass, level_rest = _seen(ink, self.level)
+        upright, upright_mass, upright_rest = (one.T for one in _seen(ink.T, self.upright.T))
         masses = np.r_[level_mass[level], upright_mass[upright], DARK]
         usual = float(np.median(masses[masses >= DARK]))  # A scan may have lost much of them.
-        rest = np.where(level | upright, 0, ink).astype(np.uint8)
+        rest = _without_fringes(np.minimum(level_rest, upright_rest), level | upright)
         crossing = np.where(level, bridged(rest), np.where(upright, bridged(rest.T).T, 0))
         written = (
             level & _is_heavy(level_mass, usual) | upright & _is_heavy(upright_mass.T, usual).T
@@ -88,14 +89,31 @@ def _uprights(
     return _opened(wide, 1, max(PITCH, height)) & inked & ~level | is_rule[labels]
 
 
-def _seen(ink: np.ndarray, printed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return where a page has the level rules that the reference has, and the ink across them."""
+def _seen(ink: np.ndarray, printed: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return where a page has the reference's level rules, the ink across them, and the other ink.
+
+    A rule's core is wiped. From its flanks only what runs all along is taken, for a stroke may
+    lie there.
+    """
     near = grown(printed, 2, PLAY)
-    own = np.where(near, ink, 0).astype(np.float32)
+    own = np.where(near, ink, 0).astype(np.float32, order="C")
     along = cv2.blur(own, (PITCH, 1))
     darkest = cv2.dilate(along, np.ones((2 * PLAY + 1, 1), np.uint8))
     band = grown(near & (along > np.maximum(0.4 * darkest, 6)), 0, 1)
-    return band, cv2.boxFilter(np.where(band, own, 0), -1, (1, 4 * PLAY + 1), normalize=False)
+    mass = cv2.boxFilter(np.where(band, own, 0), -1, (1, 4 * PLAY + 1), normalize=False)
+    core = grown(along > _CORE * cv2.dilate(along, np.ones((4 * PLAY + 1, 1), np.uint8)), 0, 1)
+    unbroken = cv2.dilate(own.astype(np.uint8), np.ones((1, 5), np.uint8))
+    rule = cv2.morphologyEx(unbroken, cv2.MORPH_OPEN, np.ones((1, 3 * PITCH // 4 | 1), np.uint8))
+    return band, mass, np.where(band, (ink - np.minimum(ink, rule)) * ~core, ink)
+
+
+def _without_fringes(ink: np.ndarray, band: np.ndarray) -> np.ndarray:
+    """What is left in the rules' band stays only as part of a stroke that reaches well out of it."""
+    count, labels = cv2.connectedComponents(np.ascontiguousarray(ink > FAINT).view(np.uint8))
+    inside, whole = (np.bincount(own, minlength=count) for own in (labels[band], labels.ravel()))
+    is_stroke = 3 * inside < 2 * whole
+    is_stroke[0] = False
+    return ink * (~band | is_stroke[labels])
 
 
 def _is_heavy(mass: np.ndarray, usual: float) -> np.ndarray:

@@ -13,6 +13,7 @@ from lenet5.alignment import Aligner, Reference
 from lenet5.config import read_config
 from lenet5.documents.cutouts import cut_out
 from lenet5.documents.form import FormReader, OtherPageError
+from lenet5.documents.printing import Print
 from lenet5.region import Layout, Region
 
 TEXTS = {
@@ -117,6 +118,19 @@ def test_a_filled_reference_neither_gives_nor_takes(reader, tmp_path):
     assert [texts(unused)[name] for name in ("shelf", "after", "grade")] == ["", "", ""]
     itself = texts(filled.read(Picture(own)), "best")
     assert itself | {"grade": "18"} == TEXTS
+
+
+def test_a_stroke_stays_whole_beside_a_rule_and_over_a_smudge_of_the_blank():
+    blank = np.full((114, 168), 240, np.uint8)
+    cv2.rectangle(blank, (30, 30), (138, 84), 40, 3)
+    blank[30:84, 83:86] = 40
+    page = blank.copy()
+    blank[52:60, 60:63] = 120
+    page[44:70, 60:63] = page[47:67, 87:90] = page[47:50, 87:105] = page[64:67, 87:105] = 60
+    form = Print(blank, Box(30, 30, 108, 54), 2)
+    ink = form.without(cutout := form.cutout(page), cutout.repeated)
+    assert ink[44:70, 61].min() > 100 and ink[47:67, 88].min() > 100
+    assert not ink[35:42].any()
 
 
 def test_an_unused_form_has_no_sure_number(reader):

@@ -94,6 +94,11 @@ def test_an_earlier_sheet_outlives_a_run_that_reads_nothing(tmp_path):
         lenet5("read", tmp_path / "a.png", "--out", tmp_path / bad, status=2)
 
 
+def test_a_blank_page_is_named_on_its_way_into_a_sheet(tmp_path):
+    result = lenet5("read", blank := save(tmp_path / "a.png", page()), "--out", tmp_path / "a.csv")
+    assert result.stderr == f"No number found in {blank}.\n1 page, 0 values, 0 doubts.\n"
+
+
 def sheet_of(suffix):
     cells = {
         "zeros": Cell("007", "007", 1, BOX, 7),
