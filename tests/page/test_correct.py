@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 from helpers import rows, save
@@ -23,10 +24,18 @@ def labels(folder):
 
 def double_tap(screen, name):
     place = screen.button(name).bounding_box()
-    gesture = {"x": place["x"] + 20, "y": place["y"] + 20, "tapCount": 2, "duration": 40}
-    gesture["gestureSourceType"] = "touch" if screen.is_phone else "mouse"
-    screen.page.context.new_cdp_session(screen.page).send("Input.synthesizeTapGesture", gesture)
-    screen.page.wait_for_timeout(500)
+    point, start = {"x": place["x"] + 20, "y": place["y"] + 20}, time.time()
+    send = screen.page.context.new_cdp_session(screen.page).send
+    for step in range(4):  # Each event has its own time, however busy this machine is.
+        when, down = {"timestamp": start + 0.08 * step}, step % 2 == 0
+        if screen.is_phone:
+            touch = {"type": "touchStart" if down else "touchEnd", "touchPoints": [point] * down}
+            send("Input.dispatchTouchEvent", touch | when)
+        else:
+            click = {"type": "mousePressed" if down else "mouseReleased", "button": "left"}
+            send("Input.dispatchMouseEvent", click | point | when | {"clickCount": 1})
+        screen.page.wait_for_timeout(80)
+    screen.page.wait_for_timeout(300)
 
 
 def test_lines_are_corrected_and_each_step_undone(watch, camera, screens, collected):

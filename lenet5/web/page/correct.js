@@ -44,15 +44,16 @@ function choose(row) {
 async function load(next) {
   const ticket = ++loads;
   const told = await ask(`api/collected?show=${kind}&skip=${skip}`);
-  for (const { file } of told.rows.filter(({ file }) => !pictures.has(file))) {
+  const wanted = next?.(told.rows);
+  for (const { file } of [...told.rows, wanted].filter((row) => row && !pictures.has(row.file))) {
     const missing = (error) => (error.status ? MISSING : Promise.reject(error));
     pictures.set(file, await askPicture(`api/collected/${file}?discarded`).catch(missing));
   }
   if (ticket !== loads) return;
-  if (skip && !told.rows.length) return page(-1);
+  if (skip && !told.rows.length && !wanted) return page(-1);
   rows = told.rows;
-  if (next || !chosen) chosen = next?.(rows) ?? rows[0] ?? null;
-  else if (!rows.some(({ file }) => file === chosen.file)) rows = [chosen, ...rows];
+  if (next || !chosen) chosen = wanted ?? rows[0] ?? null;
+  if (chosen && !rows.some(({ file }) => file === chosen.file)) rows = [chosen, ...rows];
   for (const file of pictures.keys()) if (!rows.some((row) => row.file === file)) pictures.delete(file);
   for (const button of $("kinds").children) {
     say(button, `${TITLES[button.value]} ${told[button.value]}`);
@@ -69,10 +70,10 @@ function page(by) {
 }
 
 async function label(lines, said) {
-  const { file, lines: was = null } = chosen;
+  const [row, { file, lines: was = null }] = [chosen, chosen];
   const put = (body) => card.send(() => ask(`api/collected/${file}`, "PUT", body));
-  const following = rows[rows.findIndex((row) => row.file === file) + 1]?.file;
-  const moveOn = () => card.send(() => load((found) => found.find((row) => row.file === following)));
+  const following = rows[rows.findIndex((one) => one.file === file) + 1]?.file;
+  const moveOn = () => card.send(() => load((found) => found.find((one) => one.file === following)));
   try {
     lines = (await put({ lines, was })).lines;
   } catch (error) {
@@ -83,7 +84,7 @@ async function label(lines, said) {
   async function undo() {
     await put({ lines: was, was: lines });
     [kind, skip] = [kindOf(was), 0];
-    await load((found) => found.find((row) => row.file === file));
+    await load(() => row);
   }
   return { said, undo };
 }

@@ -23,8 +23,8 @@ export function allowUploads(largest, onAdded) {
         errors.push(error.message);
       }
     }
-    const added = `Added ${counted(files.length - errors.length, "file")}.`;
-    say($("uploading"), [added, ...errors].join(" "), errors.length ? "bad" : "faint");
+    const added = files.length - errors.length;
+    say($("uploading"), [...(added ? [`Added ${counted(added, "file")}.`] : []), ...errors].join(" "), errors.length ? "bad" : "faint");
   }
 
   function add(list) {

@@ -2,7 +2,7 @@
 
 import { element, fill, say } from "./dom.js";
 
-const TALLEST = 78; // Percent of the window's height.
+const TALLEST = 74; // Percent of the window's height.
 
 export class Viewer {
   picture = null;
