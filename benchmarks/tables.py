@@ -104,8 +104,8 @@ def main(
         for _, picture, labels in cases * turned
     ]
     cases += [
-        (f"Composed: {kind}", *compose(style, 100 + seed))
-        for kind, style in KINDS.items()
+        (f"Composed, of {len(KINDS)} kinds", *compose(style, 100 + seed))
+        for style in KINDS.values()
         for seed in range(composed)
     ]
     accuracy(pipeline, cases)
