@@ -29,7 +29,7 @@ _NEGLIGIBLE = 0.03  # Ink that is a digit with less than this chance casts no do
 _SELDOM = (
     (re.compile(r"^\.|\.\d?\.\d"), 0.3),
     (re.compile(r"(^|\D)[/:]|[/:]$|:\D|/[./:]"), 0.02),
-    (re.compile(r"^[^/]*/\d[^/]*$"), 0.3),
+    (re.compile(r"^[^/]*/\d[^/]*$|:\d(?!\d)"), 0.3),
     (re.compile(GAP), 0.5),
 )
 _FLOURISH = re.compile(r"(/(?=[- ]))?[-. ]*$")  # What closes an amount, as in 250.- and 250/-.
