@@ -11,7 +11,7 @@ from edge_runtime.decode.drums import PAST, SHORT
 from edge_runtime.decode.grammar import Grammar
 from edge_runtime.engines import Engine, open_engine
 from edge_runtime.errors import Lenet5Error, UsageError
-from edge_runtime.model.folder import DEFAULT_MODEL, open_model
+from edge_runtime.model.folder import DEFAULT_MODEL, DISPLAY_MODEL, open_model
 from edge_runtime.model.manifest import Manifest
 from edge_runtime.number import NumberRules
 from edge_runtime.reading import Line, Reading
@@ -34,6 +34,7 @@ from edge_runtime.vision.pictures import Picture, Source
 from edge_runtime.vision.words import Word
 
 _MOST_DIGITS = 100
+_ON_DISPLAY = 0.5  # The finder's chance from which a word is taken to be on a display.
 SURELY_RUBBISH = 4.0  # The finder's log odds above which a word is not even cut out.
 
 
@@ -138,7 +139,10 @@ class Pipeline:
                 beyond = [outside[i - len(inside)] for i in row if i >= len(inside)]
                 rows.append([candidate.word for candidate in read])
                 lines.append(sight.within(line, region, beyond))
-        return Trace(words, tried, rows, Reading(lines))
+        reading = Reading(lines)
+        if not reading.sure and any(word.display > _ON_DISPLAY for word in inside):
+            reading = Reading(lines, f"This looks like a display. Try --model {DISPLAY_MODEL}.")
+        return Trace(words, tried, rows, reading)
 
     def _trace_display(self, picture: Picture, region: Box) -> Trace:
         counted = self.grammar is not None

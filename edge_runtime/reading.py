@@ -63,6 +63,7 @@ class Line:
 @dataclass(frozen=True)
 class Reading:
     lines: list[Line]  # From top to bottom.
+    advice: str | None = field(default=None, compare=False, repr=False)  # What may read it better.
 
     @property
     def text(self) -> str:

@@ -43,6 +43,7 @@ class Word:
     hidden: float  # and that a part of it is out of sight.
     light: bool
     mask: Mask
+    display: float = 0.0  # The chance that it stands on a display.
 
     @cached_property
     def box(self) -> Box:

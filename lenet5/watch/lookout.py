@@ -77,7 +77,8 @@ class Lookout:
         self._exposure = Exposure(hold) if hold and manifest.subject == "display" else None
         self._attention, self.sightings = Attention(), Sightings()
         self._known: list[Line] = []  # The last steady reading that was sure.
-        self._now, self._clock, self._advised = 0.0, 0.0, False
+        self._now, self._clock = 0.0, 0.0
+        self._advised = self._misplaced = False  # Whether advice was given on decimals, or a model.
         self.seen = Reading([])  # When it was last read.
         self.picture: np.ndarray | None = None  # That it was read in.
         self.error: str | None = None  # Why the reader refused it then.
@@ -117,12 +118,13 @@ class Lookout:
             picture[around.slices] = exposed
         self.picture = picture
         try:
-            lines = self._pipeline.read(Picture(picture), box).lines
+            reading = self._pipeline.read(Picture(picture), box)
         except Lenet5Error as error:
             if not self._hold or not self.error:  # Words that vary by frame would fill the journal.
                 self.error = str(error)
             return Reading([])
-        self.error = None
+        self.error, lines = None, reading.lines
+        self._misplaced = self._misplaced or self._advise(reading.advice)
         if self._exposure:
             lines = self._exposure.unmixed(lines, around)
         if self._hold and self._has_digits:
@@ -140,12 +142,16 @@ class Lookout:
         self._now, self._clock = now, self._clock + (now - self._now) * pace
         return self._clock
 
+    def _advise(self, advice: str | None) -> bool:
+        if advice:
+            log.warning("%s", self.region.about(advice))
+        return bool(advice)
+
     def _numbered(self, steady: Reading) -> Verdict:
         reading = self._numbers.apply(steady)
-        advice = next(filter(None, map(self._numbers.advice, reading.lines)), None)
-        if advice and not self._advised:  # Once, or a busy display would fill the journal.
-            self._advised = True
-            log.warning("%s", self.region.about(advice))
+        if not self._advised:  # Once, or a busy display would fill the journal.
+            advice = next(filter(None, map(self._numbers.advice, reading.lines)), None)
+            self._advised = self._advise(advice)
         for line in replace(self._numbers, min=None, max=None).apply(steady).lines:
             if line.number is not None and (reason := outside(self._numbers, line.number)):
                 return Verdict(reading, Refusal(line.number, reason))
