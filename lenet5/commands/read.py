@@ -122,7 +122,7 @@ def _texts(reader: FormReader, page: Page) -> Iterator[str]:
 
 
 def _notes(reader: FormReader, page: Page) -> Iterator[str]:
-    yield from page.missing
+    yield from page.missing + page.advice
     yield from (f"Failed check: {check}" for check in page.failed_checks)
     named = [(VALUE, line) for line in page.lines] if reader.is_free else []
     named += [(name, line) for name, cell in page.regions.items() for line in cell.lines]

@@ -50,7 +50,8 @@ class Aligned:
         grey = self.grey(roi, self._zoom)
         # A display that shows nothing is out of order, where a field may be left empty.
         inked = pipeline.manifest.subject == "display" or not (self.shows(roi) and is_blank(grey))
-        return replace(Cell.of(self.trace(pipeline, roi).reading, self.box(roi), inked), ink=grey)
+        reading = self.trace(pipeline, roi).reading
+        return replace(Cell.of(reading, self.box(roi), inked), ink=grey, advice=reading.advice)
 
     def tables(self, pipeline: Pipeline, roi: Box | None) -> list[Table]:
         return [

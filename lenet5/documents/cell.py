@@ -24,6 +24,7 @@ class Cell:
     # The writing as the reader saw it: uint8 grey, straight, without the print around it.
     ink: np.ndarray | None = field(default=None, compare=False, repr=False)
     top: tuple[Guess, ...] = ()  # The likeliest classes, from a model of whole pictures.
+    advice: str | None = field(default=None, compare=False, repr=False)  # Of its reading.
 
     @classmethod
     def empty(cls, box: Box) -> "Cell":

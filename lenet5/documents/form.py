@@ -74,8 +74,12 @@ class FormReader:
             pipeline = self.pipelines[VALUE]
             trace = page.trace(pipeline, self._regions[VALUE].roi and rois[VALUE])
             lines = pipeline.numbers.apply(trace.reading).lines
-            return Page(lines, placement=page.placement, trace=None if page.placement else trace)
-        cells = settling.settled(self._cells(page, rois), self._rules, self.checks)
+            advice = list(filter(None, [trace.reading.advice]))
+            kept = None if page.placement else trace
+            return Page(lines, placement=page.placement, trace=kept, advice=advice)
+        cells = self._cells(page, rois)
+        advice = [self._regions[n].about(cell.advice) for n, cell in cells.items() if cell.advice]
+        cells = settling.settled(cells, self._rules, self.checks)
         tables, missing = [], []
         for name, region in self._regions.items():
             if region.table:
@@ -85,7 +89,7 @@ class FormReader:
         if missing and not (cells or tables):
             raise _other_page(picture, " ".join(missing))
         return self._with_cells(
-            Page(tables=tables, missing=missing, placement=page.placement), cells
+            Page(tables=tables, missing=missing, placement=page.placement, advice=advice), cells
         )
 
     def corrected(self, page: Page, texts: Mapping[str, str]) -> Page:

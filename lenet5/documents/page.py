@@ -20,6 +20,7 @@ class Page:
     missing: list[str] = field(default_factory=list)  # A message for each table that was not found.
     placement: Placement | None = None  # Its `warp` gives the aligned picture.
     trace: Trace | None = field(default=None, repr=False)  # Of a picture that was read freely.
+    advice: list[str] = field(default_factory=list)  # On what may read it better.
 
     @property
     def cells(self) -> list[Cell]:

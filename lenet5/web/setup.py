@@ -74,6 +74,7 @@ def add_routes(app: Flask, editor: Editor) -> None:
         return {
             "regions": regions or {VALUE: {"text": " ".join(line.text for line in read.lines)}},
             "failed_checks": read.failed_checks,
+            "advice": read.advice,
         }
 
 

@@ -65,8 +65,9 @@ async function load(next) {
 }
 
 function page(by) {
-  skip = Math.max(0, skip + by * OFFERED);
-  return load((found) => found[0]);
+  [skip, chosen] = [Math.max(0, skip + by * OFFERED), null];
+  card.show(null);
+  return load();
 }
 
 async function label(lines, said) {

@@ -12,7 +12,8 @@ let pile = { pages: [] };
 let page = null; // The one that is shown, with its values.
 let chosen = null; // A value's key.
 let leading = true; // Until the user chooses a page or a value, each new doubt is shown.
-let opens = 0;
+let opening = null;
+let known = 0; // The version of the pile that is shown.
 let card;
 
 const route = (id) => `api/review/pages/${id}`;
@@ -46,6 +47,7 @@ function render() {
   const none = page.read && !page.error && !page.values.length && "No number was found.";
   say($("page-note"), [page.error, none, ...page.failed_checks.map((check) => `Fails ${check}.`)].filter(Boolean).join(" "));
   say($("leave-out"), page.left_out ? "Put this page back" : "Leave this page out");
+  $("next-doubt").disabled = !pile.pages.some(waits);
   $("delete-uploads").hidden = !pile.uploads;
   $("learning").hidden = !pile.learnable;
   say($("learning").firstChild, `Learn from ${counted(pile.learnable, "confirmed value")}`);
@@ -67,18 +69,27 @@ function choose(key) {
   card.form.scrollIntoView({ block: "nearest" });
 }
 
-// Without a `key`, its first doubt is chosen.
-async function open(id, key) {
-  const ticket = ++opens;
+async function fetched(id) {
   const told = await ask(route(id));
   const look = (one) => JSON.stringify([one?.id, one?.read, one?.values.map(({ box }) => box)]);
   const missing = (error) => (error.status ? null : Promise.reject(error));
-  const picture = look(told) === look(page) ? viewer.picture : await askPicture(`${route(id)}/picture`).catch(missing);
-  if (ticket !== opens) return;
-  if (picture !== viewer.picture) viewer.show(picture);
-  page = told;
-  chosen = (valueOf(key) ?? page.values.find((value) => value.open))?.key ?? null;
-  render();
+  return [told, look(told) === look(page) ? viewer.picture : await askPicture(`${route(id)}/picture`).catch(missing)];
+}
+
+// Without a `key`, what is chosen on it stays so, or else its first doubt is. The last call wins.
+async function open(id, key) {
+  const own = (opening = fetched(id));
+  try {
+    const [told, picture] = await own;
+    if (own !== opening) return;
+    key ??= id === page?.id ? chosen : null;
+    if (picture !== viewer.picture) viewer.show(picture);
+    page = told;
+    chosen = (valueOf(key) ?? page.values.find((value) => value.open && !page.left_out))?.key ?? null;
+    render();
+  } finally {
+    if (own === opening) opening = null;
+  }
 }
 
 async function goOn() {
@@ -88,21 +99,25 @@ async function goOn() {
   const next = here ? page : [...pile.pages.slice(index + 1), ...pile.pages].find(waits);
   const id = (next ?? pile.pages[Math.max(index, 0)])?.id;
   leading = !next;
-  if (id) return open(id, here?.key);
+  if (id) return open(id, here?.key ?? "");
   page = null;
   render();
 }
 
 async function load() {
-  if (card.isBusy) return;
-  const told = await ask(`api/review?known=${pile.version ?? 0}`);
-  if (!told.pages || card.isBusy) return;
-  pile = told;
+  const told = await ask(`api/review?known=${known}`);
+  if (!told.pages || card.isBusy || opening) return;
+  [pile, known] = [told, 0];
   if (!pile.pages.some(({ id }) => id === page?.id)) page = null;
-  if (!page || (leading && !chosen)) return goOn();
+  if (!page || (leading && !chosen)) await goOn();
+  else await reopen();
+  known = told.version;
+}
+
+async function reopen() {
   // What is being looked at stays as it was seen, so that another's change to it is noticed.
   const seen = valueOf(chosen);
-  await open(page.id, chosen);
+  await open(page.id);
   if (seen && card.isTyped && valueOf(seen.key)) valueOf(seen.key).typed = seen.typed;
 }
 
@@ -154,12 +169,13 @@ export function start({ largest_upload: largest }) {
   allowUploads(largest, refresh);
   viewer.layer.onclick = ({ target }) => choose(target.dataset.key);
   const neighbour = (by) => pile.pages[pile.pages.findIndex(({ id }) => id === page.id) + by]?.id;
+  $("next-doubt").onclick = reporting(goOn);
   $("pages").onchange = reporting(() => turnPage($("pages").value));
   $("page-back").onclick = reporting(() => turnPage(neighbour(-1)));
   $("page-on").onclick = reporting(() => turnPage(neighbour(1)));
   $("leave-out").onclick = reporting(async () => {
     page = await put(page.id, { left_out: !page.left_out });
-    render();
+    await (page.left_out ? goOn() : open(page.id));
   });
   $("delete-uploads").onclick = reporting(async () => {
     if (!confirm(`Delete ${counted(pile.uploads, "uploaded file")}? Download the sheet first.`)) return;

@@ -39,6 +39,7 @@ function render() {
   showRegion(draft.region, draft.chosen, models);
   if ($("checks").value !== checks.join("\n")) $("checks").value = checks.join("\n");
   if (document.activeElement !== $("angle")) $("angle").value = rotate;
+  say($("advice"), (preview.advice ?? []).join(" "));
   say($("failing"), (preview.failed_checks ?? []).map((check) => `Here, ${check} fails.`).join(" "));
   say($("hint"), `${reference ? "This is the reference. " : ""}Draw the chosen region's box, or drag it or its corners.`);
   $("drop").hidden = !reference;
