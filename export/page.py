@@ -55,7 +55,8 @@ def render(
 <title>Parity {verdict}</title><style>{Path(__file__).with_suffix(".css").read_text()}</style>
 <h1>Parity <span class="{colour}">{verdict}</span></h1>
 {_findings(report)}
-<p>{escape(report.model)} against its float model, on {count:,} {things} from {escape(report.inputs)}.</p>
+<p>The model <code>{escape(report.model)}</code> against its float model,
+on {count:,} {things} from <code>{escape(report.inputs)}</code>.</p>
 {"".join(f"<p><b>Not run.</b> {_prose(reason)}</p>" for reason in report.absent)}
 {"".join(f"<p><b>Advice.</b> {escape(note)} Export the model again.</p>" for note in report.advice)}
 <h2>Engines</h2>
