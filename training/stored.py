@@ -48,11 +48,14 @@ def open_float_model(run_or_model: str | Path) -> FloatModel:
     return FloatModel(path, model, manifest, read_arrays(path / inputs)["inputs"])
 
 
-def load_weights(model: keras.Model, file: Path) -> keras.Model:
-    """Read only the weights. `load_model` would also build whatever objects the file names."""
+def load_weights(model: keras.Model, file: Path, partly: bool = False) -> keras.Model:
+    """Read only the weights. `load_model` would also build whatever objects the file names.
+
+    With `partly`, a layer of another shape is left as it is.
+    """
     try:
         with zipfile.ZipFile(file) as archive, TemporaryDirectory() as scratch:
-            model.load_weights(archive.extract(_KERAS_WEIGHTS, scratch))
+            model.load_weights(archive.extract(_KERAS_WEIGHTS, scratch), skip_mismatch=partly)
     except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
         raise Lenet5Error(
             f"{file} is not the {model.name.replace('lenet5', 'LeNet-5')} that its manifest "

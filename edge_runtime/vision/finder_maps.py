@@ -14,8 +14,9 @@ OFFSET = 2  # From the cell down to the word's centre line, in heights.
 LIGHT = 3  # The ink is lighter than its ground.
 RUBBISH = 4  # The word is no number: letters, crossed out, or not upright.
 HIDDEN = 5  # The picture's edge, a hand or glare hides a part of it.
-WRITING = slice(6, 10)  # For each quarter of the cell: its ink is writing, not a rule or a frame.
-CHANNELS = 10
+DISPLAY = 6  # It stands on a display or a meter's drums.
+WRITING = slice(7, 11)  # For each quarter of the cell: its ink is writing, not a rule or a frame.
+CHANNELS = 11
 
 CROP_HEIGHT = 48  # Pixels to which a picture is scaled in case it holds just a row or two.
 USUAL_HEIGHT = 20  # Pixels.

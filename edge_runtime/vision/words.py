@@ -70,7 +70,7 @@ def words_in(maps: Maps, area: Box, size: tuple[int, int]) -> list[Word]:
         box = boxes[label, :4].tolist()
         rows, columns = Box(*box).slices
         own = labels[rows, columns] == label
-        cells = maps.values[: channel.HIDDEN + 1, rows, columns][:, own]
+        cells = maps.values[: channel.DISPLAY + 1, rows, columns][:, own]
         weights = 1 / (1 + np.exp(-cells[channel.BAND]))
         means = (cells @ weights / weights.sum()).tolist()
         height = USUAL_HEIGHT * math.exp(means[channel.HEIGHT])
@@ -92,6 +92,7 @@ def words_in(maps: Maps, area: Box, size: tuple[int, int]) -> list[Word]:
                 float(cells[channel.HIDDEN].max()),
                 means[channel.LIGHT] > 0,
                 mask,
+                0.5 + 0.5 * math.tanh(means[channel.DISPLAY] / 2),
             )
         )
     return words

@@ -1,4 +1,4 @@
-"""The finder, trained from scratch on composed scenes."""
+"""The finder, trained on composed scenes."""
 
 import hashlib
 from collections import defaultdict
@@ -9,17 +9,19 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from edge_runtime.model import folder
 from edge_runtime.vision import finder_maps as maps
 from training.finder_network import build_finder
 from training.recipes.recipe import FinderOutcome
 from training.settings import Settings
 from training.soap import Soap, scheduled
+from training.stored import load_weights
 from training.synthesis.bank import Bank
 from training.synthesis.composing import compose
 from training.synthesis.targets import PAGE, UNIT, UNKNOWN, Lesson, lessons
 
 LESSONS_AN_EPOCH = 2000
-_RATE = 4e-3
+_RATE, _WARM_RATE = 4e-3, 2.6e-3
 _PAGES, _CROP_PIXELS = 7, 70_000  # In one step.
 _VALIDATION_LESSONS = 600
 
@@ -38,16 +40,19 @@ class FinderRecipe:
         self.fingerprint = digest.hexdigest()
         self._crops = [lesson.detail.shape for lesson in made if lesson.detail.shape != PAGE]
         self.model = build_finder(settings.seed, _fastest_dtype())
+        if settings.warm_start:
+            load_weights(self.model, _weights_of(settings.warm_start), partly=True)
         self._optimiser = Soap(self.model, self._loss, settings.weight_decay)
         self.state = self._optimiser.variables
 
     def epoch(self, index: int, rng: np.random.Generator) -> Iterator[float]:
+        rate = _WARM_RATE if self.settings.warm_start else _RATE
         for step in range(self.steps):
             shape = self._crops[rng.integers(len(self._crops))]
             batch = self._drawn(PAGE, _PAGES, rng)
             batch += self._drawn(shape, max(1, _CROP_PIXELS // (shape[0] * shape[1])), rng)
             progress = (index + step / self.steps) / self.settings.epochs
-            yield self._optimiser.step(scheduled(_RATE, progress), *batch)
+            yield self._optimiser.step(scheduled(rate, progress), *batch)
 
     def _drawn(self, shape: tuple, count: int, rng: np.random.Generator) -> list[np.ndarray]:
         pool = self._shapes[shape]
@@ -78,10 +83,16 @@ class FinderRecipe:
         return FinderOutcome({"validation_error": error}, summary)
 
 
+def _weights_of(finder: str) -> Path:
+    path = folder.shipped(finder) if finder == folder.FINDER else Path(finder)
+    folder.finder_content(path, folder.KERAS)
+    return path / folder.KERAS
+
+
 def _fastest_dtype() -> str:
-    """Intel's matrix units train it twice as fast in bfloat16. Other CPUs would be slower."""
+    """A CPU with instructions for bfloat16 trains it faster so. Others would be slower."""
     cpu = Path("/proc/cpuinfo")
-    return "mixed_bfloat16" if cpu.exists() and "amx_bf16" in cpu.read_text() else "float32"
+    return "mixed_bfloat16" if cpu.exists() and "avx512_bf16" in cpu.read_text() else "float32"
 
 
 def _stacked(some: list[Lesson]) -> tuple[np.ndarray, np.ndarray]:
@@ -99,10 +110,11 @@ def finder_loss(answers: Any, targets: Any, strengths: Any) -> Any:
     weights = tf.exp(-0.8 * tf.maximum(wanted[:, maps.HEIGHT], -0.6)) * known[:, maps.HEIGHT]
     cells = tf.reduce_sum(weights) + 50
     on_words = 2 * miss[:, maps.HEIGHT] + 2 * miss[:, maps.OFFSET] + 0.3 * surprise[:, maps.LIGHT]
-    on_words += 0.7 * surprise[:, maps.HIDDEN]
+    on_words += 0.7 * surprise[:, maps.HIDDEN] + 0.15 * surprise[:, maps.DISPLAY]
     rubbish = surprise[:, maps.RUBBISH] * (weights + 0.3 * (1 - known[:, maps.HEIGHT]))
     band = surprise[:, maps.BAND] * (1 + 0.5 * weights * wanted[:, maps.BAND])
-    # What the mask says of blank paper hardly matters.
-    strokes = surprise[:, maps.WRITING] * tf.minimum(0.05 + 0.4 * strengths, 1)
+    # What the mask says of blank paper hardly matters, but a faint point must not be wiped out.
+    least = 0.02 + 0.7 * wanted[:, maps.WRITING]
+    strokes = surprise[:, maps.WRITING] * tf.minimum(least + 0.4 * strengths, 1)
     total = tf.reduce_sum(weights * on_words + 0.8 * rubbish + band) + 0.35 * tf.reduce_sum(strokes)
     return total / cells

@@ -10,6 +10,7 @@ from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import resized
 from training.synthesis import scenes
 from training.synthesis.bank import Bank
+from training.synthesis.displays.scenes import display_scene
 from training.synthesis.sheet import Scene, Written
 
 PAGE = (160, 192)
@@ -27,25 +28,36 @@ class Lesson(NamedTuple):
 
 def lessons(bank: Bank, rng: np.random.Generator) -> list[Lesson]:
     """A page, and a picture at the size of a crop."""
+    return [_page(bank, rng), _crop(bank, rng)]
+
+
+def _page(bank: Bank, rng: np.random.Generator) -> Lesson:
     height, kind = float(np.interp(rng.random(), _SHARES, _HEIGHTS)), rng.random()
-    page = (
-        scenes.page(bank, rng, PAGE, height)
-        if rng.random() > 0.08
-        else scenes.desk(bank, rng, PAGE)
-    )
-    shape = (96, int(rng.integers(70, 250)))
-    if kind < 0.05:
-        small = scenes.desk(bank, rng, shape)
-    elif kind < 0.22:
-        small = scenes.page(bank, rng, shape, rng.uniform(8, 65))
-    elif kind < 0.27 and bank.scans:
-        small = scenes.scan(bank, rng)
+    if kind < 0.16:
+        return lesson_of(display_scene(bank, rng, PAGE, max(height, 7)), 1, display=True)
+    if kind < 0.23:
+        return lesson_of(scenes.desk(bank, rng, PAGE), 1)
+    return lesson_of(scenes.page(bank, rng, PAGE, height), 1)
+
+
+def _crop(bank: Bank, rng: np.random.Generator) -> Lesson:
+    shape, kind, rows = (96, int(rng.integers(70, 250))), rng.random(), maps.CROP_HEIGHT
+    if kind < 0.04:
+        scene = scenes.desk(bank, rng, shape)
+    elif kind < 0.17:
+        scene = scenes.page(bank, rng, shape, rng.uniform(8, 65))
+    elif kind < 0.22 and bank.scans:
+        scene = scenes.scan(bank, rng)
+    elif kind < 0.44:
+        scene, rows = scenes.note(bank, rng), int(rng.integers(45, 65))
+    elif kind < 0.9:
+        scene = scenes.crop(bank, rng, in_cell=kind < 0.68)
     else:
-        small = scenes.crop(bank, rng, in_cell=kind < 0.62)
-    return [lesson_of(page, 1), lesson_of(small, maps.CROP_HEIGHT / len(small.picture))]
+        scene = display_scene(bank, rng, (96, shape[1] + 80), rng.uniform(25, 75))
+    return lesson_of(scene, rows / len(scene.picture), display=kind >= 0.9)
 
 
-def lesson_of(scene: Scene, zoom: float) -> Lesson:
+def lesson_of(scene: Scene, zoom: float, display: bool = False) -> Lesson:
     size = (max(1, round(scene.picture.shape[1] * zoom)), round(len(scene.picture) * zoom))
     detail, left, top = maps.framed(maps.detail_of(resized(scene.picture, size)))
     target = np.full((*np.floor_divide(detail.shape, maps.CELL), maps.CHANNELS), UNKNOWN, np.int8)
@@ -56,6 +68,7 @@ def lesson_of(scene: Scene, zoom: float) -> Lesson:
     for word in sorted(scene.words, key=lambda word: not word.behind):
         hidden = np.reshape(word.hidden, (-1, 2)) * zoom + (left, top)
         _mark(target, near, word.moved(move), hidden, scene.light, inside)
+    target[target[..., maps.RUBBISH] == 0, maps.DISPLAY] = UNIT * display
     writing = maps.framed(resized(scene.writing, size))[0]
     target[..., maps.WRITING] = np.where(near[..., None], _strokes(writing), UNKNOWN)
     return Lesson(detail, target)
