@@ -34,7 +34,6 @@ from edge_runtime.vision.pictures import Picture, Source
 from edge_runtime.vision.words import Word
 
 _MOST_DIGITS = 100
-_ON_DISPLAY = 0.5  # The finder's chance from which a word is taken to be on a display.
 SURELY_RUBBISH = 4.0  # The finder's log odds above which a word is not even cut out.
 
 
@@ -140,7 +139,7 @@ class Pipeline:
                 rows.append([candidate.word for candidate in read])
                 lines.append(sight.within(line, region, beyond))
         reading = Reading(lines)
-        if not reading.sure and any(word.display > _ON_DISPLAY for word in inside):
+        if not reading.sure and any(word.is_on_a_display for word in inside):
             reading = Reading(lines, f"This looks like a display. Try --model {DISPLAY_MODEL}.")
         return Trace(words, tried, rows, reading)
 

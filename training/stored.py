@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from warnings import catch_warnings, simplefilter
 
 import keras
 import numpy as np
@@ -54,7 +55,8 @@ def load_weights(model: keras.Model, file: Path, partly: bool = False) -> keras.
     With `partly`, a layer of another shape is left as it is.
     """
     try:
-        with zipfile.ZipFile(file) as archive, TemporaryDirectory() as scratch:
+        with zipfile.ZipFile(file) as archive, TemporaryDirectory() as scratch, catch_warnings():
+            simplefilter("ignore" if partly else "default")  # It would print each such layer.
             model.load_weights(archive.extract(_KERAS_WEIGHTS, scratch), skip_mismatch=partly)
     except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
         raise Lenet5Error(

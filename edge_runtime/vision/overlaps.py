@@ -41,7 +41,8 @@ def better_of(some: list[Word], others: list[Word]) -> list[Word]:
         """The mean merit, with a bonus for holding more of a row, and more rows."""
         widths = [words[index].box.width for index in side]
         total = sum(merits[index] * width for index, width in zip(side, widths, strict=True))
-        levels = [words[index].box.centre[1] / words[side[0]].height for index in side] or [0]
+        clear = [words[index] for index in side if words[index].score > 0]
+        levels = [word.box.centre[1] / clear[0].height for word in clear] or [0]
         return total / (sum(widths) + 1) ** 0.75 * max(1, max(levels) - min(levels)) ** 0.5
 
     kept = {index for both in sides.values() for index in max(both, key=worth)}

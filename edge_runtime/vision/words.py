@@ -45,6 +45,11 @@ class Word:
     mask: Mask
     display: float = 0.0  # The chance that it stands on a display.
 
+    @property
+    def is_on_a_display(self) -> bool:
+        """Clutter, too, is more like a display than like writing, but it has no clear band."""
+        return self.display > 0.5 and self.score > CLEAR + 0.5
+
     @cached_property
     def box(self) -> Box:
         (left, top), (right, bottom) = self.path.min(0).tolist(), self.path.max(0).tolist()

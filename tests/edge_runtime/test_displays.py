@@ -3,7 +3,9 @@
 import cv2
 import numpy as np
 import pytest
+from helpers import lenet5, save
 
+from demo.pages import page
 from edge_runtime import Reader
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.framing import Survey
@@ -75,6 +77,12 @@ def test_segments_lit_dark_or_dim(reader, text, greys):
 @pytest.mark.parametrize("colour", [(0, 0, 1), (0, 1, 0), (1, 0, 0)])
 def test_lamps_of_any_colour(reader, colour):
     assert reader.read(segments("20.6")[..., None] * np.uint8(colour)).text == "20.6"
+
+
+def test_camera_names_the_model_for_a_display(tmp_path):
+    said = lenet5("read", save(tmp_path / "a.png", counter(13795.5))).stderr
+    assert "--model display" in said
+    assert not Reader(min_confidence=1).read(page("13795")).advice
 
 
 def test_unlit_cells_are_no_digits_and_part_a_number(reader):
