@@ -28,8 +28,9 @@ _OTHER_POLARITY = 2.0  # Log odds by which it must be worse to be tried no furth
 # Scale, shift and stretch, where a framing may be wrong. Most often it took in a whole window.
 _FAR = ((0.8, 0, 1), (0.75, -0.13, 1), (0.75, 0.13, 1), (0.6, 0, 1), (1.25, 0, 1), (1, 0, 0.65))
 _BARS = (0.25, 0.75)
+_FILLINGS = (0.6, 0.72, 0.85)  # Of its box, by a lone digit.
 _NEAR = ((1.08, 0, 1.2), (0.92, 0, 0.85), (1, -0.07, 1.05), (1, 0.07, 0.95))
-_AS_GOOD, _MOST_VIEWS = 1.0, 5  # Views within these log odds of the best are averaged.
+_AS_GOOD, _MOST_VIEWS = 1.5, 6  # Views within these log odds of the best are averaged.
 _HOPELESS = 3.0  # Log odds of rubbish above which a row is not even spelt.
 _A_DIGIT = 2.5  # Log odds from which a character surely is one.
 _UNLIT = re.compile(r"-?1?[.:]*8[.:]*8[8.:]*")  # All segments show.
@@ -56,12 +57,16 @@ class DisplaySweeper:
         sweep, survey = partial(self._sweeps, cutout, box), Survey(cutout.part(box), box)
         framing = framing or survey.framing()
         (first,) = found = sweep([DisplayView(framing, survey.seems_light(framing))])
+        is_lone = box.width < box.height
         if first.odds < _CLEAR_ODDS and first.worst < _CLEAR_WORST:
-            if (row := _row(cutout, found)).share > _CLEAR_SHARE:
+            if not is_lone and (row := _row(cutout, found)).share > _CLEAR_SHARE:
                 return row
         else:
             found += sweep([first.view._replace(light=not first.view.light)])
             found = sweep([mixed]) if (mixed := _mixed(*found)) else found
+        if is_lone:  # One digit tells little of its row, so its box does.
+            framings = (Framing(*box.centre, 0, share * box.height) for share in _FILLINGS)
+            found += sweep([DisplayView(one, light) for one in framings for light in (True, False)])
         if _best(found).odds > _WELL_FRAMED:
             found += _reframed(sweep, found, survey)
         if _best(found).odds < _HOPELESS:

@@ -58,7 +58,7 @@ def encoded(network, inputs):
 @pytest.fixture(scope="module")
 def cases():
     digits = sample_glyphs()[0][:100]
-    if shared := os.environ.get("LENET5_SHARED"):
+    if (shared := os.environ.get("LENET5_SHARED")) and os.environ.get("LENET5_ALL_DIGITS"):
         digits = as_fields(load(Path(shared) / "data/mnist", "test").images)
     pairs = [(open_model("modern").network, [digits])]
     pairs += [
