@@ -77,14 +77,15 @@ def _on_frames(read: Callable[[np.ndarray], object]) -> Work:
     return prepare
 
 
-def reader() -> Work:
+def reader(*model: str) -> Work:
     from edge_runtime import Reader
 
-    return _on_frames(Reader().read)
+    return _on_frames(Reader(*model).read)
 
 
-def rapidocr() -> Work:
+def rapidocr(part: str = "whole") -> Work:
     settings = {
+        "Global.use_det": part != "recogniser",
         "Global.use_cls": False,
         "Global.log_level": "critical",
         "Det.limit_type": "max",

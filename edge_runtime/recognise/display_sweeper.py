@@ -12,6 +12,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from edge_runtime.decode.drums import PAST, SHORT
 from edge_runtime.engines import Engine
 from edge_runtime.model.manifest import Manifest
 from edge_runtime.recognise.display_views import DisplayView, Sweep, lattices_of, sweeps
@@ -27,6 +28,7 @@ _WELL_FRAMED = -4.5  # Below these log odds, only views near the first are tried
 _OTHER_POLARITY = 2.0  # Log odds by which it must be worse to be tried no further.
 # Scale, shift and stretch, where a framing may be wrong. Most often it took in a whole window.
 _FAR = ((0.8, 0, 1), (0.75, -0.13, 1), (0.75, 0.13, 1), (0.6, 0, 1), (1.25, 0, 1), (1, 0, 0.65))
+_WIDER = ((1.2, 0, 1.1), (1.15, -0.1, 1.1), (1.15, 0.1, 1.1))  # These see more of a turning drum.
 _BARS = (0.25, 0.75)
 _FILLINGS = (0.6, 0.72, 0.85)  # Of its box, by a lone digit.
 _NEAR = ((1.08, 0, 1.2), (0.92, 0, 0.85), (1, -0.07, 1.05), (1, 0.07, 0.95))
@@ -59,7 +61,8 @@ class DisplaySweeper:
         (first,) = found = sweep([DisplayView(framing, survey.seems_light(framing))])
         is_lone = box.width < box.height
         if first.odds < _CLEAR_ODDS and first.worst < _CLEAR_WORST:
-            if not is_lone and (row := _row(cutout, found)).share > _CLEAR_SHARE:
+            is_plain = not (is_lone or _rolls(first))
+            if is_plain and (row := _row(cutout, found)).share > _CLEAR_SHARE:
                 return row
         else:
             found += sweep([first.view._replace(light=not first.view.light)])
@@ -73,7 +76,14 @@ class DisplaySweeper:
             found += sweep([_best(found).view.varied(*change) for change in _NEAR])
         found.sort(key=lambda one: one.odds)
         alike = [one for one in found if one.odds < found[0].odds + _AS_GOOD]
-        return _row(cutout, alike[:_MOST_VIEWS])
+        alike = alike[:_MOST_VIEWS]
+        if alike[0].odds < _HOPELESS and any(map(_rolls, alike)):
+            alike += sweep([alike[0].view.varied(*change) for change in _WIDER])
+        return _row(cutout, alike)
+
+
+def _rolls(sweep: Sweep) -> bool:
+    return any(mark in sweep.lattice.hypotheses[0].text for mark in (PAST, SHORT))
 
 
 def _best(found: Sequence[Sweep]) -> Sweep:

@@ -136,12 +136,14 @@ class Meter:
             # A counter that may show the next number has reached this one.
             reach = 1.5 * option.step * self._increasing
             behind = [one for one in allowed if 0 <= one.value - option.value <= reach]
-            doubt = _UNLISTED * unlisted * self._prior(time, option, True)
+            doubt = _UNLISTED * unlisted
+            if option.value != self.value:  # The last drum is half hidden while it turns.
+                near = (one for one in options if abs(one.value - option.value) < 10 * option.step)
+                doubt += sum(one.chance for one in near if one not in allowed)
             confidence = sum(weights[one] for one in behind) / (
-                sum(weights.values()) + doubt + 1e-12
+                sum(weights.values()) + doubt * self._prior(time, option, True) + 1e-12
             )
-            chance = sum(one.chance for one in behind)
-            if confidence >= self._sure and chance >= min(_LEAST_CHANCE, self._sure):
+            if confidence >= self._sure and option.chance >= min(_LEAST_CHANCE, self._sure):
                 return option, confidence
         return None
 

@@ -29,7 +29,7 @@ from training.synthesis.fonts import built_in_fonts, font_files, load_fonts
 STRIPS_AN_EPOCH = 4000
 _VALIDATION_STRIPS = 3000
 _HELD_BACK = 8  # One font in this many.
-_WARM_RATE = 0.6
+_WARM_RATE = 0.3
 _EMPTY = 0.12  # Share of the crops that calibration sees.
 _SURE = 0.8
 

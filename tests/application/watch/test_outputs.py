@@ -19,7 +19,7 @@ from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.watch.health import Health
 from lenet5.watch.event import Event
 from lenet5.watch.outputs import Outputs, background
-from lenet5.watch.outputs.collection import Collection
+from lenet5.watch.outputs.collection import DISCARDED, Collection
 from lenet5.watch.outputs.output import Output, Pictures
 from lenet5.watch.outputs.text import Log
 from lenet5.watch.settings import Settings
@@ -206,7 +206,7 @@ def test_collected_lines_are_distinct_and_become_training_data(tmp_path):
         ("5", None),
     ]
     collection.label(found[1]["file"], ["3798"])
-    collection.label(found[2]["file"], None)
+    collection.label(found[2]["file"], DISCARDED)
     (row,) = data.load(tmp_path, "train")
     assert Reader().read(row.file).text == row.lines[0]
     assert len(list((tmp_path / "images").iterdir())) == 2

@@ -9,6 +9,7 @@ from edge_runtime.decode.drums import PAST, SHORT
 from training.synthesis.displays.face import Cell, Face, between, stamp
 from training.synthesis.displays.numerals import Numerals
 
+_DOWNWARD = 0.3  # Share of the counters whose digits move down, and not up.
 _AT_REST = 0.2  # Of a step. A drum that is farther from its digit is labelled as on its way.
 
 
@@ -29,7 +30,7 @@ def random_turns(rng: np.random.Generator, count: int) -> list[float]:
         digits[: rng.integers(1, 3)] = 0
     if kind < 0.25:  # A carry.
         digits[max(1, count - rng.integers(1, 4)) :] = 9
-    value = float(digits @ 10 ** np.arange(count)[::-1]) + rng.random() * (kind < 0.6)
+    value = float(digits @ 10 ** np.arange(count)[::-1]) + rng.random() * (kind < 0.7)
     return (turns_of(value, count) + rng.normal(0, 0.06 * rng.random(), count)).tolist()
 
 
@@ -48,7 +49,7 @@ def drum_face(
     height, light = numerals.height, rng.random() < 0.55
     wide = (numerals.width + between(rng, 0.14, 0.7)) * height
     pitch = wide + between(rng, 0.07, 0.8) * height
-    step = between(rng, 1.15, 1.65) * height * (-1 if rng.random() < 0.08 else 1)
+    step = between(rng, 1.15, 1.65) * height * (-1 if rng.random() < _DOWNWARD else 1)
     rows = round(max(between(rng, 1.15, 2.1) * height, 0.95 * abs(step)))
     shape, middle = (rows, round(pitch * len(turns))), rows / 2 + rng.normal(0, 0.04) * height
     dark, pale = rng.uniform(0.03, 0.28), rng.uniform(0.55, 0.95)

@@ -47,7 +47,8 @@ def crop_of(face: Face, rng: np.random.Generator, flawed: float = 0.0) -> Crop:
     mounted(face, margin, margin, panel, rng)
     shown = [cell for cell in face.cells if cell.label.strip()]
     loose = height * (0.35 if rng.random() < 0.5 else 1.3)
-    left = margin + shown[0].left - 0.04 * height - loose * rng.random()
+    first = face.cells[0] if rng.random() < 0.75 else shown[0]  # Most boxes hold the unlit cells.
+    left = margin + first.left - 0.04 * height - loose * rng.random()
     right = margin + shown[-1].right + 0.04 * height + loose * rng.random()
     text, flaw = "".join(cell.label for cell in face.cells).strip(), None
     digits = [cell for cell in shown if cell.label[0] in "023456789"]
@@ -104,7 +105,8 @@ def display_strips(bank: Bank, rng: np.random.Generator) -> Iterator[Sample]:
     cutout = Cutout(crop.picture, Box(0, 0, *crop.picture.shape[::-1]))
     scale, down, tilt = rng.normal(0, 1, 3).clip(-2, 2).tolist()
     tilt *= 0.07 * min(0.5, crop.framing.height / cutout.box.width)
-    near = crop.framing.varied(np.exp(0.02 + 0.08 * scale), 0.04 * down)
+    wider = 0.12 * (crop.rolls and rng.random() < 0.35)  # As the runtime sees a turning drum.
+    near = crop.framing.varied(np.exp(0.02 + wider + 0.08 * scale), (0.04 + wider / 4) * down)
     near = near._replace(slope=near.slope + tilt)
     strip = display_strip(cutout, near, crop.light, float(np.exp(rng.normal(0, 0.12))))
     if crop.text is None:

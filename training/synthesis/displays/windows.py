@@ -14,7 +14,7 @@ from training.synthesis.displays.numerals import Numerals, printed, printed_row
 from training.synthesis.displays.segments import segment_row
 from training.synthesis.fonts import Font
 
-KINDS = {"segments": 0.5, "drums": 0.34, "dots": 0.07, "print": 0.09}  # And their shares.
+KINDS = {"segments": 0.44, "drums": 0.43, "dots": 0.06, "print": 0.07}  # And their shares.
 UNITS = "kg g lb kWh kWh kW Wh m³ V mV A mA W Hz % °C °F bar psi rpm ppm km mm min AM PM hPa € $"
 LEGENDS = "HOLD AUTO MAX MIN NET TARE ZERO DC AC SET TOTAL TEMP MODE CUM RUN ON MEM PEAK L1 T2"
 _CODES = "Err Err Err Error OL OL O.L .OL OFF OFF Lo LO HI Hi On CAL FULL End SEt HOLd noF PASS E F"
@@ -26,11 +26,11 @@ def random_text(rng: np.random.Generator, longest: int) -> str:
     count, kind = int(rng.integers(1, longest + 1)), rng.random()
     count = max(count, int(rng.integers(1, 4)))
     text = "".join("01234567890011"[i] for i in rng.integers(14 if kind < 0.3 else 10, size=count))
-    if count > 1 and (kind := rng.random()) < 0.66:
+    if count > 1 and (kind := rng.random()) < 0.7:
         at = int(rng.integers(1, count))
         text = (
             text[:at]
-            + ("." if kind < 0.52 else ":" if kind < 0.62 else " " if kind < 0.65 else "-")
+            + ("." if kind < 0.52 else ":" if kind < 0.62 else " " if kind < 0.69 else "-")
             + text[at:]
         )
     return "-" * (rng.random() < 0.09) + text
@@ -57,7 +57,7 @@ def random_face(
             text = "-" * int(rng.integers(2, 5)) if rng.random() < 0.12 else one_of(rng, _CODES)
         elif len(text) > 1 and rng.random() < 0.06:
             text += one_of(rng, "°C °C °F ° C")
-        blank = " " * int(rng.integers(1, 3)) * (rng.random() < 0.3)
+        blank = " " * int(rng.integers(1, 4)) * (rng.random() < 0.35)
         row = segment_row(blank + text.replace("i", "I"), rng, height)
     else:
         text = text.replace(":", "/") if rng.random() < 0.3 else text
@@ -119,7 +119,7 @@ def window(row: Row, fonts: Sequence[Font], rng: np.random.Generator, glowing: b
     if left > 0.55 * height and rng.random() < 0.4:
         stamp(other, icon(rng, 0.5 * left), 0.05 * left, above + rng.uniform(0, 0.7) * height)
     shown = np.maximum(ink, other) * np.float32(1 / 255)
-    ghost = unlit * np.float32(between(rng, 0.03, 0.26) / 255 * (rng.random() < 0.5))
+    ghost = unlit * np.float32(between(rng, 0.03, 0.26) / 255 * (rng.random() < 0.6))
     shade, contrast = (_glowing if glowing else _reflecting)(shown, ghost, height, rng)
     cells = [Cell(cell.label, cell.left + left, cell.right + left) for cell in row.cells]
     face = Face(shade, ink, cells, above + height / 2, height, glowing, contrast)
