@@ -16,7 +16,6 @@ CLEAR = 2.0  # A word's score from which it is surely writing.
 _ON_BAND, _PEAK = -1.2, -0.6  # Log odds that all of a band's cells pass, and that one must.
 _FIRM = 1.0  # A clear band ends where it falls below this. Its weak tail is often a rule.
 _WEAK, _COARSE = 0.3, 10.5  # Mean log odds, and pixels of height.
-_BENEFIT = 0.8  # Log odds in favour of writing: a lost point costs more than a bit of a rule.
 _REACH = 0.8  # Heights beside a band in which more of its word may lie.
 _BEND = 5  # Heights. A band's line gets one more degree for each such length, up to a cubic.
 
@@ -109,7 +108,7 @@ def _is_worth_reading(score: float, height: float, width: float) -> bool:
 
 
 def _writing(values: np.ndarray) -> np.ndarray:
-    shares = (127.5 + 127.5 * np.tanh((values[channel.WRITING] + _BENEFIT) / 2)).astype(np.uint8)
+    shares = (127.5 + 127.5 * np.tanh(values[channel.WRITING] / 2)).astype(np.uint8)
     mask = np.empty((2 * shares.shape[1], 2 * shares.shape[2]), np.uint8)
     mask[::2, ::2], mask[::2, 1::2], mask[1::2, ::2], mask[1::2, 1::2] = shares
     return mask

@@ -18,7 +18,7 @@ from training.synthesis.strips import strips
 
 STRIPS_AN_EPOCH = 4400  # A longer run composes more strips, so that each is seen about as often.
 _VALIDATION_STRIPS = 4000
-_WARM_RATE = 0.35  # Of the rate. The full one would undo more of what the weights know.
+_WARM_RATE = 0.6  # Of the rate. The full one would undo more of what the weights know.
 
 
 class Camera(StringRecipe):
