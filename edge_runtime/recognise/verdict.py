@@ -88,11 +88,12 @@ def judge_line(
 def _free(row: Sequence[Candidate], manifest: Manifest) -> tuple[list[_Character], _Shares]:
     """With no pattern, words do not depend on each other."""
     characters, texts = [], [("", 1.0)]
+    prior = _display_prior if manifest.subject == "display" else _prior
     for candidate in row:
         lattices = candidate.word.lattices
         tidy = _without_flourish if candidate is row[-1] else _without_signs
         views = [lattice.hypotheses for lattice in lattices]
-        shares, (view, best) = _averaged(views, tidy, manifest.habits, _prior)
+        shares, (view, best) = _averaged(views, tidy, manifest.habits, prior)
         text, shares = next(iter(shares)), _calibrated(shares, manifest)
         boxes = lattices[view].locate([arc.place for arc in best.path])
         parts = zip(text, _boxes_of(text, best.path, boxes), _doubts(shares), strict=True)
@@ -167,6 +168,11 @@ def _boxes_of(text: str, path: list[Arc], boxes: list) -> list:
 @lru_cache(256)
 def _prior(text: str) -> float:
     return math.prod(weight for pattern, weight in _SELDOM if pattern.search(text))
+
+
+def _display_prior(text: str) -> float:
+    """Between two drums, a gear's tooth is likelier than a dash."""
+    return _prior(text) * (0.1 if "-" in text.lstrip(" -") else 1)
 
 
 def _averaged(

@@ -52,7 +52,8 @@ class DisplayStrip(NamedTuple):
     light: bool
     left: float  # The picture's x at its left edge,
     zoom: float  # and its columns for each of the picture's.
-    contrast: int  # Of its ink in the picture, from 0 to 255.
+    contrast: int  # Of its ink in the picture, from 0 to 255,
+    levels: np.ndarray  # and in each of its columns.
 
 
 def display_strip(
@@ -83,8 +84,9 @@ def display_strip(
         borderValue=0 if light else 255,
     )
     ink = cv2.morphologyEx(_ink(level, light)[_RIM:-_RIM], cv2.MORPH_TOPHAT, _BEZEL)
-    pixels, contrast = _one_contrast(ink)
-    return DisplayStrip(pixels, framing, light, left, zoom, contrast)
+    levels = cv2.blur(ink[_CORE], (1, 5)).max(0)
+    pixels, contrast = _one_contrast(ink, levels)
+    return DisplayStrip(pixels, framing, light, left, zoom, contrast, levels)
 
 
 def patch_of(strip: DisplayStrip, first: float, last: float) -> Patch:
@@ -107,9 +109,8 @@ def _ink(grey: np.ndarray, light: bool) -> np.ndarray:
     return cv2.divide(cv2.subtract(ground, grey), lit, scale=255)
 
 
-def _one_contrast(ink: np.ndarray) -> tuple[np.ndarray, int]:
+def _one_contrast(ink: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, int]:
     """Bring faint digits halfway to the clearest, so that unlit segments stay fainter."""
-    columns = cv2.blur(ink[_CORE], (1, 5)).max(0)
     contrast = int(np.partition(columns, -_DIGIT_COLUMNS)[-_DIGIT_COLUMNS])
     nearby = cv2.blur(cv2.dilate(columns[None], _NEARBY).astype(np.float32), (15, 1))
     gain = 250 / np.maximum(np.sqrt(nearby * contrast), _LEAST_CONTRAST)

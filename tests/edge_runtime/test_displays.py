@@ -86,7 +86,8 @@ def test_camera_names_the_model_for_a_display(tmp_path):
 
 
 def test_unlit_cells_are_no_digits_and_part_a_number(reader):
-    assert reader.read(segments("  42")).text == "42"
+    for text in ("  42", "   7", " 308"):
+        assert reader.read(segments(text)).text == text.strip()
     assert all(line.number is None for line in reader.read(segments("73 42")).lines)
 
 

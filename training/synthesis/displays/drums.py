@@ -1,6 +1,7 @@
 """Mechanical counters: a row of drums behind a window, some of them on their way."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import cv2
 import numpy as np
@@ -57,12 +58,12 @@ def drum_face(
     colours += [_red(rng, dark, pale, light != mixed)] * red
     ink, marks = np.zeros((2, *shape), np.uint8)
     ground, paint, opening = np.zeros((3, shape[1]), np.float32)
-    teeth, ticks = rng.random() < 0.35, rng.random() < 0.3
-    tooth = np.full(
-        (round(height * rng.uniform(0.08, 0.3)) + 1, round(0.11 * height) + 1), 1, np.uint8
-    )
-    tooth *= int(rng.integers(70, 256))
-    side, beside = rng.choice([-1, 1]), rng.uniform(-0.05, 0.1) * height
+    ticks, teeth = rng.random() < 0.3, int(rng.choice([2, 2, 3, 5]))  # Those of a gear, to a step.
+    size = (rng.uniform(0.16, 0.6) / teeth, between(rng, 0.09, 0.3))
+    tooth = np.full([round(height * side) + 1 for side in size], rng.integers(70, 256), np.uint8)
+    sides = [(), (), (), (-1,), (1,), (-1, 1)][rng.integers(6)]
+    clear = (numerals.width / 2 + 0.08 + size[1] / 2) * height
+    beside = max(wide / 2 + rng.uniform(-0.05, 0.1) * height, clear)
     cells = []
     for index, turn in enumerate(turns):
         x = (index + 0.5) * pitch
@@ -75,9 +76,9 @@ def drum_face(
                 stamp(ink, glyph, x - glyph.shape[1] / 2, middle + y - height)
         half = numerals[str(round(turn) % 10)].shape[1] / 2
         cells.append(Cell(_label(turn), x - half, x + half))
-        edge = x + side * max(wide / 2 + beside, (numerals.width / 2 + 0.14) * height)
-        for at in range(-3, 4) if teeth else ():
-            stamp(marks, tooth, edge - 0.06 * height, middle + (at / 2 - turn % 0.5) * step)
+        for side, at in product(sides, range(-teeth, teeth + 2)):
+            y = middle + (at - turn * teeth % 1) / teeth * step
+            stamp(marks, tooth, x + side * beside - tooth.shape[1] / 2, y)
         for at in range(-6, 7) if ticks and index == len(turns) - 1 else ():
             dash = np.full((max(1, round(height / 22)), round(height / 5)), 230, np.uint8)
             edge = x + (numerals.width / 2 + 0.06) * height

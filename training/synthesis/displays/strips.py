@@ -47,8 +47,9 @@ def crop_of(face: Face, rng: np.random.Generator, flawed: float = 0.0) -> Crop:
     mounted(face, margin, margin, panel, rng)
     shown = [cell for cell in face.cells if cell.label.strip()]
     loose = height * (0.35 if rng.random() < 0.5 else 1.3)
-    first = face.cells[0] if rng.random() < 0.75 else shown[0]  # Most boxes hold the unlit cells.
-    left = margin + first.left - 0.04 * height - loose * rng.random()
+    left = margin + shown[0].left - 0.04 * height - loose * rng.random()
+    if rng.random() < 0.3:  # The box holds the whole window, with any cells that are off.
+        left = min(left, margin)
     right = margin + shown[-1].right + 0.04 * height + loose * rng.random()
     text, flaw = "".join(cell.label for cell in face.cells).strip(), None
     digits = [cell for cell in shown if cell.label[0] in "023456789"]
