@@ -50,7 +50,7 @@ test-install:
 	tests/systems/install.sh $(PYTHON)
 
 test-arm: $(VENV)/installed
-	LENET5_ALL_DIGITS=1 $(BIN)/pytest tests/edge_runtime/test_c.py tests/export/test_c_writer.py
+	LENET5_THOROUGH=1 $(BIN)/pytest tests/edge_runtime/test_c.py tests/export/test_c_writer.py
 	tests/systems/arm.sh $(BIN)/python aarch64-litert armv7-tflite armv7-debian
 
 test-camera:

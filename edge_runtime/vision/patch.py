@@ -67,6 +67,8 @@ def cut_patch(picture: Picture, word: Word) -> Patch:
     # Past the picture's edge it is white, which is never ink.
     grey = _sampled(~grey if word.light else grey, places, zoom, area[:2], 255)
     mask = _sampled(word.mask.values, places, word.mask.zoom, word.mask.origin, 0)
+    if word.is_on_a_display:  # The finder's mask knows pens, and mottles bold print.
+        mask[_BODY] = 255
     paper = paper_of(grey, _WIDEST_STROKE)
     ink, contrast = _one_contrast(ink_of(grey, paper), mask)
     ink = _one_pen(ink, pen := _pen_width(ink))

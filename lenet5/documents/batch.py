@@ -31,17 +31,16 @@ class PageJob:
 
     def __call__(self, leaf: Leaf) -> Outcome:
         try:
-            picture = leaf.picture()
-            page = self.reader.read(picture)
+            page = self.reader.read(leaf.picture())  # Not kept: a large one and its drawing add up.
         except Lenet5Error as error:
             return Outcome(error=leaf.about(error))
-        annotated = png(self._annotated(leaf, picture, page)) if self.annotate else b""
-        stages = _stages(self.reader.upright(picture), page) if self.debug else ()
+        annotated = png(self._annotated(leaf, page)) if self.annotate else b""
+        stages = _stages(self.reader.upright(leaf.picture()), page) if self.debug else ()
         return Outcome(page.without_pictures(), None, annotated, {k: png(p) for k, p in stages})
 
-    def _annotated(self, leaf: Leaf, picture: Picture, page: Page) -> np.ndarray:
+    def _annotated(self, leaf: Leaf, page: Page) -> np.ndarray:
         if page.placement and page.regions and not page.tables:  # A form is best seen upright.
-            aligned = page.placement.warp(self.reader.upright(picture).decode(1))
+            aligned = page.placement.warp(self.reader.upright(leaf.picture()).decode(1))
             rois = {region.name or VALUE: region.roi for region in self.reader.layout.regions}
             cells = [
                 replace(c, box=rois.get(name) or Picture(aligned).box)
@@ -49,7 +48,7 @@ class PageJob:
             ]
             return drawing.annotated(aligned, [], cells)
         in_colour = leaf.frame == 0 and not self.reader.layout.rotate
-        source = Path(leaf.source) if in_colour else self.reader.upright(picture).decode(1)
+        source = Path(leaf.source) if in_colour else self.reader.upright(leaf.picture()).decode(1)
         if self.reader.is_free:
             return drawing.annotated(source, page.lines)
         return drawing.annotated(source, [], page.cells)

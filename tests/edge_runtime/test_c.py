@@ -17,6 +17,7 @@ from edge_runtime.model.folder import open_model
 from edge_runtime.vision.glyph import as_fields
 
 ROOT = Path(__file__).parents[2]
+THOROUGH = bool(os.environ.get("LENET5_THOROUGH"))  # It takes minutes more under qemu.
 ARM64 = ("aarch64-linux-gnu-gcc", "-static", "-O3")
 ARM32 = ("arm-linux-gnueabihf-gcc", "-static", "-O3", "-march=armv6", "-marm", "-mfpu=vfp")
 SANITISED = ("cc", "-O1", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
@@ -58,12 +59,12 @@ def encoded(network, inputs):
 @pytest.fixture(scope="module")
 def cases():
     digits = sample_glyphs()[0][:100]
-    if (shared := os.environ.get("LENET5_SHARED")) and os.environ.get("LENET5_ALL_DIGITS"):
+    if (shared := os.environ.get("LENET5_SHARED")) and THOROUGH:
         digits = as_fields(load(Path(shared) / "data/mnist", "test").images)
     pairs = [(open_model("modern").network, [digits])]
     pairs += [
         (random_network(seed, 3 + 10 * seed, extreme=seed == 2), awkward_inputs(seed))
-        for seed in range(3)
+        for seed in (range(3) if THOROUGH else [2])
     ]
     return [
         (encoded(network, inputs), b"".join(NumpyEngine(network).run(x).tobytes() for x in inputs))

@@ -59,14 +59,7 @@ def test_words_give_no_sure_line():
     assert not any(line.sure for line in READER.read(paper).lines)
 
 
-STEEP = pytest.mark.xfail(
-    reason="The finder takes so steep a rule for writing, and the line is unsure."
-)
-
-
-@pytest.mark.parametrize(
-    "degrees", [-12, 8, 12, *(pytest.param(d, marks=STEEP) for d in (-15, 15))]
-)
+@pytest.mark.parametrize("degrees", [-15, -12, 8, 12, 15])
 def test_a_tilted_ruled_page_under_a_hard_shadow(degrees):
     picture = page("2048", "7365", shape=(480, 640)).astype(float)
     picture[::36] *= 0.7

@@ -29,7 +29,7 @@ def photographed(entry, rng):
     ].text
 
 
-@pytest.mark.parametrize(("in_cell", "floor"), [(True, 66), (False, 71)])
+@pytest.mark.parametrize(("in_cell", "floor"), [(True, 70), (False, 68)])
 def test_crops(in_cell, floor):
     rng = np.random.default_rng(1)
     made = (scenes.crop(BANK, rng, in_cell) for _ in range(300))

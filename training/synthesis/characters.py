@@ -15,35 +15,39 @@ def mark(character: str, rng: np.random.Generator) -> np.ndarray:
     u = rng.random(5)
     if character == ".":
         y = 1.03 - 0.2 * u[0] - 0.45 * u[4] ** 0.5 * (u[1] < 0.35)  # Some are raised.
-        return along(np.array([[0, y], [0.03 + 0.18 * u[2] ** 2, y + 0.16 * (u[3] - 0.5)]]))
+        return along(np.array([[0, y], [0.03 + 0.12 * u[2] ** 2, y + 0.16 * (u[3] - 0.5)]]))
     if character == ":":
         dot = along(np.array([[0, 0], [0.02 + 0.05 * u[2], 0.1 * (u[3] - 0.3)]]))
         upper, lower = (0.1 * (u[4] - 0.3), 0.2 + 0.25 * u[0]), (0, 0.72 + 0.25 * u[1])
         return np.vstack([dot + upper, dot + lower])
     if character in ",'":
-        y, length = 0.55 + 0.45 * u[0] ** 0.6, 0.18 + 0.6 * u[1] ** 1.3
+        y, length = 0.55 + 0.4 * u[0] ** 0.7, 0.22 + 0.55 * u[1]
         if character == "'":
             y, length = 0.2 * u[0] - 0.22, 0.18 + 0.2 * u[1]
         knots = [[0, y], [0.08 * (u[2] - 0.6), y + length / 2], [-0.6 * length * u[3], y + length]]
         return along(spline(np.array(knots), 3))
-    y, length = 0.4 + 0.3 * u[0], 0.28 + 0.7 * u[1] ** 1.6
+    y, length = 0.4 + 0.3 * u[0], 0.3 + 0.7 * u[1] ** 2
     dash = along(np.array([[0, y], [length, y + 0.3 * length * (u[2] - 0.6)]]))
     return dash if character == "-" else np.vstack([dash - (0, 0.1), dash + np.array([0, 0.16])])
 
 
-def sign(
-    character: str, alphabet: dict[str, np.ndarray], rng: np.random.Generator, wobble: float = 0.07
-) -> np.ndarray:
-    """A sign or a letter, in one of our styles or as a font has it."""
+def sign(character: str, alphabet: dict[str, np.ndarray], rng: np.random.Generator) -> np.ndarray:
+    """A sign or a unit's letter, in one of our styles or as a font has it."""
     from_font = character in alphabet and character not in "/()°" and rng.random() < 0.4
     if from_font or character not in SIGN_STYLES:
-        shape = alphabet.get(character, alphabet["x"])
-        return (shape - (0, 1)) @ (np.eye(2) + rng.normal(0, wobble, (2, 2))) + (0, 1)
+        return letter(character, alphabet, 0.07, rng)
     (top, bottom), styles = SIGN_STYLES[character]
     top, bottom = (top, bottom) + rng.normal(0, 0.06, 2) * (bottom - top)
     scale = np.array([np.exp(rng.normal(0.2 * (character == "m"), 0.15)), 1]) * (bottom - top) / 9
     strokes = styled(styles[rng.integers(len(styles))], rng)
     return np.vstack([along(stroke * scale) for stroke in strokes]) + np.array([0, top])
+
+
+def letter(
+    character: str, alphabet: dict[str, np.ndarray], wobble: float, rng: np.random.Generator
+) -> np.ndarray:
+    shape = alphabet.get(character, alphabet["x"])
+    return (shape - (0, 1)) @ (np.eye(2) + rng.normal(0, wobble, (2, 2))) + (0, 1)
 
 
 def digit(text: str, at: int, bank: Bank, hand: Hand, rng: np.random.Generator) -> np.ndarray:
@@ -73,6 +77,6 @@ def digit(text: str, at: int, bank: Bank, hand: Hand, rng: np.random.Generator) 
 
 
 def _bare_one(rng: np.random.Generator) -> np.ndarray:
-    lean, bow = rng.normal(0.08, 0.12), rng.normal(0, 0.022)
+    lean, bow = rng.normal(0.06, 0.09), rng.normal(0, 0.022)
     shape = along(spline(np.array([[lean, 0], [lean / 2 + bow, 0.5], [0, 1]]), 4))
     return shape - shape.min(0)

@@ -51,9 +51,6 @@ def number_entry(
     if marking == "comb":
         pitch = rng.uniform(0.85, 1.6)
         hand = replace(hand, pitch=pitch, width=min(hand.width, pitch), joins=0, slope=0)
-        if kind > 0.7 and bank.scans:
-            scans = paste_scans(int(rng.integers(2, 7)), bank, rng, max(pitch, 1.05))
-            return Entry(scans.scaled(height), marking, max(pitch, 1.05) * height)
         text = "X" * rng.integers(1, 3) * (kind < 0.15) + texts.digits(rng, int(rng.integers(2, 7)))
         return Entry(write_number(text, bank, hand, rng).scaled(height), marking, pitch * height)
     if marking in ("strike", "upside down", "sideways"):
@@ -66,7 +63,7 @@ def number_entry(
         font = bank.fonts[rng.integers(len(bank.fonts))]
         text = texts.number(rng, length).translate(dict.fromkeys(map(ord, "€£¥₹°"), "%"))
         writing = print_text(text, font, True)
-    elif kind < 0.21 and bank.scans:
+    elif kind < 0.14 and bank.scans:
         writing = paste_scans(length or int(rng.integers(1, 6)), bank, rng)
     else:
         writing = write_number(texts.number(rng, length), bank, hand, rng)

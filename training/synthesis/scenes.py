@@ -110,8 +110,6 @@ def note(bank: Bank, rng: np.random.Generator) -> Scene:
     if behind:
         place = np.array([[margin // 2, margin + tall + round(0.3 * height)]])
         show_through(sheet, behind, place, contrast * rng.uniform(0.1, 0.33), rng.uniform(0.5, 1.3))
-    if rng.random() < 0.12:
-        sheet.darken(surfaces.ruling(sheet.shape, rng, height), contrast * rng.uniform(0.15, 0.7))
     return _seen(sheet, rng, contrast, rng.uniform(0.3, 0.9), 0.5, 0)
 
 

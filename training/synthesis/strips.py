@@ -24,7 +24,7 @@ from training.synthesis.writing import NO_NUMBER, Character
 
 _WIDEST = 260
 _MOST_WORDS = 12  # Of a scene. A full page repeats itself.
-_FAINTEST = 10  # Of a point, in levels of a patch.
+_FAINTEST = 30  # Of a point, in levels of a patch.
 _LEAST_WRITING = 0.55
 _finder = cache(Finder)
 
@@ -108,7 +108,7 @@ def _shows(point: Character, word: Written, patch: Patch) -> bool:
     digits = np.vstack([c.points for c in word.characters if c.label.isdigit()])
     apart = np.linalg.norm(point.points[:, None] - digits, axis=2).min(1).max()
     return (
-        apart > 0.7 * word.pen + 0.05 * word.line[2]
+        apart > word.pen + 0.06 * word.line[2]
         and patch.ink[_on_patch(point.points, patch)].max() > _FAINTEST
     )
 

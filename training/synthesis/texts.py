@@ -15,7 +15,6 @@ _BEFORE = ("$", "$", "€", "£", "£", "¥", "₹", "+", "#", "=", "x=", "X", "
 _AFTER = (
     *("%", "%", "%", "°", "°", "°C", "°F", "€", "€", "$", "£", "=", "X", "x", "/-", "/-", "/="),
     *("g", "g", "kg", "kg", "mg", "ml", "cm", "mm", "km", "m", "h", "kWh", "V", "W", "A", "k"),
-    *("K", "K", "M"),
 )
 
 
@@ -24,8 +23,8 @@ def digits(rng: np.random.Generator, length: int | None = None) -> str:
     text = "".join(map(str, rng.integers(10, size=length)))
     if length > 1 and rng.random() < 0.22:  # Three real numbers in ten begin with 1.
         text = "1" + text[1:]
-    if length > 1 and rng.random() < 0.22:  # Round amounts, whose zeros are often small and joined.
-        text = text[: rng.integers(1, max(2, length - 1))].ljust(length, "0")
+    if length > 2 and rng.random() < 0.2:  # Round amounts, whose zeros are often small and joined.
+        text = text[: rng.integers(1, length - 1)].ljust(length, "0")
     if length == 1 and rng.random() < 0.08:  # A lone stroke is the hardest digit to find.
         text = "1"
     if length > 2 and rng.random() < 0.03:  # A run of one digit.
@@ -44,12 +43,12 @@ def number(rng: np.random.Generator, length: int | None = None) -> str:
         return f"{rng.integers(24)}:{digits(rng, 2)}"
     if len(text) > 3 and kind < 0.085:
         return text[:-3] + "'" + text[-3:]
-    if len(text) > 1 and rng.random() < 0.42:
+    if len(text) > 1 and rng.random() < 0.38:
         at = len(text) - rng.integers(1, min(len(text), 4))
-        text = text[:at] + str(rng.choice(list("." * 10 + "," * 10 + "-"))) + text[at:]
+        text = text[:at] + str(rng.choice(list(".......,,,,,,-"))) + text[at:]
         if at > 3 and rng.random() < 0.5:
             text = text[: at - 3] + str(rng.choice(list(".,"))) + text[at - 3 :]
-    return _dressed("-" * (rng.random() < 0.05) + text, rng)
+    return _dressed("-" * (rng.random() < 0.035) + text, rng)
 
 
 def with_sign(rng: np.random.Generator) -> str:
@@ -74,9 +73,7 @@ def _dressed(text: str, rng: np.random.Generator) -> str:
 
 
 def word(rng: np.random.Generator) -> str:
-    if (kind := rng.random()) < 0.14:  # A grade.
-        return str(rng.choice(list("AAABBBCEF")) + rng.choice(["", "", "", "+", "-"]))
-    if kind < 0.48:
+    if rng.random() < 0.4:
         return str(rng.choice(_LONE))
     while True:
         text = "".join(_LETTERS[i] for i in rng.integers(len(_LETTERS), size=rng.integers(2, 8)))

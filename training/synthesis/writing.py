@@ -66,20 +66,18 @@ def write_number(text: str, bank: Bank, hand: Hand, rng: np.random.Generator) ->
 
 def write_word(text: str, bank: Bank, hand: Hand, rng: np.random.Generator) -> Writing:
     alphabet, wobble = bank.letters[rng.integers(len(bank.letters))], 0.09 * hand.untidiness
-    shapes = [characters.sign(c, alphabet, rng, wobble) * (hand.width, 1) for c in text]
+    shapes = [characters.letter(c, alphabet, wobble, rng) * (hand.width, 1) for c in text]
     return _draw(shapes, [NO_NUMBER] * len(text), replace(hand, gap=min(hand.gap, 0.25)), rng)
 
 
-def paste_scans(count: int, bank: Bank, rng: np.random.Generator, pitch: float = 0) -> Writing:
+def paste_scans(count: int, bank: Bank, rng: np.random.Generator) -> Writing:
     """A row of scanned digits, with the strokes that their writers gave them."""
-    side, gap = round(DENSITY * 28 / 20), (0.03 + 0.65 * rng.random() ** 1.5) * DENSITY
+    side, gap = round(DENSITY * 28 / 20), rng.uniform(0.05, 0.7) * DENSITY
     ink, placed, x = np.zeros((side, 2 * side * count), np.uint8), [], 2
     for index in rng.integers(len(bank.scans), size=count):
         label, scan = bank.scans[index]
         scan = cv2.resize(scan, (side, side), interpolation=cv2.INTER_CUBIC)
         left, _, width, _ = cv2.boundingRect((scan > 20).view(np.uint8))
-        if pitch:
-            x = max(0, round(DENSITY * pitch * (len(placed) + 0.5) - width / 2))
         ink[:, x : x + width] = scan = scan[:, left : left + width]
         placed.append(Character(label, np.add(_some_points(scan), (x, 0))))
         x, end = x + width + round(gap), x + width + 2
@@ -139,10 +137,8 @@ def _lined_up(
         pair = labels[max(0, at - 1)] + label
         gap = hand.gap + 0.05 * hand.untidiness * rng.standard_normal()
         left, right = shape[:, 0].min(), shape[:, 0].max()
-        if "." in pair and hand.gap < 0.3 and rng.random() < 0.4:  # Tucked under its neighbour.
-            gap = rng.uniform(-0.14, 0.03)
-        elif pair == "00" and hand.zeros < 1:  # Small zeros crowd together.
-            gap = min(gap, rng.uniform(-0.05, 0.2))
+        if "." in pair and hand.gap < 0.2 and rng.random() < 0.3:  # Tucked under its neighbour.
+            gap = rng.uniform(-0.1, 0.03)
         elif set(pair) & set(".-:"):
             gap = max(0.6 * gap, 0.03) + 0.13 * rng.random()
         elif GAP in pair:
@@ -180,7 +176,7 @@ def _draw(
     for shape, label in zip(placed, labels, strict=True):
         own = slice(first, first := first + len(shape))
         if label == ".":  # The pen often barely touches.
-            levels[own] *= 1 - 0.75 * rng.random() ** 1.5
+            levels[own] *= 1 - 0.75 * rng.random() ** 2
         if label in (".", ":") and rng.random() < 0.5:  # Or it rests, and leaves a blot.
             cv2.circle(ink, (int(x[own][0]), int(y[own][0])), 1, int(levels[own][0]), -1)
         written.append(Character(label, points[own][::2]))
