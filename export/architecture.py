@@ -18,7 +18,7 @@ from training.network import C3_TABLE, build_lenet5
 _OURS = {kind.__name__ for kind in (Convolution, RbfDistance, ScaledTanh, Subsampling)}
 _CONTAINERS = ("Functional", "Sequential")
 # These change no value once training is over.
-_PASSIVE = ("InputLayer", "Labels", "Flatten", "Reshape", "Identity", "Dropout")
+_PASSIVE: tuple[str, ...] = ("InputLayer", "Labels", "Flatten", "Reshape", "Identity", "Dropout")
 _PASSIVE += ("SpatialDropout2D", "GaussianNoise", "GaussianDropout", "ActivityRegularization")
 _TOLERANCE = 0.05  # Of a distance. Rounding in float32 stays far below it.
 

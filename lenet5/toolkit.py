@@ -158,4 +158,4 @@ def _paths(data: Paths) -> tuple[str, ...]:
     paths = [data] if isinstance(data, str | os.PathLike) else list(data)
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise UsageError("`data` takes paths. Save arrays with numpy.savez, as images and labels.")
-    return tuple(map(os.fspath, paths))
+    return tuple(os.fspath(path) for path in paths)

@@ -86,7 +86,7 @@ def _scrambled(some: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.block(
         [
             [
-                np.rot90(some[rng.integers(4), y : y + side, x : x + side], rng.integers(4))
+                np.rot90(some[rng.integers(4), y : y + side, x : x + side], int(rng.integers(4)))
                 for y, x in row
             ]
             for row in corners
@@ -96,8 +96,10 @@ def _scrambled(some: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def _background(some: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """A corner or an edge of a picture, which is mostly what lay behind the thing."""
-    corner = np.rot90(some[0], rng.integers(4))[: rng.integers(4, 11), : rng.integers(6, FIELD)]
-    return cv2.resize(np.ascontiguousarray(np.rot90(corner, rng.integers(4))), (_SIDE, _SIDE))
+    corner = np.rot90(some[0], int(rng.integers(4)))[
+        : rng.integers(4, 11), : rng.integers(6, FIELD)
+    ]
+    return cv2.resize(np.ascontiguousarray(np.rot90(corner, int(rng.integers(4)))), (_SIDE, _SIDE))
 
 
 _KINDS = (_flat, _clouds, _clouds, _clutter, _clutter, _clutter, _writing, _scrambled, _background)

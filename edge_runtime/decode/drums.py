@@ -46,7 +46,7 @@ def settled_graph(hypotheses: Sequence[Hypothesis]) -> Graph:
     """Return a graph of the values that these texts mean, each with the sum of their shares."""
     ranked = sorted(hypotheses, key=lambda hypothesis: hypothesis.forward)
     likeliest = thirds_of(ranked[0].text)
-    shares, places = defaultdict[str, float](float), {}
+    shares, places = defaultdict[str, float](float), dict[str, list]()
     for one in ranked:
         thirds, share = thirds_of(one.text), math.exp(-one.forward)
         meanings = [(thirds, share)]

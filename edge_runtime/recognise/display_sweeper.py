@@ -103,7 +103,7 @@ def _mixed(one: Sweep, other: Sweep) -> DisplayView | None:
     sums = [view.digits[view.inside].cumsum() for view in (one, other)]
     if min(own[-1] for own in sums) < _A_DIGIT:
         return None
-    for first, before, after in ((one, *sums), (other, *sums[::-1])):
+    for first, before, after in ((one, sums[0], sums[1]), (other, sums[1], sums[0])):
         both = before + after[-1] - after
         if both.max() > max(before[-1], after[-1]) + _A_DIGIT:
             start, end = np.flatnonzero(both > both.max() - 0.5)[[0, -1]].tolist()

@@ -137,9 +137,11 @@ class Meter:
             reach = 1.5 * option.step * self._increasing
             behind = [one for one in allowed if 0 <= one.value - option.value <= reach]
             doubt = _UNLISTED * unlisted
-            if option.value != self.value:  # The last drum is half hidden while it turns.
+            if (
+                option.value != self.value
+            ):  # A turning drum is half hidden, so its rivals count more.
                 near = (one for one in options if abs(one.value - option.value) < 10 * option.step)
-                doubt += sum(one.chance for one in near if one not in allowed)
+                doubt += sum(one.chance for one in near if one not in behind)
             confidence = sum(weights[one] for one in behind) / (
                 sum(weights.values()) + doubt * self._prior(time, option, True) + 1e-12
             )

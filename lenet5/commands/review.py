@@ -64,7 +64,8 @@ def review(pictures: tuple[str, ...], out: Path | None, **options: Any) -> None:
             Sheet(out.suffix, desk.reader, 0).content()  # A bad name is better refused now.
         log.info("Keeping uploads and corrections in %s.", work)
         editor = Editor(desk, config, flags, Path(scratch))
-        serve(review_app(desk, editor, options["token"]), *options["serve"], options["token"])
+        (host, port), token = options["serve"], options["token"]
+        serve(review_app(desk, editor, token), host, port, token)
         desk.run(out)
 
 

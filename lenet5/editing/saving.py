@@ -106,7 +106,7 @@ def _arranged(document: Any, old: Layout, new: Draft) -> Any:
         if source in tables and source not in headed:
             own.update(tables[source].unwrap())
         own.display_name = None  # Or it would keep its former heading.
-        arranged[name] = own
+        arranged[str(name)] = own
     document.pop("regions", None)
     document["regions"] = arranged
     return document["regions"]

@@ -171,7 +171,7 @@ def _lines(folder: Path) -> Iterator[tuple[str, dict[str, Any]]]:
 
 def _rewrite(folder: Path, file: str, new: dict[str, Any] | None) -> None:
     """Replace, add or remove a file's row."""
-    texts, wanted = [], [json.dumps(new)] if new else []
+    texts, wanted = list[str](), [json.dumps(new)] if new else []
     for text, row in _lines(folder):
         if row.get("file") == file:
             texts, wanted = texts + wanted, []

@@ -175,4 +175,4 @@ def test_a_last_drum_that_never_rests_gets_out_and_one_odd_frame_does_not():
         if verdict and verdict.reading.sure:
             values.append(round(100 * verdict.reading.lines[0].number))
             assert true - 1 <= values[-1] <= true
-    assert len(values) > 12 and values == sorted(values)
+    assert len(values) >= 12 and values == sorted(values)

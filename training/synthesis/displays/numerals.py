@@ -69,7 +69,7 @@ class Numerals:
         self, fonts: Sequence[Font], rng: np.random.Generator, height: float, lettered: bool
     ) -> None:
         self.height, self._lettered = height, lettered
-        self._font = fonts[rng.integers(len(fonts))]
+        self._font = fonts[int(rng.integers(len(fonts)))]
         self.width = between(rng, 0.42, 0.78)  # Of a 0, in heights.
         self._pen = min(between(rng, 0.07, 0.2), 0.31 * self.width)
         self._squareness = float(rng.choice([0, 0, 0.15, 0.3, 0.5]))

@@ -73,7 +73,7 @@ def lettering(
     fonts: Sequence[Font], rng: np.random.Generator, text: str, height: float
 ) -> np.ndarray:
     """Return a word whose capitals fill the middle half of its rows."""
-    ink = printed(fonts[rng.integers(len(fonts))], text)
+    ink = printed(fonts[int(rng.integers(len(fonts)))], text)
     zoom = 2 * height / len(ink)
     return resized(ink, (max(1, round(ink.shape[1] * zoom)), max(1, round(2 * height))))
 
