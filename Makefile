@@ -22,7 +22,7 @@ demo: $(VENV)/installed
 	rm -rf $(DEMO)/annotated
 	$(BIN)/lenet5 watch $(DEMO)/clip.avi --annotate $(DEMO)/annotated
 	$(BIN)/python -m demo.scale $(DEMO)/scale.avi
-	$(BIN)/lenet5 watch $(DEMO)/scale.avi --model display --annotate $(DEMO)/annotated
+	$(BIN)/lenet5 watch $(DEMO)/scale.avi --model display --roi 158,146,163,68 --annotate $(DEMO)/annotated
 	@echo "Look at" $(DEMO)/annotated/* "and $(DEMO)/report.html"
 
 # dist/ gets the source archive, and a manylinux wheel built from it.

@@ -47,14 +47,14 @@ export async function download(path, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
-// Try until the service answers, or `wanted` says no more. It takes each change twice without harm.
+// Try until the service is ready, or `wanted` says no more. It takes each change twice without harm.
 export async function persistently(request, tell, wanted = () => true) {
   for (;;) {
     try {
       return await request();
     } catch (error) {
-      if (error.status !== 0) throw error;
-      tell("Not saved: the service does not answer. Trying again…");
+      if (![0, 503].includes(error.status)) throw error;
+      tell(`Not saved. ${error.message} Trying again…`);
       await new Promise((go) => setTimeout(go, RETRY));
       if (!wanted()) throw error;
     }
