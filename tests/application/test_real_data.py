@@ -13,10 +13,10 @@ from edge_runtime.scoring import compare, summarise
 @pytest.mark.parametrize(
     ("file", "ignore", "exact", "sure_right", "sure_wrong"),
     [
-        ("photos/dev.jsonl", "", 86, 65, 3),
+        ("photos/dev.jsonl", "", 86, 69, 3),
         ("photos/test.jsonl", "", 90, 75, 5),
-        ("cheques/test.jsonl", ".-", 79, 37, 2.5),
-        ("form-cells/test.jsonl", "", 82.5, 64, 2),
+        ("cheques/test.jsonl", ".-", 79, 38, 2.5),
+        ("form-cells/test.jsonl", "", 84, 65, 2),
     ],
 )
 def test_floors(shared, file, ignore, exact, sure_right, sure_wrong):
@@ -24,7 +24,7 @@ def test_floors(shared, file, ignore, exact, sure_right, sure_wrong):
         lenet5("evaluate", shared / "data" / file, "--ignore", ignore, "--json").stdout
     )
     assert score["exact"] >= exact and score["sure_right"] >= sure_right
-    assert score["sure_wrong"] <= sure_wrong and score["false_readings"] <= ("test" in file)
+    assert score["sure_wrong"] <= sure_wrong and not score["false_readings"]
 
 
 @pytest.mark.parametrize(("folder", "ignore"), [("cheques", ".-"), ("form-cells", "")])
