@@ -16,7 +16,7 @@ from edge_runtime.vision.locate import locate
 from edge_runtime.vision.pictures import Picture
 from edge_runtime.vision.words import Word
 
-_LEGIBLE, _LEGIBLE_SHARE = 0.6, 0.2  # A region's own reading that is this likely needs no finder,
+_LEGIBLE, _LEGIBLE_SHARE = 0.6, 0.3  # A region's own reading that is this likely needs no finder,
 _FILLS, _OBLONG = 0.5, 2.2  # if its digits have this share of its height, or it is this wide.
 _LONGEST = 40  # A region that is wider than this many heights is no row.
 _NO_NUMBER = 3.0  # The finder's log odds above which a word is not read.

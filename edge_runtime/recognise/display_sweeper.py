@@ -23,7 +23,7 @@ from edge_runtime.vision.framing import Framing, Survey
 from edge_runtime.vision.pictures import Picture
 
 # A view with lower log odds of rubbish and a higher share of the paths needs no others.
-_CLEAR_ODDS, _CLEAR_WORST, _CLEAR_SHARE = -3.5, -0.5, 0.86
+_CLEAR_ODDS, _CLEAR_WORST, _CLEAR_SHARE = -4.0, -1.0, 0.9
 _WELL_FRAMED = -4.5  # Below these log odds, only views near the first are tried.
 _OTHER_POLARITY = 2.0  # Log odds by which it must be worse to be tried no further.
 # Scale, shift and stretch, where a framing may be wrong. Most often it took in a whole window.
@@ -60,12 +60,13 @@ class DisplaySweeper:
         framing = framing or survey.framing()
         (first,) = found = sweep([DisplayView(framing, survey.seems_light(framing))])
         is_lone = box.width < box.height
-        if not _is_clear(first):
+        if first.odds < _CLEAR_ODDS and first.worst < _CLEAR_WORST:
+            is_plain = not (is_lone or _rolls(first))
+            if is_plain and (row := _row(cutout, found)).share > _CLEAR_SHARE:
+                return row
+        else:
             found += sweep([first.view._replace(light=not first.view.light)])
             found = sweep([mixed]) if (mixed := _mixed(*found)) else found
-        is_plain = not is_lone and _is_clear(best := _best(found)) and not _rolls(best)
-        if is_plain and (row := _row(cutout, [best])).share > _CLEAR_SHARE:
-            return row
         if is_lone:  # One digit tells little of its row, so its box does.
             framings = (Framing(*box.centre, 0, share * box.height) for share in _FILLINGS)
             found += sweep([DisplayView(one, light) for one in framings for light in (True, False)])
@@ -79,10 +80,6 @@ class DisplaySweeper:
         if alike[0].odds < _HOPELESS and any(map(_rolls, alike)):
             alike += sweep([alike[0].view.varied(*change) for change in _WIDER])
         return _row(cutout, alike)
-
-
-def _is_clear(sweep: Sweep) -> bool:
-    return sweep.odds < _CLEAR_ODDS and sweep.worst < _CLEAR_WORST
 
 
 def _rolls(sweep: Sweep) -> bool:
