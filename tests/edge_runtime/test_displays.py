@@ -123,7 +123,8 @@ def test_a_carry_never_gives_a_wild_value(reader, start):
     ],
 )
 def test_red_drums_after_black_ones(reader, black, red):
-    assert reader.read(counter(406273, [black] * 4 + [red] * 2)).text == "406273"
+    (line,) = reader.read(counter(406273, [black] * 4 + [red] * 2)).lines
+    assert line.best == "406273"  # How sure it is depends on OpenCV's font.
 
 
 def test_displays_are_found_in_a_whole_picture(reader):
