@@ -51,7 +51,7 @@ def _writing_height(ink: np.ndarray) -> float | None:
     """Judge by the characters that touch no rule, and lean to the smaller ones."""
     shrink = 2 if ink.size > _MOST_PIXELS / 4 else 1
     ink = resized(ink, (max(1, ink.shape[1] // shrink), max(1, len(ink) // shrink)))
-    strokes = cv2.compare(ink, max(10, 0.4 * pen_of(ink)), cv2.CMP_GT)
+    strokes = cv2.threshold(ink, max(10, 0.4 * pen_of(ink)), 255, cv2.THRESH_BINARY)[1]
     outlines = cv2.findContours(strokes, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
     # The outlines of holes run the other way round. Cells are holes.
     boxes = [
