@@ -15,6 +15,7 @@ from lenet5.documents.tables.ruling import grids_on_paper
 from lenet5.documents.tables.table import read_grid
 from lenet5.documents.tables.unruled import unruled_grids
 
+_SMALLEST = 8  # Pixels. Less holds no digit, and OpenCV 4 takes a tiny array for a scalar.
 _COVERED = 0.3  # Share of the smaller of two grids from which only one is a table.
 
 
@@ -24,7 +25,10 @@ def read_tables(
     """Return the tables in a picture or its `roi`, in reading order."""
     if pipeline.manifest.input == "picture" or pipeline.manifest.subject == "display":
         raise UsageError("Tables need a model of handwriting, such as camera.")
-    page = page_of(picture, picture.box if roi is None else checked_roi(roi, picture.box))
+    area = picture.box if roi is None else checked_roi(roi, picture.box)
+    if min(area.width, area.height) < _SMALLEST:
+        return []
+    page = page_of(picture, area)
     rules = rules_of(page.ink)
 
     def read(grids: Iterable[Grid]) -> list[Table]:
