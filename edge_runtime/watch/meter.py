@@ -137,9 +137,8 @@ class Meter:
             reach = 1.5 * option.step * self._increasing
             behind = [one for one in allowed if 0 <= one.value - option.value <= reach]
             doubt = _UNLISTED * unlisted
-            if (
-                option.value != self.value
-            ):  # A turning drum is half hidden, so its rivals count more.
+            # A turning drum is half hidden, so its rivals count more.
+            if option.value != self.value:
                 near = (one for one in options if abs(one.value - option.value) < 10 * option.step)
                 doubt += sum(one.chance for one in near if one not in behind)
             confidence = sum(weights[one] for one in behind) / (

@@ -1,6 +1,7 @@
 """What several commands share: options, tables, and the way to the desktop's code."""
 
 import logging
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median_high
@@ -139,6 +140,11 @@ def configured(options: dict[str, Any]) -> tuple[Layout, dict[str, Any]]:
     types = {key: parameter.type for key, parameter in others.items()}
     layout, stored = read_config(config, layout_flags(options), types)
     return layout, rest | {str(others[key].name): value for key, value in stored.items()}
+
+
+def check_writable(out: Path | None) -> None:
+    if out and not os.access(out.resolve().parent, os.W_OK):
+        raise UsageError(f"Cannot write {out}: its folder is missing or locked. Check the path.")
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:

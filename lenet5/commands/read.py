@@ -1,5 +1,4 @@
 import json
-import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -9,8 +8,7 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from edge_runtime.errors import UsageError
-from lenet5.commands.common import configured, layout_options
+from lenet5.commands.common import check_writable, configured, layout_options
 from lenet5.documents.batch import Outcome, PageJob
 from lenet5.documents.form import VALUE, FormReader
 from lenet5.documents.page import Page
@@ -70,8 +68,7 @@ def read(pictures: tuple[str, ...], out: Path | None, jobs: int | None, **option
     """Read the numbers in pictures, forms and tables. A ? stands for a doubtful digit."""
     layout, options = configured(options)
     reader, folders = FormReader(layout, options["engine"]), (options["annotate"], options["debug"])
-    if out and not os.access(out.resolve().parent, os.W_OK):
-        raise UsageError(f"Cannot write {out}: its folder is missing or locked. Check the path.")
+    check_writable(out)
     pile = pile_of(pictures, list(filter(None, folders)))
     sheet = Sheet(out.suffix, reader, len(pile)) if out else None
     annotations, stages = (Album(folder) if folder else None for folder in folders)

@@ -10,7 +10,13 @@ from typing import Any
 import click
 
 from edge_runtime.errors import UsageError, needs_extra
-from lenet5.commands.common import configured, layout_flags, reading_options, serving_options
+from lenet5.commands.common import (
+    check_writable,
+    configured,
+    layout_flags,
+    reading_options,
+    serving_options,
+)
 from lenet5.config import read_config
 from lenet5.documents.pile import pile_of
 from lenet5.documents.sheet import Sheet
@@ -45,8 +51,7 @@ def review(pictures: tuple[str, ...], out: Path | None, **options: Any) -> None:
         from lenet5.web.apps import review_app
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     flags, (layout, options) = layout_flags(options), configured(options)
-    if out and not os.access(out.resolve().parent, os.W_OK):
-        raise UsageError(f"Cannot write {out}: its folder is missing or locked. Check the path.")
+    check_writable(out)
     work = (options["work"] or _default_place(options["config"])).resolve()
     if not (work / NOTES).exists() and work.exists() and any(work.iterdir()):
         raise UsageError(f"{work} holds something else than a review. Choose another --work.")
