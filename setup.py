@@ -14,6 +14,7 @@ def library(name: str, files: list[str]) -> Extension:
         [f"{SOURCES}/{file}.c" for file in files],
         depends=sorted(map(str, SOURCES.glob("*.h"))),
         extra_compile_args=["-std=gnu11", "-O3", "-g0"],
+        libraries=["m"],
         py_limited_api=True,
         optional=True,
     )
@@ -23,6 +24,7 @@ setup(
     ext_modules=[
         library("_delegate", ["delegate"]),
         library("_lenet5", ["paths", "portable", "avx2", "vnni", "neon", "neon_dot"]),
+        library("_reading", ["framing", "display_strip", "texts"]),
     ],
     options={
         "bdist_wheel": {"py_limited_api": "cp311"},

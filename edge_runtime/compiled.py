@@ -1,6 +1,11 @@
-"""Where the optional C libraries are."""
+"""The optional C libraries."""
 
+import ctypes
+from ctypes import c_char, c_double, c_int, c_void_p
+from functools import cache
 from pathlib import Path
+
+import numpy as np
 
 from edge_runtime.errors import MissingError
 
@@ -18,3 +23,25 @@ def library_path(name: str) -> str:
 def delegate_path() -> str:
     """Return the library that lets a stock TFLite interpreter run `model.tflite`."""
     return library_path("_delegate")
+
+
+@cache
+def reading_library() -> ctypes.CDLL | None:
+    """Return the C forms of three steps of reading. Without it, their Python forms run."""
+    try:
+        library = ctypes.CDLL(library_path("_reading"))
+    except (MissingError, OSError):
+        return None
+    library.sweep_texts.argtypes = (c_void_p, c_int, c_int, c_double, c_double, c_int, c_void_p)
+    library.display_ink.argtypes = (c_void_p, c_int, c_int, c_void_p)
+    library.best_band.argtypes = (c_void_p, c_int, *[c_void_p] * 3, c_int, c_double)
+    return library
+
+
+def address(array: np.ndarray) -> int:
+    # `array.ctypes` takes as long as the network needs for half a digit.
+    return (
+        ctypes.addressof(c_char.from_buffer(array.data))
+        if array.flags.writeable
+        else array.ctypes.data
+    )

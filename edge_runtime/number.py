@@ -41,7 +41,7 @@ class NumberRules:
 
     def apply(self, reading: Reading) -> Reading:
         """Give each line its number, and make unsure what may lie outside the range."""
-        return replace(reading, lines=[self._numbered(line) for line in reading.lines])
+        return Reading([self._numbered(line) for line in reading.lines], reading.advice)
 
     def advice(self, line: Line) -> str | None:
         """Say why a line has no number, where `decimals` is the cause or the remedy."""

@@ -8,8 +8,7 @@ import numpy as np
 from edge_runtime import data
 from edge_runtime.data.glyphs import single_glyphs
 from edge_runtime.data.thumbnails import named_thumbnails
-from edge_runtime.decode.graph import search
-from edge_runtime.decode.sweep import likely_outputs, sweep_graph
+from edge_runtime.decode.sweep import sweep_texts
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.manifest import UNSURE, Manifest
 from edge_runtime.model.network import FIELD, STEP, positions
@@ -59,10 +58,8 @@ class Samples:
         labels, temperature = self.manifest.spellings, self.manifest.confidence.temperature
         if self.manifest.input != "line":
             return [labels[index] for index in distances[:, 0].argmin(1)]
-        graphs = (
-            sweep_graph(likely_outputs(own, temperature), labels) for own in self.split(distances)
-        )
-        return [comparable([search(graph)[0].text]) for graph in graphs]
+        found = (sweep_texts(own, temperature, labels) for own in self.split(distances))
+        return [comparable([texts[0].text]) for texts in found]
 
 
 def load_samples(

@@ -57,7 +57,8 @@ def settled_graph(hypotheses: Sequence[Hypothesis]) -> Graph:
             meanings = [(likeliest, share)]  # Halfway between two steps, either is right.
         for value, part in meanings:
             shares[text := settled(one.text, value)] += part
-            places.setdefault(text, [arc.place for arc in one.path if arc.label not in _THIRDS])
+            placed = zip(one.text, one.places, strict=True)
+            places.setdefault(text, [place for label, place in placed if label not in _THIRDS])
     arcs, nodes, end = [], count(1), 1 + sum(map(len, shares))
     for text, share in shares.items():
         source, penalty = 0, -math.log(max(share, 1e-30))

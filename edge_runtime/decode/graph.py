@@ -6,7 +6,6 @@ A penalty is minus the logarithm of a probability, and a path's penalty is the s
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from edge_runtime.decode.grammar import Grammar, State
@@ -25,12 +24,11 @@ class Arc(NamedTuple):
 Graph = list[Arc]  # In order of `source`. The last arc ends at the last node.
 
 
-@dataclass(frozen=True)
-class Hypothesis:
+class Hypothesis(NamedTuple):
     text: str
     forward: float  # The penalty of all paths that spell the text.
     viterbi: float  # That of the best one.
-    path: list[Arc]  # The printing arcs of the best one.
+    places: list[Any]  # Of each character, along the best one.
 
 
 def logadd(a: float, b: float) -> float:
@@ -72,8 +70,7 @@ def search(graph: Graph, grammar: Grammar | None = None, beam: int = BEAM) -> li
     nodes: dict[int, dict[str, tuple]] = defaultdict(dict)
     nodes[0][""] = (0.0, 0.0, grammar.start if grammar else None, None)
     current, texts = -1, []
-    for arc in graph:
-        source, target, label, penalty, _ = arc
+    for source, target, label, penalty, place in graph:
         if source != current:
             current, texts = source, _pruned(nodes.pop(source, {}), beam)
         ahead = nodes[target]
@@ -81,7 +78,7 @@ def search(graph: Graph, grammar: Grammar | None = None, beam: int = BEAM) -> li
             if label:
                 if grammar and not (state := grammar.step(state, label)):
                     continue
-                text, path = text + label, (path, arc)
+                text, path = text + label, (path, place)
             total, best = total + penalty, best + penalty
             if other := ahead.get(text):
                 total = logadd(total, other[0])
@@ -107,9 +104,9 @@ def _pruned(texts: dict[str, tuple], beam: int) -> list[tuple[str, tuple]]:
     return kept
 
 
-def _unnested(path: tuple | None) -> list[Arc]:
-    arcs = []
+def _unnested(path: tuple | None) -> list[Any]:
+    places = []
     while path:
-        path, arc = path
-        arcs.append(arc)
-    return arcs[::-1]
+        path, place = path
+        places.append(place)
+    return places[::-1]

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
-from edge_runtime.decode.graph import Arc, Graph
+from edge_runtime.compiled import address, reading_library
+from edge_runtime.decode.graph import BEAM, Arc, Graph, Hypothesis, search
 from edge_runtime.model.network import FIELD, STEP
 
 _UNLIKELY = 0.006  # An output less probable than this beside a position's best gets no arc.
@@ -14,9 +16,8 @@ Column = list[tuple[int, float]]  # Outputs and their penalties.
 
 def ink_weights(pixels: np.ndarray) -> np.ndarray:
     """Return, for each output along uint8 [32, W], the ink in the middle of what it sees."""
-    columns = pixels.sum(0, dtype=np.int32).reshape(-1, STEP).sum(1)
-    edge = FIELD // STEP // 2
-    return (columns[edge - 1 : -edge] + columns[edge : 1 - edge] + 1).astype(np.float32)
+    before = cv2.integral(pixels)[-1, FIELD // 2 - STEP : STEP - FIELD // 2 : STEP]
+    return (before[2:] - before[:-2] + 1).astype(np.float32)
 
 
 def rubbish_scores(distances: np.ndarray, temperature: float) -> np.ndarray:
@@ -42,6 +43,17 @@ def likely_outputs(distances: np.ndarray, temperature: float) -> list[Column]:
     return columns
 
 
+def without_edges(columns: list[Column], blank: int) -> list[Column]:
+    """Settle where a sure character begins and ends. That changes no text, and saves most arcs."""
+    for at in range(1, len(columns) - 1):
+        if len(column := columns[at]) == 2 and column[1][0] == blank:
+            before, after, sure = columns[at - 1], columns[at + 1], [(column[0][0], 0.0)]
+            far = after if before == sure else before if after == sure else None
+            if far and column[0][0] not in dict(far):
+                columns[at] = [(blank, 0.0)]
+    return columns
+
+
 def sweep_graph(columns: Sequence[Column], labels: Sequence[str]) -> Graph:
     """Return a graph whose paths sum to 1. An arc's `place` is its position.
 
@@ -60,3 +72,23 @@ def sweep_graph(columns: Sequence[Column], labels: Sequence[str]) -> Graph:
         before = [(node, output) for node, (output, _) in enumerate(column, nodes)]
         nodes += len(column)
     return arcs + [Arc(source, nodes, "", 0.0) for source, _ in before]
+
+
+def sweep_texts(
+    distances: np.ndarray, temperature: float, labels: Sequence[str], beam: int = BEAM
+) -> list[Hypothesis]:
+    """Return what `search` finds in a sweep's graph. In C, that graph is never built."""
+    if not (library := reading_library()):
+        return search(sweep_graph(likely_outputs(distances, temperature), labels), beam=beam)
+    distances = np.ascontiguousarray(distances, np.float32)
+    found = np.empty(beam * (3 + 2 * len(distances)))
+    settings = (*distances.shape, temperature, _UNLIKELY, beam)
+    if (count := library.sweep_texts(address(distances), *settings, address(found))) < 0:
+        raise MemoryError
+    numbers, hypotheses, end = found[:count].tolist(), [], 0
+    while end < count:
+        forward, viterbi, length = numbers[end : (start := end + 3)]
+        characters = [*map(int, numbers[start : (end := start + 2 * int(length))])]
+        text = "".join([labels[output] for output in characters[::2]])
+        hypotheses.append(Hypothesis(text, forward, viterbi, characters[1::2]))
+    return hypotheses

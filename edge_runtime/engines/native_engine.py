@@ -4,12 +4,12 @@ import ctypes
 import functools
 import os
 import weakref
-from ctypes import CFUNCTYPE, POINTER, c_char, c_char_p, c_int, c_int32, c_size_t, c_void_p
+from ctypes import CFUNCTYPE, POINTER, c_char_p, c_int, c_int32, c_size_t, c_void_p
 from itertools import count, takewhile
 
 import numpy as np
 
-from edge_runtime.compiled import library_path
+from edge_runtime.compiled import address, library_path
 from edge_runtime.engines.pixels import checked
 from edge_runtime.errors import MissingError, UsageError
 from edge_runtime.model.network import IntegerNetwork, positions
@@ -52,15 +52,6 @@ def native_paths() -> dict[str, _Path]:
     return {path.contents.name.decode(): path.contents for path in found}
 
 
-def _address(array: np.ndarray) -> int:
-    # `array.ctypes` takes as long as the network needs for half a digit.
-    return (
-        ctypes.addressof(c_char.from_buffer(array.data))
-        if array.flags.writeable
-        else array.ctypes.data
-    )
-
-
 class NativeEngine:
     name = "native"
 
@@ -79,11 +70,11 @@ class NativeEngine:
             ]
             alive.append([np.ascontiguousarray(layer.weights, np.int8), *whole, layer.tanh_table()])
             layers[index] = _Layer(
-                *map(_address, alive[-1]), layer.input_zero_point, layer.zero_point
+                *map(address, alive[-1]), layer.input_zero_point, layer.zero_point
             )
         prototypes = np.ascontiguousarray(network.prototypes, np.int16)
         self._outputs = len(prototypes)
-        self._network = paths[path].load(layers, _address(prototypes), self._outputs)
+        self._network = paths[path].load(layers, address(prototypes), self._outputs)
         if not self._network:
             raise MemoryError
         weakref.finalize(self, _library().lenet5_free, self._network).atexit = False
@@ -93,5 +84,5 @@ class NativeEngine:
         pixels = checked(pixels)
         lines, _, width = pixels.shape
         distances = np.empty((lines, positions(width), self._outputs), np.float32)
-        self._run(self._network, _address(pixels), lines, width, _address(distances))
+        self._run(self._network, address(pixels), lines, width, address(distances))
         return distances

@@ -65,8 +65,8 @@ class Cutter:
                 graph.append(Arc(*ends, "", skip + self._has_low_labels * 2 * _CHARACTER))
         end = segments[-1].last + 1
         graph.append(Arc(end, end + 1, "", -forward(graph)))
-        lattice = Lattice(graph, lambda places: [box for box, _ in places])
-        misfits = [arc.place[1] for arc in lattice.hypotheses[0].path] or [10.0]
+        lattice = Lattice.of_graph(graph, lambda places: [box for box, _ in places])
+        misfits = [misfit for _, misfit in lattice.hypotheses[0].places] or [10.0]
         odds = (
             math.log(math.expm1(max(1e-6, min(sum(misfits) / len(misfits), 30)))) - _RUBBISH_OFFSET
         )

@@ -4,6 +4,7 @@ A clear row takes one view. Else the network's rubbish output chooses the polari
 framing that was wrong.
 """
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,8 +14,9 @@ from itertools import pairwise
 import numpy as np
 
 from edge_runtime.decode.drums import PAST, SHORT
+from edge_runtime.decode.graph import Hypothesis
 from edge_runtime.engines import Engine
-from edge_runtime.model.manifest import Manifest
+from edge_runtime.model.manifest import GAP, Manifest
 from edge_runtime.recognise.display_views import DisplayView, Sweep, lattices_of, sweeps
 from edge_runtime.recognise.interpretation import Interpretation
 from edge_runtime.vision.box import Box
@@ -23,7 +25,8 @@ from edge_runtime.vision.framing import Framing, Survey
 from edge_runtime.vision.pictures import Picture
 
 # A view with lower log odds of rubbish and a higher share of the paths needs no others.
-_CLEAR_ODDS, _CLEAR_WORST, _CLEAR_SHARE = -4.0, -1.0, 0.9
+_CLEAR_ODDS, _CLEAR_WORST, _CLEAR_SHARE = -3.5, -1.0, 0.85
+_AT_REST = 0.02  # Unless more paths than these see a drum on its way.
 _WELL_FRAMED = -4.5  # Below these log odds, only views near the first are tried.
 _OTHER_POLARITY = 2.0  # Log odds by which it must be worse to be tried no further.
 # Scale, shift and stretch, where a framing may be wrong. Most often it took in a whole window.
@@ -61,9 +64,8 @@ class DisplaySweeper:
         (first,) = found = sweep([DisplayView(framing, survey.seems_light(framing))])
         is_lone = box.width < box.height
         if first.odds < _CLEAR_ODDS and first.worst < _CLEAR_WORST:
-            is_plain = not (is_lone or _rolls(first))
-            if is_plain and (row := _row(cutout, found)).share > _CLEAR_SHARE:
-                return row
+            if not is_lone and _is_clear(first):
+                return _row(cutout, found)
         else:
             found += sweep([first.view._replace(light=not first.view.light)])
             found = sweep([mixed]) if (mixed := _mixed(*found)) else found
@@ -80,6 +82,19 @@ class DisplaySweeper:
         if alike[0].odds < _HOPELESS and any(map(_rolls, alike)):
             alike += sweep([alike[0].view.varied(*change) for change in _WIDER])
         return _row(cutout, alike)
+
+
+def _is_clear(sweep: Sweep) -> bool:
+    """Whether nearly all paths spell one text. A gap that only some of them see changes no digit."""
+    best, *rivals = sweep.lattice.hypotheses
+    text = best.text.strip()
+    alike = [best, *(one for one in rivals if one.text.replace(GAP, "") == text)]
+    rolling = [one for one in sweep.lattice.hypotheses if PAST in one.text or SHORT in one.text]
+    return _share(alike) > _CLEAR_SHARE and _share(rolling) < _AT_REST
+
+
+def _share(texts: Sequence[Hypothesis]) -> float:
+    return sum(math.exp(-one.forward) for one in texts)
 
 
 def _rolls(sweep: Sweep) -> bool:
@@ -117,8 +132,8 @@ def _row(cutout: Cutout, views: Sequence[Sweep]) -> DisplayRow:
     worst = sum(one.worst for one in views) / len(views)
     if odds < _HOPELESS and not _is_unlit(best):
         lattices = lattices_of(views)
-        spelt, path = (likeliest := best.lattice.hypotheses[0]).text, likeliest.path
-        places = [best.x_of(arc.place) for arc in path if arc.label.isdigit()]
+        spelt, _, _, each = best.lattice.hypotheses[0]
+        places = [best.x_of(at) for label, at in zip(spelt, each, strict=True) if label.isdigit()]
     patch = patch_of(best.strip, *(places[at] if places else best.box.centre[0] for at in (0, -1)))
     seen, goes_on = best.strip.pixels, _goes_on(best, cutout, places)
     more = (cutout, best.box, best.view, spelt, goes_on)

@@ -11,14 +11,8 @@ import cv2
 import numpy as np
 
 from edge_runtime.decode.drums import PAST, SHORT, settled_graph
-from edge_runtime.decode.graph import Hypothesis, search
-from edge_runtime.decode.sweep import (
-    Column,
-    ink_weights,
-    likely_outputs,
-    rubbish_scores,
-    sweep_graph,
-)
+from edge_runtime.decode.graph import Hypothesis
+from edge_runtime.decode.sweep import ink_weights, rubbish_scores, sweep_texts
 from edge_runtime.engines import Engine
 from edge_runtime.model.manifest import Manifest
 from edge_runtime.model.network import FIELD, STEP, positions
@@ -109,13 +103,20 @@ class Sweep:
     @cached_property
     def lattice(self) -> Lattice:
         """It may still have the marks of drums."""
-        columns = likely_outputs(
-            self._distances[self.inside], self._manifest.confidence.temperature
-        )
-        graph = sweep_graph(
-            _without_edges(columns, len(self._manifest.spellings)), self._manifest.spellings
-        )
-        return Lattice(graph, lambda places: self.boxes_at([*map(self.x_of, places)]))
+        return Lattice.of_sweep(self._distances[self.inside], self._manifest, self._boxes)
+
+    @property
+    def may_roll(self) -> bool:
+        return any(PAST in one.text or SHORT in one.text for one in self.lattice.hypotheses)
+
+    def marked_texts(self) -> list[Hypothesis]:
+        """Return more texts than the lattice has, with the picture's x as their places."""
+        temperature, labels = self._manifest.confidence.temperature, self._manifest.spellings
+        found = sweep_texts(self._distances[self.inside], temperature, labels, _BEAM)
+        return [one._replace(places=[*map(self.x_of, one.places)]) for one in found]
+
+    def _boxes(self, places: list[int]) -> list[Box]:
+        return self.boxes_at([*map(self.x_of, places)])
 
     @cached_property
     def digits(self) -> np.ndarray:
@@ -145,17 +146,6 @@ def _without_unlit(distances: np.ndarray, strip: DisplayStrip, manifest: Manifes
     return distances
 
 
-def _without_edges(columns: list[Column], blank: int) -> list[Column]:
-    """Settle where a sure character begins and ends. That changes no text, and saves most arcs."""
-    for at in range(1, len(columns) - 1):
-        if len(column := columns[at]) == 2 and column[1][0] == blank:
-            before, after, sure = columns[at - 1], columns[at + 1], [(column[0][0], 0.0)]
-            far = after if before == sure else before if after == sure else None
-            if far and column[0][0] not in dict(far):
-                columns[at] = [(blank, 0.0)]
-    return columns
-
-
 def sweeps(
     engine: Engine, manifest: Manifest, cutout: Cutout, box: Box, views: Sequence[DisplayView]
 ) -> list[Sweep]:
@@ -172,17 +162,8 @@ def sweeps(
 
 def lattices_of(views: Sequence[Sweep]) -> list[Lattice]:
     """Where a drum may be on its way, all views make one lattice, of the counter's values."""
-    if not any(arc.label in (PAST, SHORT) for one in views for arc in one.lattice.graph):
+    if not any(one.may_roll for one in views):
         return [one.lattice for one in views]
     each = math.log(len(views))
-    texts = [
-        Hypothesis(
-            h.text,
-            h.forward + each,
-            h.viterbi,
-            [a._replace(place=one.x_of(a.place)) for a in h.path],
-        )
-        for one in views
-        for h in search(one.lattice.graph, beam=_BEAM)
-    ]
-    return [Lattice(settled_graph(texts), views[0].boxes_at)]
+    texts = [h._replace(forward=h.forward + each) for one in views for h in one.marked_texts()]
+    return [Lattice.of_graph(settled_graph(texts), views[0].boxes_at)]

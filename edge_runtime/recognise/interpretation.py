@@ -4,25 +4,40 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from edge_runtime.decode.graph import Graph, Hypothesis, search
+from edge_runtime.decode.sweep import likely_outputs, sweep_graph, sweep_texts, without_edges
+from edge_runtime.model.manifest import Manifest
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.patch import Patch
 
+Locating = Callable[[list[Any]], list[Box]]  # From a hypothesis's places to the picture.
 
-@dataclass(frozen=True)
-class Lattice:
+
+class Lattice(NamedTuple):
     """The word in one view."""
 
-    graph: Graph  # Its paths sum to 1.
-    locate: Callable[[list[Any]], list[Box]]  # From the places of a path's arcs to the picture.
+    hypotheses: list[Hypothesis]
+    graph: Callable[[], Graph]  # Only a pattern needs it. Its paths sum to 1.
+    locate: Locating
 
-    @cached_property
-    def hypotheses(self) -> list[Hypothesis]:
-        return search(self.graph)
+    @classmethod
+    def of_graph(cls, graph: Graph, locate: Locating) -> "Lattice":
+        return cls(search(graph), lambda: graph, locate)
+
+    @classmethod
+    def of_sweep(cls, distances: np.ndarray, manifest: Manifest, locate: Locating) -> "Lattice":
+        temperature, labels = manifest.confidence.temperature, manifest.spellings
+        return cls(
+            sweep_texts(distances, temperature, labels),
+            lambda: sweep_graph(
+                without_edges(likely_outputs(distances, temperature), len(labels)), labels
+            ),
+            locate,
+        )
 
 
 @dataclass(frozen=True)

@@ -19,21 +19,27 @@ _SPREAD = 1 / 3
 
 
 def marked_line(
-    guesses: Sequence[Digit], confidence: float, sure: float, parted: Collection[int] = ()
+    guesses: Sequence[Digit],
+    confidence: float,
+    sure: float,
+    parted: Collection[int] = (),
+    rivals: tuple[tuple[str, float], ...] = (),
 ) -> Line:
     """A word begins after each clear gap, and at each of `parted`."""
-    unsure = _least_confident(guesses, confidence, sure)
-    starts = sorted({0, *parted, *_gaps([guess.box for guess in guesses]), len(guesses)})
+    unsure, boxes = _least_confident(guesses, confidence, sure), [guess.box for guess in guesses]
+    starts = sorted({0, *parted, *_gaps(boxes), len(guesses)})
     words = [range(*ends) for ends in pairwise(starts)]
     for word in words:
         if len(unsure.intersection(word)) > max(1, _SPREAD * len(word)):
             unsure.update(word)
     digits = tuple(
-        Digit(g.label, i not in unsure, g.confidence, g.box) for i, g in enumerate(guesses)
+        g if g.sure == (i not in unsure) else replace(g, sure=not g.sure)
+        for i, g in enumerate(guesses)
     )
-    text = " ".join("".join(UNSURE if i in unsure else digits[i].label for i in w) for w in words)
-    best = " ".join("".join(digits[i].label for i in word) for word in words)
-    return Line(text, best, confidence, Box.around(digit.box for digit in digits), digits)
+    labels = "".join([digit.label for digit in digits])
+    marked = "".join([digit.label if digit.sure else UNSURE for digit in digits])
+    text, best = (" ".join([each[w.start : w.stop] for w in words]) for each in (marked, labels))
+    return Line(text, best, confidence, Box.around(boxes), digits, rivals=rivals)
 
 
 def doubted(line: Line) -> Line:
@@ -65,7 +71,7 @@ def _least_confident(guesses: Sequence[Digit], confidence: float, sure: float) -
 
 def _gaps(boxes: Sequence[Box]) -> list[int]:
     height = sorted(box.height for box in boxes)[2 * len(boxes) // 3]
-    steps = [(b.centre[0] - a.centre[0]) / height for a, b in pairwise(boxes)]
+    steps = [(b - a) / height for a, b in pairwise([x + width / 2 for x, _, width, _ in boxes])]
     if len(steps) > 1 and max(steps) < min(_WIDEST_PITCH, _UNEVEN * min(steps)):
         return []
     widths = [max(box.width / height, _NARROWEST * (box.height > height / 2)) for box in boxes]

@@ -9,7 +9,7 @@ from statistics import fmean
 import cv2
 import numpy as np
 
-from edge_runtime.decode.sweep import ink_weights, likely_outputs, rubbish_scores, sweep_graph
+from edge_runtime.decode.sweep import ink_weights, rubbish_scores
 from edge_runtime.engines import Engine
 from edge_runtime.model.manifest import Manifest
 from edge_runtime.model.network import FIELD, STEP, positions
@@ -40,7 +40,7 @@ _CHARACTER = np.ones(3, np.float32)  # The positions that one character spans.
 class Sweeper:
     def __init__(self, engine: Engine, manifest: Manifest) -> None:
         self._engine = engine
-        self._spellings = manifest.spellings
+        self._manifest = manifest
         self._temperature = manifest.confidence.temperature
 
     def interpret(self, patches: Sequence[Patch]) -> list[Interpretation]:
@@ -71,7 +71,6 @@ class Sweeper:
         sums, inks = (
             np.convolve(values, _CHARACTER)[1:-1] for values in (scores * weights, weights)
         )
-        columns = likely_outputs(distances, self._temperature)
         found, start = [], 0
         for (patch, _), strip in zip(views, strips, strict=True):
             own = slice(start, start + positions(strip.pixels.shape[1]))
@@ -79,8 +78,8 @@ class Sweeper:
             worst = float((sums[own] / inks[own])[inks[own] >= 0.4 * inks[own].max()].max())
             lattices = []
             if odds < _HOPELESS:
-                graph = sweep_graph(columns[own], self._spellings)
-                lattices.append(Lattice(graph, partial(_boxes, patch, strip)))
+                locate = partial(_boxes, patch, strip)
+                lattices.append(Lattice.of_sweep(distances[own], self._manifest, locate))
             found.append(Interpretation(patch, odds, worst, lattices, strip.pixels))
             start += strip.pixels.shape[1] // STEP
         return found

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import groupby, product
+from typing import NamedTuple
 
 from edge_runtime.decode.grammar import Grammar
-from edge_runtime.decode.graph import Arc, Hypothesis, forward, joined, search
+from edge_runtime.decode.graph import Hypothesis, forward, joined, search
 from edge_runtime.model.manifest import GAP, Habits, Manifest
 from edge_runtime.reading import Digit, Line
 from edge_runtime.recognise.habits import preferred
@@ -50,8 +51,7 @@ class Candidate:
         return self.is_number * in_sight(self.word.patch)
 
 
-@dataclass(frozen=True)
-class _Character:
+class _Character(NamedTuple):
     label: str
     box: Box
     doubt: float  # The share of paths that spell something else here.
@@ -70,7 +70,7 @@ def judge_line(
     characters, shares = fitted or _free(row, manifest)
     share = shares[0][1]
     if grammar and not fitted:
-        characters, shares, share = [replace(one, doubt=1.0) for one in characters], [], 0.0
+        characters, shares, share = [one._replace(doubt=1.0) for one in characters], [], 0.0
     signs = [at for at, character in enumerate(characters) if character.label == GAP]
     characters = [character for character in characters if character.label != GAP]
     if not characters:
@@ -81,8 +81,9 @@ def judge_line(
         at = min(range(len(digits)), key=lambda at: math.dist(digits[at].box.centre, box.centre))
         digits[at] = replace(digits[at], confidence=digits[at].confidence * (1 - chance))
         trust *= 1 - chance
-    line = marked_line(digits, share * trust, sure, [at - count for count, at in enumerate(signs)])
-    return replace(line, rivals=tuple((text, own * trust) for text, own in shares if text))
+    parted = [at - count for count, at in enumerate(signs)]
+    rivals = tuple((text, own * trust) for text, own in shares if text)
+    return marked_line(digits, share * trust, sure, parted, rivals)
 
 
 def _free(row: Sequence[Candidate], manifest: Manifest) -> tuple[list[_Character], _Shares]:
@@ -95,9 +96,10 @@ def _free(row: Sequence[Candidate], manifest: Manifest) -> tuple[list[_Character
         views = [lattice.hypotheses for lattice in lattices]
         shares, (view, best) = _averaged(views, tidy, manifest.habits, prior)
         text, shares = next(iter(shares)), _calibrated(shares, manifest)
-        boxes = lattices[view].locate([arc.place for arc in best.path])
-        parts = zip(text, _boxes_of(text, best.path, boxes), _doubts(shares), strict=True)
-        characters += [_Character(*part, candidate.trust) for part in parts]
+        boxes = lattices[view].locate(best.places)
+        parts = zip(text, _boxes_of(text, best.text, boxes), _doubts(shares), strict=True)
+        trust = candidate.trust
+        characters += [_Character(*part, trust) for part in parts]
         texts = _followed(texts, shares)
     return characters, texts
 
@@ -108,7 +110,7 @@ def _fitted(
     words = [candidate.word for candidate in row]
     count = max(len(word.lattices) for word in words)
     views = [[word.lattices[view % len(word.lattices)] for word in words] for view in range(count)]
-    graphs = [joined(lattice.graph for lattice in lattices) for lattices in views]
+    graphs = [joined(lattice.graph() for lattice in lattices) for lattices in views]
     fit = sum(math.exp(-forward(graph, grammar)) for graph in graphs) / count
     if fit < _LEAST_FIT:
         return None
@@ -122,10 +124,10 @@ def _fitted(
     text, shares = next(iter(shares)), _calibrated(shares, manifest)
     placed = [
         (box, row[index].trust)
-        for index, arcs in groupby(best.path, lambda arc: arc.place[0])
-        for box in views[view][index].locate([arc.place[1] for arc in arcs])
+        for index, own in groupby(best.places, lambda place: place[0])
+        for box in views[view][index].locate([place for _, place in own])
     ]
-    parts = zip(text, _boxes_of(text, best.path, placed), _doubts(shares), strict=True)
+    parts = zip(text, _boxes_of(text, best.text, placed), _doubts(shares), strict=True)
     characters = [_Character(label, box, doubt, trust) for label, (box, trust), doubt in parts]
     return (characters, _followed([("", 1.0)], shares)) if text else None
 
@@ -156,9 +158,9 @@ def _without_flourish(text: str) -> str:
     return _without_signs(_FLOURISH.sub("", text))
 
 
-def _boxes_of(text: str, path: list[Arc], boxes: list) -> list:
+def _boxes_of(text: str, spelt: str, boxes: list) -> list:
     """Return the box for each character of a tidied text. A gap gets its left neighbour's."""
-    printed = (box for arc, box in zip(path, boxes, strict=True) if arc.label != GAP)
+    printed = (box for label, box in zip(spelt, boxes, strict=True) if label != GAP)
     found: list = []
     for character in text:
         found.append(found[-1] if character == GAP else next(printed))

@@ -1,6 +1,7 @@
 """Upright rectangles."""
 
 from collections.abc import Iterable
+from operator import add
 from typing import NamedTuple
 
 
@@ -17,10 +18,9 @@ class Box(NamedTuple):
 
     @classmethod
     def around(cls, boxes: Iterable["Box"]) -> "Box":
-        lefts, tops, rights, bottoms = zip(
-            *((b.x, b.y, b.right, b.bottom) for b in boxes), strict=True
-        )
-        return cls.between(min(lefts), min(tops), max(rights), max(bottoms))
+        lefts, tops, widths, heights = zip(*boxes, strict=True)
+        right, bottom = max(map(add, lefts, widths)), max(map(add, tops, heights))
+        return cls.between(min(lefts), min(tops), right, bottom)
 
     @property
     def right(self) -> int:

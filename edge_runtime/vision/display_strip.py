@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from edge_runtime.compiled import address, reading_library
 from edge_runtime.model.network import FIELD, STEP
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.framing import Framing
@@ -35,6 +36,8 @@ class Cutout(NamedTuple):
     box: Box
 
     def part(self, box: Box) -> np.ndarray:
+        if box == self.box:
+            return self.grey
         zoom = len(self.grey) / self.box.height
         inner = box.scaled(zoom, -zoom * self.box.x, -zoom * self.box.y)
         return self.grey[inner.within(Box(0, 0, *self.grey.shape[::-1])).slices]
@@ -83,21 +86,31 @@ def display_strip(
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderValue=0 if light else 255,
     )
-    ink = cv2.morphologyEx(_ink(level, light)[_RIM:-_RIM], cv2.MORPH_TOPHAT, _BEZEL)
-    levels = cv2.blur(ink[_CORE], (1, 5)).max(0)
-    pixels, contrast = _one_contrast(ink, levels)
+    pixels, contrast, levels = _inked(level, light)
     return DisplayStrip(pixels, framing, light, left, zoom, contrast, levels)
 
 
 def patch_of(strip: DisplayStrip, first: float, last: float) -> Patch:
     """Describe a strip to the later stages. Its characters lie from the picture's x `first` to `last`."""
     x, y, slope, height = strip.framing
-    ends = np.array([first - 0.3 * height, last + 0.3 * height])
-    path = np.array([ends, y + slope * (ends - x)]).T
+    ends = (first - 0.3 * height, last + 0.3 * height)
+    path = np.array([(end, y + slope * (end - x)) for end in ends])
     word = Word(path, height, (0, 0), DIGIT_HEIGHT, 0, 0, -math.inf, strip.light, _NO_MASK)
-    points = np.array([(ends - strip.left) * strip.zoom, [FIELD / 2] * 2]).T
+    points = np.array([((end - strip.left) * strip.zoom, FIELD / 2) for end in ends])
     contrast = max(1, strip.contrast)
     return Patch(word, strip.pixels, points, FIELD / 2, DIGIT_HEIGHT, contrast, 0, 0, path, False)
+
+
+def _inked(grey: np.ndarray, light: bool) -> tuple[np.ndarray, int, np.ndarray]:
+    """Return a strip's pixels, contrast and levels. `c/display_strip.c` takes the same steps."""
+    if library := reading_library():
+        both = np.empty((FIELD + 1, width := grey.shape[1]), np.uint8)
+        if (contrast := library.display_ink(address(grey), width, light, address(both))) < 0:
+            raise MemoryError
+        return both[:FIELD], contrast, both[FIELD]
+    ink = cv2.morphologyEx(_ink(grey, light)[_RIM:-_RIM], cv2.MORPH_TOPHAT, _BEZEL)
+    levels = cv2.blur(ink[_CORE], (1, 5)).max(0)
+    return *_one_contrast(ink, levels), levels
 
 
 def _ink(grey: np.ndarray, light: bool) -> np.ndarray:

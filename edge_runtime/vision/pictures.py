@@ -32,16 +32,16 @@ class Picture:
 
     def __init__(self, source: Source, frame: int = 0) -> None:
         """`frame` is one of a TIFF's `pages`."""
-        self._grey: np.ndarray | None = None
+        self._pixels: np.ndarray | None = None  # Grey, or BGR until all of it is needed.
         self._frame = frame
-        if isinstance(source, str | os.PathLike):
+        if isinstance(source, (str, os.PathLike)):
             self._path = Path(source)
             with open_file(self._path, self._frame) as image:
                 turned = bands.stated_orientation(image) >= 5
                 width, height = _stored_size(image)[::-1] if turned else _stored_size(image)
         else:
-            self._grey = _from_memory(source)
-            height, width = self._grey.shape
+            self._pixels = _from_memory(source)
+            height, width = self._pixels.shape[:2]
         self.box, self.shape = Box(0, 0, width, height), (height, width)
 
     def whole(self, most_pixels: int = 300_000) -> np.ndarray:
@@ -49,22 +49,31 @@ class Picture:
 
     def decode(self, shrink: float) -> np.ndarray:
         """Return all of it, with at most `shrink` times fewer pixels each way."""
+        self._pixels = _as_grey(self._fine_enough(shrink))
+        return self._pixels
+
+    def grey(self, region: Box, shrink: float) -> np.ndarray:
+        """Return `region` with `shrink` times fewer pixels each way."""
+        pixels = self._fine_enough(shrink)
+        rows, columns = pixels.shape[:2]
+        x, y, width, height = region.scaled(columns / self.box.width)
+        part = pixels[min(y, rows - 1) : y + height, min(x, columns - 1) : x + width]
+        size = (max(1, round(region.width / shrink)), max(1, round(region.height / shrink)))
+        return resized(_as_grey(part), size)
+
+    def _fine_enough(self, shrink: float) -> np.ndarray:
         shrink = max(1.0, shrink)
-        if self._grey is None or (self._grey.shape[1] + 1) * shrink < self.box.width:
+        if self._pixels is None or (self._pixels.shape[1] + 1) * shrink < self.box.width:
             with open_file(self._path, self._frame) as image:
                 image.draft(
                     "L", (max(1, int(image.width / shrink)), max(1, int(image.height / shrink)))
                 )
-                self._grey = bands.grey(image)
-        return self._grey
+                self._pixels = bands.grey(image)
+        return self._pixels
 
-    def grey(self, region: Box, shrink: float) -> np.ndarray:
-        """Return `region` with `shrink` times fewer pixels each way."""
-        self._grey = self.decode(shrink)
-        decoded = region.scaled(self._grey.shape[1] / self.box.width)
-        top, left = min(decoded.y, self._grey.shape[0] - 1), min(decoded.x, self._grey.shape[1] - 1)
-        size = (max(1, round(region.width / shrink)), max(1, round(region.height / shrink)))
-        return resized(self._grey[top : decoded.bottom, left : decoded.right], size)
+
+def _as_grey(pixels: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if pixels.ndim == 3 else pixels
 
 
 def resized(grey: np.ndarray, size: tuple[int, int]) -> np.ndarray:
@@ -190,9 +199,7 @@ def _from_memory(source: object) -> np.ndarray:
             f"not {source.dtype} {list(source.shape)}."
         )
     check_size("The picture", source.shape[1], source.shape[0])
-    if channels == 3:
-        return cv2.cvtColor(source, cv2.COLOR_BGR2GRAY)
-    return np.ascontiguousarray(source.reshape(source.shape[:2]))
+    return source if channels == 3 else np.ascontiguousarray(source.reshape(source.shape[:2]))
 
 
 def colour_of(source: Path | np.ndarray, size: tuple[int, int]) -> np.ndarray:

@@ -31,7 +31,17 @@ def built(tmp_path_factory):
         program, sources = tmp_path_factory.mktemp("c") / "replay", ROOT / "edge_runtime/c"
         files = [ROOT / "tests/c/replay.c", *sources.glob("*.c")]
         subprocess.run(
-            [*compiler, "-Wall", "-Wextra", "-Werror", f"-I{sources}", "-o", program, *files],
+            [
+                *compiler,
+                "-Wall",
+                "-Wextra",
+                "-Werror",
+                f"-I{sources}",
+                "-o",
+                program,
+                *files,
+                "-lm",
+            ],
             check=True,
         )
         return program

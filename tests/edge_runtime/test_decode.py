@@ -53,7 +53,7 @@ def test_viterbi_and_forward_equal_brute_force(seed, pattern):
     for one in found:
         assert one.viterbi == pytest.approx(min(texts[one.text]))
         assert math.exp(-one.forward) == pytest.approx(np.exp(-np.array(texts[one.text])).sum())
-        assert "".join(arc.label for arc in one.path) == one.text
+        assert len(one.places) == len(one.text)
     assert math.exp(-forward(graph, grammar)) == pytest.approx(
         sum(math.exp(-one.forward) for one in found)
     )

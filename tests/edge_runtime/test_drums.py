@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from edge_runtime.decode.drums import PAST, SHORT, settled, settled_graph
-from edge_runtime.decode.graph import Arc, Hypothesis, search
+from edge_runtime.decode.graph import Hypothesis, search
 
 
 @pytest.mark.parametrize(
@@ -42,8 +42,7 @@ def test_slack_in_a_carry_never_gives_a_wild_value():
 
 def values(**shares):
     def hypothesis(text, share):
-        path = [Arc(at, at + 1, label, 0, at) for at, label in enumerate(text)]
-        return Hypothesis(text, -math.log(share), 0, path)
+        return Hypothesis(text, -math.log(share), 0, list(range(len(text))))
 
     graph = settled_graph([hypothesis(*pair) for pair in shares.items()])
     return {one.text: round(math.exp(-one.forward), 2) for one in search(graph)}

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from edge_runtime.decode.graph import search
-from edge_runtime.decode.sweep import ink_weights, likely_outputs, rubbish_scores, sweep_graph
+from edge_runtime.decode.sweep import ink_weights, rubbish_scores, sweep_texts
 from edge_runtime.model.manifest import BLANK, GAP, RUBBISH, SIGN, Confidence, Manifest
 from edge_runtime.model.network import FIELD, STEP, positions
 from edge_runtime.scoring import comparable
@@ -56,13 +55,20 @@ class StringRecipe:
         return [self.training[i] for i in rng.integers(len(self.training), size=OFFERED)]
 
     def epoch(self, index: int, rng: np.random.Generator) -> Iterator[float]:
-        progress = (index + np.arange(self.steps + 1) / self.steps) / self.settings.epochs
+        for progress, batch in self._batches(index, self.settings.epochs, rng):
+            yield self._optimiser.step(scheduled(self.rate, progress), *batch)
+
+    def _batches(
+        self, index: int, epochs: int, rng: np.random.Generator
+    ) -> Iterator[tuple[float, Batch]]:
+        """Yield one epoch's batches, each with the share of all `epochs` that lies before it."""
+        progress = (index + np.arange(self.steps + 1) / self.steps) / epochs
         with ThreadPoolExecutor(1) as helper:  # It makes the next batch during each step.
             coming = helper.submit(self._batch, progress[0], rng)
             for now, then in pairwise(progress.tolist()):
                 batch = coming.result()
                 coming = helper.submit(self._batch, then, rng)
-                yield self._optimiser.step(scheduled(self.rate, now), *batch)
+                yield now, batch
 
     def _batch(self, progress: float, rng: np.random.Generator) -> Batch:
         strength = float(np.interp(progress, (_FADE_FROM, 1), (self.strength, _FADED)))
@@ -78,7 +84,7 @@ class StringRecipe:
                 found = line[at : at + positions(strip.shape[1])]
                 at += strip.shape[1] // STEP
                 odds = np.average(rubbish_scores(found, TEMPERATURE), weights=ink_weights(strip))
-                best = search(sweep_graph(likely_outputs(found, TEMPERATURE), self._spellings))[0]
+                best = sweep_texts(found, TEMPERATURE, self._spellings)[0]
                 answers.append("" if odds > 0 else comparable([best.text]))
                 confidences.append(
                     0 if odds > 0 else math.exp(-best.forward) / (1 + math.exp(odds))
