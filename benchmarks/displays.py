@@ -43,10 +43,10 @@ def rows_of(folder: Path, name: str, kinds: Sequence[str] = ()) -> Rows:
     ]
 
 
-def results_of(pipeline: Pipeline, rows: Rows) -> list[Result]:
+def results_of(pipeline: Pipeline, rows: Rows, ignore: str = "") -> list[Result]:
     readings = (pipeline.read(Picture(row["file"]), row.get("roi")) for row in rows)
     return [
-        compare(str(row["file"]), row["lines"], one)
+        compare(str(row["file"]), row["lines"], one, ignore)
         for row, one in zip(rows, readings, strict=True)
     ]
 
@@ -111,13 +111,17 @@ def main(data: Path, model: str, fine_tune: bool, rapidocr: str | None) -> None:
     _echo("These together", together)
     for title, name in HARD.items():
         rows = rows_of(data, name)
-        _echo(title, results := results_of(_pipeline(model, rows), rows))
+        _echo(title, results_of(shipped := _pipeline(model, rows), rows))
         if fine_tune:
             half = len(rows) // 2
-            _echo(f"{title}, second half", results[half:])
             with TemporaryDirectory() as scratch:
                 tuned = _pipeline(fine_tuned(model, rows[:half], Path(scratch)), rows)
-                _echo("The same, fine-tuned on the first", results_of(tuned, rows[half:]))
+                for ignore in ("", ".") if any("." in row["lines"][0] for row in rows) else ("",):
+                    name = f"{title}, second half" + ", points ignored" * bool(ignore)
+                    _echo(name, results_of(shipped, rows[half:], ignore))
+                    _echo(
+                        "The same, fine-tuned on the first", results_of(tuned, rows[half:], ignore)
+                    )
     if rapidocr:
         speed(model, [str(row["file"]) for row in rows_of(data, "dev")], rapidocr)
 
