@@ -13,7 +13,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from edge_runtime.decode.drums import PAST, SHORT
 from edge_runtime.decode.graph import Hypothesis
 from edge_runtime.engines import Engine
 from edge_runtime.model.manifest import GAP, Manifest
@@ -89,8 +88,7 @@ def _is_clear(sweep: Sweep) -> bool:
     best, *rivals = sweep.lattice.hypotheses
     text = best.text.strip()
     alike = [best, *(one for one in rivals if one.text.replace(GAP, "") == text)]
-    rolling = [one for one in sweep.lattice.hypotheses if PAST in one.text or SHORT in one.text]
-    return _share(alike) > _CLEAR_SHARE and _share(rolling) < _AT_REST
+    return _share(alike) > _CLEAR_SHARE and _share(sweep.rolling) < _AT_REST
 
 
 def _share(texts: Sequence[Hypothesis]) -> float:
@@ -98,7 +96,7 @@ def _share(texts: Sequence[Hypothesis]) -> float:
 
 
 def _rolls(sweep: Sweep) -> bool:
-    return any(mark in sweep.lattice.hypotheses[0].text for mark in (PAST, SHORT))
+    return sweep.lattice.hypotheses[0] in sweep.rolling
 
 
 def _best(found: Sequence[Sweep]) -> Sweep:

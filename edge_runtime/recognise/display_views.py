@@ -106,8 +106,9 @@ class Sweep:
         return Lattice.of_sweep(self._distances[self.inside], self._manifest, self._boxes)
 
     @property
-    def may_roll(self) -> bool:
-        return any(PAST in one.text or SHORT in one.text for one in self.lattice.hypotheses)
+    def rolling(self) -> list[Hypothesis]:
+        """Its texts that have a drum on its way."""
+        return [one for one in self.lattice.hypotheses if PAST in one.text or SHORT in one.text]
 
     def marked_texts(self) -> list[Hypothesis]:
         """Return more texts than the lattice has, with the picture's x as their places."""
@@ -162,7 +163,7 @@ def sweeps(
 
 def lattices_of(views: Sequence[Sweep]) -> list[Lattice]:
     """Where a drum may be on its way, all views make one lattice, of the counter's values."""
-    if not any(one.may_roll for one in views):
+    if not any(one.rolling for one in views):
         return [one.lattice for one in views]
     each = math.log(len(views))
     texts = [h._replace(forward=h.forward + each) for one in views for h in one.marked_texts()]

@@ -67,9 +67,8 @@ class Survey:
 def _best_band(grey: np.ndarray, slopes: int, bar: float) -> tuple[int, ...]:
     """Return its rise's index, its top and its bottom. `c/framing.c` takes the same steps."""
     if library := reading_library():
-        return tuple(
-            library.best_band(address(grey), grey.shape[1], *_TABLES, slopes, bar).to_bytes(3)
-        )
+        packed = library.best_band(address(grey), grey.shape[1], *_TABLES, slopes, bar)
+        return tuple(packed.to_bytes(3))
     edges = np.pad(cv2.absdiff(grey[:, 2:], grey[:, :-2]), ((0, 0), (1, 1)))
     edges -= np.minimum(edges, edges[2:-2].min(0))
     blocks = cv2.LUT(edges, _ROOTS).reshape(_ROWS, _BLOCKS, -1).sum(2)

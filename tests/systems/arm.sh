@@ -69,4 +69,7 @@ for system in "$@"; do
         [ "$system" = armv7-debian ] || grep -Eq '^litert .*reference.* yes +ok$' "$site/verified"
     done
     diff <(lenet5 read docs/images/example.jpg) <(printf '1998\n60000\n')
+    "$python" -c 'import cv2, numpy, sys
+cv2.imwrite(sys.argv[1], cv2.putText(numpy.zeros((60, 170), "u1"), "4071", (12, 46), 0, 1.6, 230, 3))' "$site/row.png"
+    [ "$(lenet5 read "$site/row.png" --model display)" = 4071 ]
 done
