@@ -9,7 +9,7 @@ from edge_runtime.model.manifest import Confidence
 from edge_runtime.reader import Pipeline
 from edge_runtime.recognise.sight import in_sight
 from edge_runtime.recognise.verdict import Candidate, judge_line
-from edge_runtime.recognise.weighing import evidence, log_odds
+from edge_runtime.recognise.weighing import evidence, standing
 from edge_runtime.vision.pictures import Picture
 from training.synthesis import scenes
 from training.synthesis.bank import Bank
@@ -78,11 +78,11 @@ def fitted_on_scenes(pipeline: Pipeline, some: Iterable[Scene]) -> Confidence:
                 and in_sight(one.patch) == 1
                 and line.confidence < _FLAWLESS
             ):
-                shares.append((log_odds(line.confidence), 1))
+                shares.append(standing(line.confidence, line.best))
                 are_right.append(line.best.replace(" ", "") == text.replace(" ", "").rstrip("./-"))
     old = pipeline.manifest.confidence
     return replace(
         old,
         weights=logistic_fit(words, are_numbers, old.weights, 2),
-        calibration=logistic_fit(shares, are_right, old.calibration, 2),
+        calibration=logistic_fit(shares, are_right, (1, 0, 0), 2),
     )

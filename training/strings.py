@@ -104,17 +104,40 @@ def forward_loss(distances: Any, lengths: Any, texts: Any, temperature: float) -
     ).loss
 
 
+def _legibility(penalties: Any, batch: Batch) -> Any:
+    """Some strips are illegible. Weighed by a power of this, they do not use up a small network."""
+    characters = tf.reduce_sum(tf.cast(batch.texts >= 0, tf.float32), 1)
+    return tf.stop_gradient(tf.exp(-tf.minimum(penalties / tf.sqrt(characters), 6)))
+
+
 def string_loss(distances: Any, batch: Batch, temperature: float) -> Any:
     """Numbers learn their text. Every strip learns whether it is a number."""
     distances = tf.gather(distances[0, 0], batch.places)
     spelling = forward_loss(distances[..., :-1], batch.lengths, batch.texts, temperature)
-    # Some strips are illegible. Weighing each by a low power of its own probability keeps them
-    # from using up a small network.
-    characters = tf.reduce_sum(tf.cast(batch.texts >= 0, tf.float32), 1)
-    spelling *= tf.stop_gradient(tf.exp(-_LENIENCE * tf.minimum(spelling / tf.sqrt(characters), 6)))
+    spelling *= _legibility(spelling, batch) ** _LENIENCE
     scores = rubbish_scores(distances, temperature)
     surprise = tf.nn.sigmoid_cross_entropy_with_logits
     whole = surprise(batch.rubbish, tf.reduce_sum(scores * batch.weights, 1))
     each = surprise(batch.rubbish[:, None] + tf.zeros_like(scores), scores) * batch.weights
     rejection = whole + _FRAME_WEIGHT * tf.reduce_sum(each, 1)
     return tf.reduce_mean(spelling * (1 - batch.rubbish) + _REJECTION_WEIGHT * rejection)
+
+
+def imitation_loss(
+    distances: Any, taught: Any, batch: Batch, temperature: float, lenience: float = 0
+) -> Any:
+    """How far each position's chances are from those of another network's `taught` distances.
+
+    With `lenience`, a strip counts less if that network cannot read it either.
+    """
+    own, other = (tf.gather(each[0, 0], batch.places) for each in (distances, taught))
+    got, wanted = (tf.nn.log_softmax(-each[..., :-1] / temperature) for each in (own, other))
+    inside = tf.sequence_mask(batch.lengths, tf.shape(own)[1], tf.float32)
+    spelling = tf.reduce_sum(tf.reduce_sum(tf.exp(wanted) * (wanted - got), -1) * inside, 1)
+    penalties = forward_loss(other[..., :-1], batch.lengths, batch.texts, temperature)
+    spelling *= _legibility(penalties, batch) ** lenience
+    surprise = tf.nn.sigmoid_cross_entropy_with_logits(
+        tf.sigmoid(rubbish_scores(other, temperature)), rubbish_scores(own, temperature)
+    )
+    rejection = tf.reduce_sum(surprise * batch.weights, 1)
+    return tf.reduce_mean(spelling * (1 - batch.rubbish) + rejection)

@@ -135,7 +135,7 @@ def _fitted(
 def _calibrated(shares: dict[str, float], manifest: Manifest) -> dict[str, float]:
     """The rivals share what calibration takes from the best text, or gives to it."""
     best, share = next(iter(shares.items()))
-    chance = calibrated(share, manifest)
+    chance = calibrated(share, best, manifest)
     factor = (1 - chance) / max(1 - share, sum(shares.values()) - share, 1e-9)
     return {text: own * factor for text, own in shares.items()} | {best: chance}
 

@@ -15,6 +15,7 @@ _CLEAR_ODDS, _CLEAR_SHARE = -3, 0.5  # Of a word that others are compared with.
 _ALIKE, _FAINTER = 1.4, 3.0  # Factors between two heights, and two contrasts.
 _NO_TEXT = 0.25  # A share of the paths.
 _CLEARLY, _POSSIBLY = 0.85, 0.1  # Chances of being a number.
+_USUAL_LENGTH = 3
 _NO_VALUE = ".,-/: "  # A word of nothing but these is no number.
 
 
@@ -80,7 +81,14 @@ def kept_of(
     return kept
 
 
-def calibrated(share: float, manifest: Manifest) -> float:
+def standing(share: float, text: str) -> tuple[float, float, float]:
+    """What a manifest's `calibration` multiplies, as far as it goes.
+
+    A long text loses more of its share to unlikely rivals, so the same share is worth more.
+    """
+    return log_odds(share), 1, math.log(max(1, len(text)) / _USUAL_LENGTH)
+
+
+def calibrated(share: float, text: str, manifest: Manifest) -> float:
     """Return how often a text with this share of the paths is right."""
-    slope, offset = manifest.confidence.calibration
-    return chance(slope * log_odds(share) + offset)
+    return chance(sum(map(mul, manifest.confidence.calibration, standing(share, text))))

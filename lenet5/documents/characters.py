@@ -86,7 +86,7 @@ def _spelt(word: Interpretation, mark: Mark, manifest: Manifest) -> Texts:
         return {}
     total, best = max(total, _MISCOUNT / 2), max(shares, key=shares.__getitem__)
     share = min(1, shares[best] / total)
-    sure = calibrated(share, manifest)
+    sure = calibrated(share, best, manifest)
     rest = (1 - sure) / max(1 - share, 1e-6)
     return {text: own / total * rest for text, own in shares.items()} | {best: sure}
 

@@ -12,7 +12,7 @@ from edge_runtime.model.folder import DEFAULT_MODEL, DISPLAY_MODEL, MANIFEST, sh
 from edge_runtime.model.manifest import read_manifest
 from edge_runtime.reader import Pipeline
 from edge_runtime.recognise.habits import count_habits
-from edge_runtime.recognise.weighing import log_odds
+from edge_runtime.recognise.weighing import standing
 from edge_runtime.scoring import Result, compare, summarise
 from edge_runtime.vision.strip import View
 from training.calibration import SURE_FINE_TUNED, logistic_fit
@@ -98,7 +98,7 @@ class FineTuning(StringRecipe):
         subject = self._start.manifest.subject
         manifest = replace(outcome.manifest, confidence=raw, habits=self._habits, subject=subject)
         first = [r for r in _results(Pipeline(engine, manifest), self._held) if r.label and r.best]
-        shares = [(log_odds(result.confidence), 1) for result in first]
+        shares = [standing(r.confidence, r.best)[: len(usual.calibration)] for r in first]
         fitted = logistic_fit(shares, [r.right for r in first], usual.calibration, _PULL)
         manifest = replace(
             manifest, confidence=replace(usual, calibration=fitted, sure=SURE_FINE_TUNED)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any
 
+import keras
 import numpy as np
 
 from edge_runtime.decode.sweep import ink_weights, rubbish_scores, sweep_texts
@@ -44,6 +45,7 @@ class StringRecipe:
             digest.update(sample.pixels.tobytes() + str(sample.text).encode())
         self.fingerprint = digest.hexdigest()
         self.model = build_lenet5(self.labels + SILENT, settings.prototypes == "trainable")
+        self._learner = self.model  # The network that the last epoch trained.
         self._optimiser = Soap(self.model, self._loss, settings.weight_decay)
         self.state = self._optimiser.variables
 
@@ -74,12 +76,12 @@ class StringRecipe:
         strength = float(np.interp(progress, (_FADE_FROM, 1), (self.strength, _FADED)))
         return make_batch(self.draw(rng), self._spellings, rng, strength)
 
-    def review(self, samples: list[Sample]) -> Review:
+    def review(self, model: keras.Model, samples: list[Sample]) -> Review:
         """Read each strip in one view. Ink that is no number reads as the empty text."""
         answers, confidences = [], []
         for start in range(0, len(samples), 200):
             strips = [sample.pixels for sample in samples[start : start + 200]]
-            line, at = distances(self.model, np.hstack(strips)[None])[0], 0
+            line, at = distances(model, np.hstack(strips)[None])[0], 0
             for strip in strips:
                 found = line[at : at + positions(strip.shape[1])]
                 at += strip.shape[1] // STEP
@@ -93,11 +95,11 @@ class StringRecipe:
         return Review([sample.pixels for sample in samples], truths, answers, confidences)
 
     def measure(self) -> dict[str, float]:
-        review = self.review(self.validation[:1500])
+        review = self.review(self._learner, self.validation[:1500])
         return {"validation_error": 100 * float(np.mean(~review.right))}
 
     def outcome(self, calibration: list[Sample], summary: str = "") -> Outcome:
-        review = self.review(self.validation)
+        review = self.review(self.model, self.validation)
         error = 100 * float(np.mean(~review.right))
         confidence = Confidence(TEMPERATURE, None, SURE)
         figures = {"validation_error": round(error, 2), "validation_strips": len(self.validation)}

@@ -63,7 +63,7 @@ def number_entry(
         font = bank.fonts[rng.integers(len(bank.fonts))]
         text = texts.number(rng, length).translate(dict.fromkeys(map(ord, "€£¥₹°"), "%"))
         writing = print_text(text, font, True)
-    elif kind < 0.14 and bank.scans:
+    elif kind < 0.2 and bank.scans:
         writing = paste_scans(length or int(rng.integers(1, 6)), bank, rng)
     else:
         writing = write_number(texts.number(rng, length), bank, hand, rng)

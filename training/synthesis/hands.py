@@ -40,7 +40,7 @@ class Hand:
             pressure=0.75 * u[5] ** 1.5,
             joins=u[6] if u[7] < 0.22 and gap < 0.3 else 0.0,
             zeros=0.5 + 0.35 * u[8] if u[9] < 0.3 else 1.0,
-            zero_width=1 + 0.6 * u[10] ** 3,
+            zero_width=0.85 + 0.75 * u[10] ** 2,
             nesting=min(1, 1.3 * u[11]) if gap > 0.03 else 0.3 * u[11],
             dwindling=0.4 * u[12] ** 4,
             bare_ones=u[13] < 0.3,

@@ -72,7 +72,7 @@ def write_word(text: str, bank: Bank, hand: Hand, rng: np.random.Generator) -> W
 
 def paste_scans(count: int, bank: Bank, rng: np.random.Generator) -> Writing:
     """A row of scanned digits, with the strokes that their writers gave them."""
-    side, gap = round(DENSITY * 28 / 20), rng.uniform(0.05, 0.7) * DENSITY
+    side, gap = round(DENSITY * 28 / 20), (0.7 * rng.random() ** 1.5) * DENSITY
     ink, placed, x = np.zeros((side, 2 * side * count), np.uint8), [], 2
     for index in rng.integers(len(bank.scans), size=count):
         label, scan = bank.scans[index]

@@ -1,0 +1,41 @@
+"""The larger network that `camera` learns from."""
+
+import numpy as np
+
+from training.network import build_lenet5
+from training.recipes import camera
+from training.settings import settings_for
+from training.synthesis.bank import built_in_bank
+from training.teacher_network import build_teacher
+
+
+def test_the_teacher_has_lenet5s_positions():
+    for width in (32, 36, 200):
+        line = np.zeros((1, 32, width, 1), np.float32)
+        assert build_teacher(10, 6.0, 0)(line).shape == build_lenet5()(line).shape
+
+
+def test_the_teacher_learns_first_and_then_lenet5_from_it(monkeypatch):
+    monkeypatch.setattr(camera, "STRIPS_AN_EPOCH", 12)
+    monkeypatch.setattr(camera.Camera, "steps", 25)
+    monkeypatch.setattr("training.strings.BATCH_WIDTH", 1024)
+    monkeypatch.setattr("training.teacher_network._MAPS", (16, 16, 32))
+    settings, bank = settings_for("camera", epochs=4, warm_start="camera"), built_in_bank()
+    recipe, rng = camera.Camera(settings, bank, bank), np.random.default_rng(0)
+
+    def weights():
+        return [model.get_weights()[0] for model in (recipe.teacher, recipe.model)]
+
+    def apart():
+        line = recipe._batch(1.0, np.random.default_rng(1)).line
+        own, taught = (np.array(model(line))[..., :-1] for model in (recipe.model, recipe.teacher))
+        return np.mean(own.argmin(-1) != taught.argmin(-1))
+
+    at_first = weights()
+    losses = list(recipe.epoch(0, rng))
+    between, before = weights(), apart()
+    list(recipe.epoch(1, rng))
+    assert losses[-1] < losses[0] / 2 and apart() < before / 2
+    assert [*map(np.array_equal, at_first, between)] == [False, True]
+    assert [*map(np.array_equal, between, weights())] == [True, False]
+    assert all(any(weight is kept for kept in recipe.state) for weight in recipe.teacher.weights)
