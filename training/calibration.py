@@ -20,8 +20,8 @@ from training.synthesis.writing import NO_NUMBER
 # Above this share, what goes wrong is mostly the generator's: a shape that tracing has made
 # another digit. Such errors would flatten the fit.
 _FLAWLESS = 0.95
-# For `camera`: on the development pictures together, about 3% are then sure and wrong.
-SURE = 0.75
+# For `camera`: under 2% of the training cheques are then sure and wrong, and under 8% of letters sure.
+SURE = 0.72
 # For a fine-tuned model, which is calibrated on its own pictures. Most readings lie far above it.
 SURE_FINE_TUNED = 0.85
 WRONG_SHARE = (
@@ -56,6 +56,8 @@ def logistic_fit(
 def usual_scene(bank: Bank, rng: np.random.Generator) -> Scene:
     """More pages and desks than the strips come from, since that is where the finder errs."""
     kind = rng.random()
+    if kind > 0.92:  # Else too few words show through for their weight to be fitted.
+        return scenes.note(bank, rng, is_thin=True)
     if kind < 0.12:
         return scenes.page(bank, rng, (240, 320), rng.uniform(16, 45))
     return scenes.desk(bank, rng, (240, 320)) if kind < 0.27 else random_scene(bank, rng)

@@ -25,14 +25,17 @@ from lenet5.watch.regions import Regions
 from lenet5.watch.settings import Settings
 from lenet5.watch.sheets import Sheets
 
-_UNATTENDED = 0.85  # The least confidence of a published value, where confidence is calibrated.
+# The least confidence of a published value, where confidence is calibrated.
+_UNATTENDED = {"handwriting": 0.8, "display": 0.85}
 _DOUBT_ALLOWED = 0.25  # Where it is not: the share of the doubt that `read` allows.
 
 
 def unattended_threshold(manifest: Manifest) -> float:
     """Nobody checks a value that a service publishes, so it may ask for more than `read` does."""
     own = manifest.confidence
-    return max(own.sure, _UNATTENDED) if own.is_calibrated else 1 - _DOUBT_ALLOWED * (1 - own.sure)
+    if own.is_calibrated:
+        return max(own.sure, _UNATTENDED[manifest.subject])
+    return 1 - _DOUBT_ALLOWED * (1 - own.sure)
 
 
 class Watcher:
