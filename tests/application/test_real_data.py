@@ -13,10 +13,10 @@ from edge_runtime.scoring import compare, summarise
 @pytest.mark.parametrize(
     ("file", "ignore", "exact", "sure_right", "sure_wrong"),
     [
-        ("photos/dev.jsonl", "", 86, 69, 3),
+        ("photos/dev.jsonl", "", 86, 72, 3),
         ("photos/test.jsonl", "", 90, 75, 5),
-        ("cheques/test.jsonl", ".-", 79, 38, 2.5),
-        ("form-cells/test.jsonl", "", 84, 65, 2),
+        ("cheques/test.jsonl", ".-", 80, 51, 2.5),
+        ("form-cells/test.jsonl", "", 85, 70, 3.2),
     ],
 )
 def test_floors(shared, file, ignore, exact, sure_right, sure_wrong):
@@ -52,4 +52,4 @@ def test_numbers_as_people_write_them(shared):
             assert lines[0]["number"] == expected.get("number", lines[0]["number"]), name
         elif sure or not expected.get("may_be_unsure"):
             missed.append(name)
-    assert len(missed) <= 3, missed
+    assert len(missed) <= 2, missed
