@@ -20,7 +20,7 @@ from training.synthesis.writing import NO_NUMBER
 # Above this share, what goes wrong is mostly the generator's: a shape that tracing has made
 # another digit. Such errors would flatten the fit.
 _FLAWLESS = 0.95
-# For `camera`: under 2% of the training cheques are then sure and wrong, and under 8% of letters sure.
+# For `camera`: just under 2% of the training cheques are then sure and wrong.
 SURE = 0.72
 # For a fine-tuned model, which is calibrated on its own pictures. Most readings lie far above it.
 SURE_FINE_TUNED = 0.85
