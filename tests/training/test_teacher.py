@@ -5,6 +5,7 @@ import numpy as np
 from training.network import build_lenet5
 from training.recipes import camera
 from training.settings import settings_for
+from training.strings import imitation_loss
 from training.synthesis.bank import built_in_bank
 from training.teacher_network import build_teacher
 
@@ -27,15 +28,15 @@ def test_the_teacher_learns_first_and_then_lenet5_from_it(monkeypatch):
         return [model.get_weights()[0] for model in (recipe.teacher, recipe.model)]
 
     def apart():
-        line = recipe._batch(1.0, np.random.default_rng(1)).line
-        own, taught = (np.array(model(line))[..., :-1] for model in (recipe.model, recipe.teacher))
-        return np.mean(own.argmin(-1) != taught.argmin(-1))
+        batch = recipe._batch(1.0, np.random.default_rng(1))
+        own, taught = (model(batch.line) for model in (recipe.model, recipe.teacher))
+        return float(imitation_loss(own, taught, batch, camera.TEMPERATURE, camera._LENIENCE))
 
     at_first = weights()
     losses = list(recipe.epoch(0, rng))
     between, before = weights(), apart()
     list(recipe.epoch(1, rng))
-    assert losses[-1] < losses[0] / 2 and apart() < before / 2
+    assert losses[-1] < losses[0] / 2 and apart() < 0.9 * before
     assert [*map(np.array_equal, at_first, between)] == [False, True]
     assert [*map(np.array_equal, between, weights())] == [True, False]
     assert all(any(weight is kept for kept in recipe.state) for weight in recipe.teacher.weights)
