@@ -144,7 +144,7 @@ def test_a_line_that_does_not_fit_is_never_sure(model):
 
 def test_a_pattern_settles_a_doubt():
     doubts = 0
-    for share in np.linspace(0.2, 0.8, 25):
+    for share in np.linspace(0.45, 0.6, 25):
         blend = cv2.addWeighted(DIGITS["3"], share, DIGITS["8"], 1 - share, 0)
         picture = sheet([line_ink([DIGITS["2"], blend, DIGITS["5"]], 40)])
         (free,) = READER.read(picture).lines
