@@ -39,7 +39,9 @@ def read_classes(
         return
     for row, label in zip(data, [class_of(row) for row in data], strict=True):
         try:
-            yield _result(str(row.file), label, pipeline.read(Picture(row.file), roi), ignore)
+            yield _result(
+                str(row.file), label, pipeline.read(Picture(row.file), row.roi or roi), ignore
+            )
         except Lenet5Error as error:
             label = _kept(label, ignore + UNSURE)
             yield Result(str(row.file), label, "", "", 0, False, [], f"{row.where}: {error}")

@@ -45,36 +45,37 @@ class NumberRules:
 
     def advice(self, line: Line) -> str | None:
         """Say why a line has no number, where `decimals` is the cause or the remedy."""
-        meanings = self._meanings(line.best)
+        meanings = self.meanings(line.best)
         if len(meanings) > 1:
             return (
                 f"{line.best} can mean {meanings[0]} or {meanings[1]}, so it has no number. "
                 "Give --decimals 0 or --decimals 3."
             )
-        if line.sure and not meanings and replace(self, decimals=None)._meanings(line.best):
+        if line.sure and not meanings and replace(self, decimals=None).meanings(line.best):
             return f"{line.best} does not fit --decimals {self.decimals}, so it has no number."
         return None
 
     def number(self, text: str) -> float | None:
         """Return None unless the text means one number, in one way."""
-        meanings = self._meanings(text)
+        meanings = self.meanings(text)
         return meanings[0] if len(meanings) == 1 else None
 
     def allows(self, text: str) -> bool:
         """Whether all that the text can mean lies in the range."""
         if self.min is None and self.max is None:
             return True
-        meanings = self._meanings(text)
-        least = -math.inf if self.min is None else self.min
-        most = math.inf if self.max is None else self.max
-        return bool(meanings) and all(least <= meaning <= most for meaning in meanings)
+        meanings = self.meanings(text)
+        return bool(meanings) and all(map(self.holds, meanings))
+
+    def holds(self, number: float) -> bool:
+        return (self.min is None or self.min <= number) and (self.max is None or number <= self.max)
 
     def _numbered(self, line: Line) -> Line:
         if line.sure and not self.allows(line.text):
             return doubted(line)
         return replace(line, number=self.number(line.text))
 
-    def _meanings(self, text: str) -> list[float]:
+    def meanings(self, text: str) -> list[float]:
         found = _NUMERAL.fullmatch(text.replace(" ", "") if self.joined else text)
         if not found:
             return []

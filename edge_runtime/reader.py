@@ -10,7 +10,7 @@ import numpy as np
 from edge_runtime.decode.drums import PAST, SHORT
 from edge_runtime.decode.grammar import Grammar
 from edge_runtime.engines import Engine, open_engine
-from edge_runtime.errors import Lenet5Error, UsageError
+from edge_runtime.errors import UsageError
 from edge_runtime.model.folder import DEFAULT_MODEL, DISPLAY_MODEL, open_model
 from edge_runtime.model.manifest import Manifest
 from edge_runtime.number import NumberRules
@@ -26,7 +26,7 @@ from edge_runtime.recognise.naming import name_picture
 from edge_runtime.recognise.sweeper import Sweeper
 from edge_runtime.recognise.verdict import Candidate, judge_line
 from edge_runtime.recognise.weighing import kept_of, number_chances
-from edge_runtime.vision.box import Box
+from edge_runtime.vision.box import Box, checked_roi
 from edge_runtime.vision.finder import Finder
 from edge_runtime.vision.locate import locate
 from edge_runtime.vision.patch import cut_patch
@@ -163,20 +163,6 @@ class Pipeline:
 def open_pipeline(model: str | os.PathLike[str], engine: str = "auto", **options: Any) -> Pipeline:
     folder = open_model(model)
     return Pipeline(open_engine(engine, folder), folder.manifest, **options)
-
-
-def checked_roi(roi: Sequence[int], whole: Box) -> Box:
-    if len(roi) != 4 or min(roi[:2]) < 0 or min(roi[2:]) < 1:
-        raise UsageError(
-            f"A region is x, y, width, height, in pixels from the top left, not {list(roi)}."
-        )
-    region = Box(*map(int, roi))
-    if region.overlap(whole) < region.area:
-        raise Lenet5Error(
-            f"The region {','.join(map(str, region))} is not inside the {whole.width}x{whole.height} "
-            "picture. Move or shrink it."
-        )
-    return region
 
 
 def _grammar(labels: tuple[str, ...], pattern: str | None, digits: int | None) -> Grammar | None:

@@ -81,7 +81,9 @@ def read_all(
         return
     for row in data:
         try:
-            yield compare(str(row.file), row.lines, pipeline.read(Picture(row.file), roi), ignore)
+            yield compare(
+                str(row.file), row.lines, pipeline.read(Picture(row.file), row.roi or roi), ignore
+            )
         except Lenet5Error as error:
             label = comparable(row.lines, ignore)
             yield Result(str(row.file), label, "", "", 0, False, [], f"{row.where}: {error}")

@@ -61,7 +61,12 @@ def verify_on_data(model: ModelFolder, data: Sequence[str], page: Path | None = 
             changes.setdefault(index, change).answers[name] = answers[index]
     detail = recorded_maps()[0]
     error = finder_error(detail, keras_maps(shipped(FINDER), detail))
-    failures = failures_of(comparisons) + finder_failures(error) + recorded.failures
+    # An engine that fails on these inputs is listed once, and not for the recorded ones too.
+    failing = {(one.engine, one.kernels, one.file) for one in comparisons if one.failures}
+    repeats = [one for one in recorded.engines if (one.engine, one.kernels, one.file) in failing]
+    repeated = failures_of(repeats, recorded.inputs)
+    failures = failures_of(comparisons, ", ".join(data) or recorded.inputs) + finder_failures(error)
+    failures += [failure for failure in recorded.failures if failure not in repeated]
     report = replace(
         recorded,
         inputs=", ".join(data) or recorded.inputs,

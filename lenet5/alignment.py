@@ -53,6 +53,11 @@ class Placement:
         return cv2.warpPerspective(picture, matrix, size, None, flags, cv2.BORDER_REPLICATE)
 
     @property
+    def inverse(self) -> "Placement":
+        """Where the picture lies in the reference."""
+        return Placement(np.linalg.inv(self.matrix), self.picture_shape, self.shape)
+
+    @property
     def scale(self) -> float:
         """The picture's pixels for each of the reference's."""
         whole = Box(0, 0, self.shape[1], self.shape[0])

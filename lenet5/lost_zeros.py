@@ -1,18 +1,11 @@
-"""Labels that a spreadsheet took for numbers: `007` came back as `7`, and `12.50` as `12.5`.
+"""Labels that a program took for numbers: `007` came back as `7`, `12.50` as `12.5`, `167` as `167.0`.
 
 The labels alone cannot show that, so they are compared with what a model reads.
 """
 
-import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
-
-from edge_runtime import data
-from edge_runtime.errors import Lenet5Error
-from edge_runtime.model import folder
-from edge_runtime.reader import Reader
-from edge_runtime.scoring import comparable
 
 Pair = tuple[str, str]  # A label and the best reading, both as `comparable` gives them.
 
@@ -21,7 +14,6 @@ _ZEROS = {"leading": re.compile(r"^-?(0+)[0-9]"), "trailing": re.compile(r"\.[0-
 # By mistake a model adds such a zero to about one picture in 2,000. A spreadsheet takes one from
 # every tenth number that has a fixed length, or fixed decimals.
 _LEAST_CASES, _LEAST_SHARE = 3, 0.01
-_MOST_READ = 1000  # Pictures of one data set, before training. It bounds the wait.
 _EXAMPLES = 3
 
 
@@ -43,6 +35,14 @@ def lost_zeros(pairs: Sequence[Pair]) -> dict[str, list[int]]:
     return found
 
 
+def added_zeros(pairs: Sequence[Pair]) -> list[int]:
+    """Return the indices of the pairs whose labels have gained a `.0`, as pandas writes numbers."""
+    ending = [index for index, (label, _) in enumerate(pairs) if label.endswith(".0")]
+    added = [i for i in ending if _same_number(*pairs[i]) and "." not in pairs[i][1]]
+    written = sum(pairs[index][1].endswith(".0") for index in ending)
+    return added if len(added) >= max(_LEAST_CASES, _LEAST_SHARE * len(pairs), written + 1) else []
+
+
 def _same_number(label: str, best: str) -> bool:
     return all(map(_NUMBER.fullmatch, (label, best))) and Decimal(label) == Decimal(best)
 
@@ -52,39 +52,19 @@ def _count(zeros: re.Pattern[str], text: str) -> int:
 
 
 def complaint(pairs: Sequence[Pair], names: Sequence[str]) -> str | None:
-    """Give the cause, examples and the remedy, if zeros were lost. `names` has one for each pair."""
-    if not (found := lost_zeros(pairs)):
+    """Give the cause, examples and the remedy, if zeros have changed. `names` has one for each pair."""
+    lost, added = lost_zeros(pairs), added_zeros(pairs)
+    if not (found := [*lost.values(), *[added] * bool(added)]):
         return None
-    examples = sorted({index for lost in found.values() for index in lost[:_EXAMPLES]})
+    changes = [f"lost their {' and '.join(lost)} zeros"] * bool(lost) + ["gained a .0"] * bool(
+        added
+    )
+    examples = sorted({index for indices in found for index in indices[:_EXAMPLES]})
     return "\n".join(
         [
-            f"{len(set().union(*found.values()))} of {len(pairs)} labels seem to have lost their "
-            f"{' and '.join(found)} zeros, as happens in a spreadsheet:",
+            f"{len(set().union(*found))} of {len(pairs)} labels seem to have {' or '.join(changes)}, "
+            "as happens in a spreadsheet or in pandas:",
             *(f"  {names[i]} has '{pairs[i][0]}', and reads as '{pairs[i][1]}'" for i in examples),
-            "Label every zero that is written. In a spreadsheet, import or format the column as text.",
+            "Label just the zeros that are written. Import or format the column as text.",
         ]
     )
-
-
-def refuse_lost_zeros(paths: Iterable[str], model: str) -> None:
-    """Raise if training on the data at one of `paths` would teach `model` to drop zeros."""
-    is_run = (folder.locate(model) / folder.RUN_SETTINGS).exists()  # No engine opens a run.
-    reader = Reader() if is_run else Reader(model)
-    for path in paths:
-        rows = data.load(path, "train")
-        if isinstance(rows, data.Glyphs):
-            continue
-        rows = rows[:: math.ceil(len(rows) / _MOST_READ)]
-        pairs = [(comparable(row.lines), _best(reader, row)) for row in rows]
-        if words := complaint(pairs, [row.where for row in rows]):
-            raise Lenet5Error(
-                f"Training on {path} would teach the model to drop zeros. {words}\n"
-                "If the labels are right as they are, add --trust-labels."
-            )
-
-
-def _best(reader: Reader, row: data.Row) -> str:
-    try:
-        return comparable(line.best for line in reader.read(row.file).lines)
-    except Lenet5Error as error:
-        raise Lenet5Error(f"{row.where}: {error}") from error

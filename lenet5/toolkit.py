@@ -67,14 +67,14 @@ def train(
         out: The run's folder.
         resume, overwrite, trust_labels, options: The command's other options, with _ for -.
     """
-    from lenet5.lost_zeros import refuse_lost_zeros
+    from lenet5.label_checks import check_labels
 
     with needs_desktop():
         from training import run
         from training.settings import settings_for
     settings = settings_for(recipe, data=_paths(data), **_checked(options))
     if settings.fine_tunes and settings.init and not (resume or trust_labels):
-        refuse_lost_zeros(settings.data, settings.init)
+        check_labels(settings.data, settings.init)
     run.train(settings, Path(out), resume, overwrite)
     return Path(out)
 

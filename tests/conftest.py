@@ -27,8 +27,16 @@ def model_copy(tmp_path):
 
 @pytest.fixture
 def released(shared, tmp_path):
-    """A copy of what release f1dc712 wrote, which a test may change."""
-    copy = shutil.copytree(shared / "released/f1dc712", tmp_path / "released")
+    return writable_copy(shared / "released/f1dc712", tmp_path)
+
+
+@pytest.fixture
+def second_release(shared, tmp_path):
+    return writable_copy(shared / "released/7adc34b", tmp_path)
+
+
+def writable_copy(folder, tmp_path):
+    copy = shutil.copytree(folder, tmp_path / "released")
     for path in (copy, *copy.rglob("*")):
         path.chmod(0o755 if path.is_dir() else 0o644)
     return copy

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 
 from edge_runtime.errors import Lenet5Error
+from edge_runtime.vision.box import Box, checked_roi
 from edge_runtime.vision.pictures import Picture
 
 Split = Literal["train", "test"]
@@ -29,11 +30,14 @@ class Row:
     lines: tuple[str, ...]  # Empty for a picture that holds no number.
     where: str  # Names the row in a message.
     writer: str = ""
+    roi: Box | None = None  # The part of the picture that the label is for.
 
     def picture(self) -> Picture:
-        """Open and decode the picture, so that a bad one is named with its row."""
+        """Open and decode that part, so that a bad picture is named with its row."""
         try:
             picture = Picture(self.file)
+            if self.roi:
+                picture = Picture(picture.grey(checked_roi(self.roi, picture.box), 1))
             picture.whole()
         except Lenet5Error as error:
             raise Lenet5Error(f"{self.where}: {error}") from error

@@ -44,9 +44,11 @@ class Report:
         return {"ok": self.ok, **asdict(self)}
 
 
-def failures_of(comparisons: list[Comparison]) -> list[str]:
+def failures_of(comparisons: list[Comparison], inputs: str) -> list[str]:
     return [
-        f"{c.engine} ({c.kernels}) on {c.file}: {why}." for c in comparisons for why in c.failures
+        f"{one.engine} ({one.kernels}) on {one.file}, with {inputs}: {why}."
+        for one in comparisons
+        for why in one.failures
     ]
 
 
@@ -80,7 +82,8 @@ def verify_recorded(model: ModelFolder) -> Report:
     is_old, error = model.manifest.format < FORMAT, finder_error(*recorded_maps())
     versions = {"machine": platform.machine(), "python": platform.python_version()}
     versions |= {"numpy": np.__version__, "opencv": cv2.__version__}
-    failures = failures_of(comparisons) + finder_failures(error) + ([] if is_old else misread)
+    failures = failures_of(comparisons, PARITY) + finder_failures(error)
+    failures += [] if is_old else misread
     return Report(
         str(model.path),
         PARITY,

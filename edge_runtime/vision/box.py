@@ -1,8 +1,10 @@
 """Upright rectangles."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from operator import add
 from typing import NamedTuple
+
+from edge_runtime.errors import Lenet5Error, UsageError
 
 
 class Box(NamedTuple):
@@ -74,3 +76,17 @@ class Box(NamedTuple):
         across = min(self.right, other.right) - max(self.x, other.x)
         down = min(self.bottom, other.bottom) - max(self.y, other.y)
         return max(0, across) * max(0, down)
+
+
+def checked_roi(roi: Sequence[int], whole: Box) -> Box:
+    if len(roi) != 4 or min(roi[:2]) < 0 or min(roi[2:]) < 1:
+        raise UsageError(
+            f"A region is x, y, width, height, in pixels from the top left, not {list(roi)}."
+        )
+    region = Box(*map(int, roi))
+    if region.overlap(whole) < region.area:
+        raise Lenet5Error(
+            f"The region {','.join(map(str, region))} is not inside the {whole.width}x{whole.height} "
+            "picture. Move or shrink it."
+        )
+    return region

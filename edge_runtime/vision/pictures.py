@@ -18,12 +18,13 @@ from edge_runtime.vision import bands
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.decoding_cost import bytes_a_pixel
 
-MAX_MEGAPIXELS = 52  # What phones sell as 50 is up to 8192×6144.
+MAX_MEGAPIXELS = 72  # An A3 page at 600 dpi has 70.
 Source = str | os.PathLike[str] | Image.Image | np.ndarray
 
 _FORMATS = ["JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM"]
 _PREVIEW, _SUBFILE = 1, 254  # The bit that marks a TIFF's small copy of a page, and its tag.
 _HEIF_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif", b"ftypmsf")
+_LEAST_DPI = 50  # A lower one is a placeholder.
 _MOST_BYTES = 265e6  # For decoding. With the program's own, that stays under 350 MB.
 
 
@@ -38,7 +39,10 @@ class Picture:
             self._path = Path(source)
             with open_file(self._path, self._frame) as image:
                 turned = bands.stated_orientation(image) >= 5
-                width, height = _stored_size(image)[::-1] if turned else _stored_size(image)
+                size, stretches = _stored_size(image), _stretches(image)
+                size = (round(size[0] * stretches[0]), round(size[1] * stretches[1]))
+                check_size(self._path, *size)
+                width, height = size[::-1] if turned else size
         else:
             self._pixels = _from_memory(source)
             height, width = self._pixels.shape[:2]
@@ -69,6 +73,8 @@ class Picture:
                     "L", (max(1, int(image.width / shrink)), max(1, int(image.height / shrink)))
                 )
                 self._pixels = bands.grey(image)
+                if _stretches(image) != (1, 1):
+                    self._pixels = cv2.resize(self._pixels, self.box[2:])
         return self._pixels
 
 
@@ -88,6 +94,14 @@ def _stored_size(image: Image.Image) -> tuple[int, int]:
     # Some versions of Pillow report a TIFF's size already turned.
     tags = getattr(image, "tag_v2", None)
     return (tags[256], tags[257]) if tags else image.size
+
+
+def _stretches(image: Image.Image) -> tuple[float, float]:
+    """Return the factors, across and down, that make its pixels square. A fax's are not."""
+    across, down = map(float, image.info.get("dpi", (0, 0)))
+    if not min(across, down) >= _LEAST_DPI or not 1.2 < max(across, down) / min(across, down) < 5:
+        return 1, 1
+    return max(1, down / across), max(1, across / down)
 
 
 def check_size(name: object, width: int, height: int) -> None:

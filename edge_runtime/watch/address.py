@@ -30,6 +30,12 @@ class Address:
         return re.sub(r"\S*/\S*[=?;@]\S+", "***", text)
 
 
+def without_logins(text: str) -> str:
+    """Return a message with no login and no query in its URLs, even in those made into paths."""
+    text = re.sub(r"\b([A-Za-z][A-Za-z0-9+]+:/+)\S*@", r"\1", text)
+    return re.sub(r"\b([A-Za-z][A-Za-z0-9+]+:/+[^\s?;]*)[?;]\S*", r"\1", text)
+
+
 def parse_address(url: str, schemes: Collection[str], what: str) -> Address:
     """No message repeats the URL, since a malformed one gives no hint of where its secret is."""
     try:

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from edge_runtime.errors import Lenet5Error, UsageError
+from edge_runtime.watch.address import without_logins
 
 _COMMANDS = ("train", "export", "verify", "evaluate", "read", "review", "watch", "bench", "doctor")
 
@@ -33,15 +34,17 @@ class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except click.UsageError as error:  # It may quote an argument.
+            raise click.UsageError(without_logins(error.format_message()), error.ctx) from error
         except UsageError as error:
-            raise click.UsageError(str(error)) from error
+            raise click.UsageError(without_logins(str(error))) from error
         except Lenet5Error as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(without_logins(str(error))) from error
         except OSError as error:
             if error.errno == errno.EPIPE:
                 raise
             raise click.ClickException(
-                f"{error}. Check the path, its permissions and the free space."
+                f"{without_logins(str(error))}. Check the path, its permissions and the free space."
             ) from error
 
 

@@ -85,7 +85,7 @@ def _score_samples(
     samples = data.load(path, "test", whole)
     by_class = shows_classes(pipeline, samples, roi)
     if not (by_class or isinstance(samples, data.Glyphs)):
-        pages = [Labelled(whole_file(row.file), row.where, {}, {}, row.lines) for row in samples]
+        pages = [Labelled(whole_file(r.file, r.roi), r.where, {}, {}, r.lines) for r in samples]
         results = _read_pages(reader, pages, ignore, album, jobs)
         _warn_of_lost_zeros(samples, results)
         return results, summarise(results)

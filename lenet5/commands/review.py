@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from edge_runtime.errors import UsageError, needs_extra
+from edge_runtime.errors import Lenet5Error, UsageError, needs_extra
 from lenet5.commands.common import (
     check_writable,
     configured,
@@ -20,7 +20,8 @@ from lenet5.commands.common import (
 from lenet5.config import read_config
 from lenet5.documents.pile import pile_of
 from lenet5.documents.sheet import Sheet
-from lenet5.review.desk import NOTES, Desk
+from lenet5.review.left_out import NOTES
+from lenet5.review.session import ReviewSession
 from lenet5.watch.database import claim
 from lenet5.watch.state import state_home
 
@@ -59,19 +60,24 @@ def review(pictures: tuple[str, ...], out: Path | None, **options: Any) -> None:
     if not options["config"] and config.exists():
         layout = read_config(config, flags)[0]
     work.mkdir(parents=True, exist_ok=True)
-    desk = Desk(work, pile_of(pictures, [str(work)]), layout, options["engine"])
+    session = ReviewSession(work, pile_of(pictures, [str(work)]), layout, options["engine"], out)
     with (
         closing(claim(work / "review", "--work")),
         TemporaryDirectory() as scratch,
         suppress(KeyboardInterrupt),
     ):
         if out:
-            Sheet(out.suffix, desk.reader, 0).content()  # A bad name is better refused now.
+            Sheet(out.suffix, session.reader, 0).content()  # A bad name is better refused now.
         log.info("Keeping uploads and corrections in %s.", work)
-        editor = Editor(desk, config, flags, Path(scratch))
+        editor = Editor(session, config, flags, Path(scratch))
         (host, port), token = options["serve"], options["token"]
-        serve(review_app(desk, editor, token), host, port, token)
-        desk.run(out)
+        serve(review_app(session, editor, token), host, port, token)
+        session.run()
+    if not session.save_sheet():
+        raise Lenet5Error(
+            f"{out} is not up to date. The corrections are safe: run this command again, "
+            "and let it read the whole pile."
+        )
 
 
 def _default_place(config: Path | None) -> Path:

@@ -8,7 +8,7 @@ from lenet5.commands.common import number
 from lenet5.desktop import needs_desktop
 from lenet5.documents.cutouts import cut_out
 from lenet5.keys import EXISTING_FILE
-from lenet5.lost_zeros import refuse_lost_zeros
+from lenet5.label_checks import check_labels
 
 
 @click.command()
@@ -47,7 +47,9 @@ from lenet5.lost_zeros import refuse_lost_zeros
 )
 @click.option("--resume", is_flag=True, help="Go on with the unfinished run of the same command.")
 @click.option("--overwrite", is_flag=True, help="Replace an earlier run.")
-@click.option("--trust-labels", is_flag=True, help="Train even if labels seem to have lost zeros.")
+@click.option(
+    "--trust-labels", is_flag=True, help="Train even if the labels or pictures seem wrong."
+)
 def train(
     recipe: str,
     out: Path,
@@ -66,7 +68,7 @@ def train(
     if settings.fine_tunes:
         settings = replace(settings, data=cut_out(settings.data, config, out))
     if settings.fine_tunes and settings.init and not (resume or trust_labels):
-        refuse_lost_zeros(settings.data, settings.init)
+        check_labels(settings.data, settings.init)
     outcome = run.train(settings, out, resume, overwrite)
     click.echo(outcome.summary)
     click.echo(f"Next: lenet5 export {out} --out FOLDER", err=True)

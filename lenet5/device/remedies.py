@@ -40,7 +40,7 @@ def remedy(part: str, system: System, numpy: str, error: str = "") -> str:
     if part in ("onnx", "heic"):
         return _beside_numpy("onnxruntime" if part == "onnx" else "pillow-heif", system, numpy)
     if part == "pdf":
-        return "pip install pypdfium2"
+        return "pip install 'pypdfium2>=5'"
     if part == "picamera":
         if not system.is_pi:
             return "Only a Raspberry Pi has a ribbon camera."

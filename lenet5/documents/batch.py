@@ -31,7 +31,8 @@ class PageJob:
 
     def __call__(self, leaf: Leaf) -> Outcome:
         try:
-            page = self.reader.read(leaf.picture())  # Not kept: a large one and its drawing add up.
+            # The picture is not kept, since a large one and its drawing add up.
+            page = self.reader.read(leaf.picture(), leaf.roi)
         except Lenet5Error as error:
             return Outcome(error=leaf.about(error))
         annotated = png(self._annotated(leaf, page)) if self.annotate else b""

@@ -61,7 +61,8 @@ def _cells(
         try:
             picture = labelled.leaf.picture()
             if labelled.lines is not None:
-                yield labelled.leaf.name, picture.decode(1), list(labelled.lines)
+                whole = picture.grey(labelled.leaf.roi or picture.box, 1)
+                yield labelled.leaf.name, whole, list(labelled.lines)
                 continue
             page = reader.read(picture)
         except OtherPageError as error:

@@ -10,8 +10,8 @@ from edge_runtime.engines import Engine, open_engine
 from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.model.folder import open_model
 from edge_runtime.model.manifest import Manifest
-from edge_runtime.reader import Pipeline, checked_roi
-from edge_runtime.vision.box import Box
+from edge_runtime.reader import Pipeline
+from edge_runtime.vision.box import Box, checked_roi
 from edge_runtime.vision.pictures import Picture
 from lenet5.alignment import Placement, Reference
 from lenet5.documents import settling
@@ -66,13 +66,16 @@ class FormReader:
         rotate = self.layout.rotate
         return Picture(turned(picture.decode(1), rotate)) if rotate else picture
 
-    def read(self, picture: Picture) -> Page:
+    def read(self, picture: Picture, roi: Box | None = None) -> Page:
+        """`roi` replaces the box of a layout that has one region, without a name."""
+        if roi and not self.is_free:
+            raise Lenet5Error("It has a roi of its own. Leave that out, or the config's regions.")
         picture = self.upright(picture)
         page = Aligned(picture, self._placed(picture))
         rois = self._rois(page.shape)
         if self.is_free:
             pipeline = self.pipelines[VALUE]
-            trace = page.trace(pipeline, self._regions[VALUE].roi and rois[VALUE])
+            trace = page.trace(pipeline, roi or (self._regions[VALUE].roi and rois[VALUE]))
             lines = pipeline.numbers.apply(trace.reading).lines
             advice = list(filter(None, [trace.reading.advice]))
             kept = None if page.placement else trace
@@ -88,20 +91,12 @@ class FormReader:
                 missing += [region.about("No table was found.")] * (not found)
         if missing and not (cells or tables):
             raise _other_page(picture, " ".join(missing))
-        return self._with_cells(
+        return self.with_cells(
             Page(tables=tables, missing=missing, placement=page.placement, advice=advice), cells
         )
 
-    def corrected(self, page: Page, texts: Mapping[str, str]) -> Page:
-        """Return the page with a person's texts for some regions, and its checks made again."""
-        cells = dict(page.regions)
-        for name, typed in texts.items():
-            text = " ".join(typed.replace(",", ".").split())
-            number = self._rules[name].numbers.number(text)
-            cells[name] = Cell(text, text, 1.0, cells[name].box, number, ink=cells[name].ink)
-        return self._with_cells(page, cells)
-
-    def _with_cells(self, page: Page, cells: dict[str, Cell]) -> Page:
+    def with_cells(self, page: Page, cells: dict[str, Cell]) -> Page:
+        """Return the page with these cells for its regions, and its checks made again."""
         lines = [line for cell in cells.values() for line in cell.lines]
         failed = settling.failed_checks(cells, self._rules, self.checks)
         return replace(page, lines=lines, regions=cells, failed_checks=failed)
@@ -126,7 +121,12 @@ class FormReader:
         if not page.placement and (boxed := [n for n in self.names if self._regions[n].boxes]):
             fields = self._fields_on(page.picture.decode(1), boxed)  # It is its own reference.
         cells = read_fields(fields, page)
-        return {n: cells.get(n) or page.cell(self.pipelines[n], rois[n]) for n in self.names}
+        cells = {n: cells.get(n) or page.cell(self.pipelines[n], rois[n]) for n in self.names}
+        is_empty = cells and not any(cell.text for cell in cells.values())
+        if is_empty and not page.placement and not is_blank(page.picture.whole()):
+            # With no reference, nothing tells empty fields from boxes that have missed them.
+            return {name: cell.doubted() for name, cell in cells.items()}
+        return cells
 
     def _is_written(self, name: str) -> bool:
         region = self._regions[name]

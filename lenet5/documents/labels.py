@@ -1,6 +1,6 @@
 """Labelled pages in a `.jsonl` file: forms with `regions`, and tables with `table`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -63,6 +63,7 @@ def _labelled(leaf: Leaf, where: str, record: dict[str, Any]) -> Labelled:
         grids |= {None: record["table"]} if "table" in record else {}
         rows = [row for grid in grids.values() for row in (grid if isinstance(grid, list) else [0])]
         rows += [list(regions.values()), [] if lines is None else lines]
+        leaf = replace(leaf, roi=tables.roi_of(where, record))
         if (
             (regions or grids or lines is not None)
             and all(map(_is_row, rows))

@@ -1,6 +1,7 @@
 """The pages of a PDF, as grey pictures."""
 
 import math
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -16,7 +17,9 @@ LONGEST_SIDE = (
     14_400  # Points, or 200 inches: the most that the PDF standard asks a reader to show.
 )
 _DRAWN = 200 / 72  # Pixels for a point of a page that is no scan.
+_LAYERED = 300 / 72  # For a scan in layers. The finest is often a mask, whose size is not told.
 _IMAGE = 3  # PDFium's number for that kind of object.
+_PDFIUM = threading.Lock()  # It allows one call at a time, even on different documents.
 
 
 def is_pdf(path: Path) -> bool:
@@ -43,18 +46,26 @@ def rendered(path: Path, index: int) -> np.ndarray:
                 f"limit of {LONGEST_SIDE // 72}. Save it at a usual size."
             )
         scale = min(_scale(page, width * height), math.sqrt(MOST_PIXELS / (width * height)))
-        return np.array(page.render(scale=scale, grayscale=True).to_pil().convert("L"))
+        # Left to the garbage collector, the bitmap would be freed outside the lock.
+        with closing(page.render(scale=scale, grayscale=True)) as bitmap:
+            return np.array(bitmap.to_pil().convert("L"))
 
 
 def _scale(page: Any, area: float) -> float:
-    scans = []
-    for image in page.get_objects([_IMAGE], max_depth=8):
+    """Return the pixels for a point. A fax has more across than down, and the finer way counts."""
+    objects, scans = list(page.get_objects(max_depth=8)), []
+    images = [one for one in objects if one.type == _IMAGE]
+    for image in images:
         check_size("A picture in the page", *(size := image.get_px_size()))
         a, b, c, d, _, _ = image.get_matrix().get()
-        if image.level == 0 and (covered := abs(a * d - b * c)) > area / 2:
-            scans.append(math.sqrt(size[0] * size[1] / covered))
+        if image.level == 0 and abs(a * d - b * c) > area / 2:
+            scans.append(max(size[0] / math.hypot(a, b), size[1] / math.hypot(c, d)))
+    if not scans:
+        return _DRAWN
+    if len(images) > 1:
+        return max(*scans, _LAYERED)
     # A coarse picture is a tint or a background, under print that is finer.
-    return max(scans) if scans and max(scans) ** 2 * area > 3e5 else _DRAWN
+    return scans[0] if len(objects) == 1 and scans[0] ** 2 * area > 3e5 else max(*scans, _DRAWN)
 
 
 @contextmanager
@@ -63,7 +74,7 @@ def _opened(path: Path) -> Iterator[Any]:
     with needs_extra(f"The PDF {path}", "pypdfium2"):
         import pypdfium2
     try:
-        with closing(pypdfium2.PdfDocument(path)) as document:
+        with _PDFIUM, closing(pypdfium2.PdfDocument(path)) as document:
             yield document
     except pypdfium2.PdfiumError as error:
         if "password" in str(error).lower() or "security" in str(error).lower():

@@ -1,6 +1,7 @@
 """Pictures, folders, PDFs and TIFFs as one list of pages, none of which is decoded yet."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -10,28 +11,15 @@ from typing import Any
 from edge_runtime.data.types import in_natural_order
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.vision import pictures
+from edge_runtime.vision.box import Box
+from edge_runtime.watch.address import without_logins
 from lenet5.documents import pdf
 
 MOST_PAGES = 2000  # In one file.
-_SUFFIXES = {
-    "avif",
-    "bmp",
-    "gif",
-    "heic",
-    "heif",
-    "jfif",
-    "jpe",
-    "jpeg",
-    "jpg",
-    "pbm",
-    "pdf",
-    "pgm",
-    "png",
-    "ppm",
-    "tif",
-    "tiff",
-    "webp",
-}
+_SUFFIX = re.compile(
+    r"\.(avif|bmp|gif|hei[cf]|jfif|jpe|jpe?g|p[bgp]m|pdf|png|tiff?|webp)", re.IGNORECASE
+)
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+]+://")
 
 
 @dataclass(frozen=True)
@@ -42,6 +30,7 @@ class Leaf:
     page: int | None = None  # From 1, in a PDF or a TIFF.
     frame: int | None = 0  # Its place in a TIFF. None in a PDF.
     error: str | None = None  # Why its file cannot be read.
+    roi: Box | None = None  # The part to read, where a label names one.
 
     def picture(self) -> pictures.Picture:
         if self.error:
@@ -83,6 +72,11 @@ def pile_of(sources: Iterable[str], without: Collection[str] = ()) -> list[Leaf]
 
 def leaves_of(source: str) -> list[Leaf]:
     """The pages before a damaged one are kept."""
+    if _URL.match(source) and not os.path.exists(source):
+        shown = without_logins(source)
+        return [
+            Leaf(shown, error=f"{shown} is a URL. Save its picture first, or use lenet5 watch.")
+        ]
     leaves: list[Leaf] = []
     try:
         path = Path(source)
@@ -100,14 +94,19 @@ def leaves_of(source: str) -> list[Leaf]:
     return leaves or [Leaf(source)]
 
 
-def whole_file(path: Path) -> Leaf:
+def whole_file(path: Path, roi: Box | None = None) -> Leaf:
     """Return a file's only page."""
     first, *others = leaves_of(str(path))
     if others:
         return Leaf(
             str(path), error=f'{path} has several pages. Label each in JSONL, with its "page".'
         )
-    return replace(first, page=None)
+    return replace(first, page=None, roi=roi)
+
+
+def is_document(path: Path) -> bool:
+    """Whether its name is that of a picture or a PDF."""
+    return bool(_SUFFIX.fullmatch(path.suffix))
 
 
 def _files(folder: str, without: Collection[Path]) -> Iterator[str]:
@@ -119,5 +118,5 @@ def _files(folder: str, without: Collection[Path]) -> Iterator[str]:
         if path.is_dir():
             if not path.is_symlink() and path.resolve() not in without:
                 yield from _files(str(path), without)
-        elif path.suffix[1:].lower() in _SUFFIXES:
+        elif is_document(path):
             yield str(path)

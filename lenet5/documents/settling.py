@@ -62,10 +62,16 @@ def failed_checks(
     failed = []
     for check in checks:
         own = {name: cells[name] for name in check.names}
-        values = {name: rules[name].value(c.best or (c.text and None)) for name, c in own.items()}
+        values = {name: _value(cell, rules[name]) for name, cell in own.items()}
         if any(cell.text for cell in own.values()) and not _holds(check, values):
             failed.append(check.text)
     return failed
+
+
+def _value(cell: Cell, rules: Rules) -> Fraction | None:
+    if cell.number is not None:  # A person may have said what it means.
+        return Fraction(str(cell.number))
+    return rules.value(cell.best or (cell.text and None))
 
 
 def _holds(check: Check, values: Mapping) -> bool:

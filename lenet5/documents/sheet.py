@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import count
 from pathlib import Path
 
 from edge_runtime import atomic
-from edge_runtime.errors import UsageError
+from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.reading import Reading
 from lenet5.documents.cell import Cell
 from lenet5.documents.form import FormReader
@@ -15,6 +16,7 @@ from lenet5.documents.pile import Leaf
 from lenet5.documents.sheet_files import FILES, FORMS, TABLES, Entry, Mark
 
 _NUMERAL = re.compile(r"-?[0-9]*\.?[0-9]+")
+_OWN_COLUMNS = ("source", "page", "failed_checks", "error")
 
 
 class Sheet:
@@ -28,13 +30,8 @@ class Sheet:
         self._names = ["line", "value"] if reader.is_free else reader.names
         self._tables = 0
         if self._names:
-            titles = [
-                "source",
-                "page",
-                *self._names,
-                *["failed_checks"] * bool(reader.checks),
-                "error",
-            ]
+            names = (f"regions.{n}" if n.lower() in _OWN_COLUMNS else n for n in self._names)
+            titles = ["source", "page", *names, *["failed_checks"] * bool(reader.checks), "error"]
             self._file.add(FORMS, [Entry(title, mark=Mark.TITLE) for title in titles])
 
     def add(self, leaf: Leaf, page: Page) -> None:
@@ -71,7 +68,17 @@ class Sheet:
         return self._file.content()
 
     def save(self, path: Path) -> None:
-        atomic.write_file(path, self.content())
+        """If the file is locked, as a spreadsheet does, the work is kept under another name."""
+        content = self.content()
+        try:
+            atomic.write_file(path, content)
+        except OSError as error:
+            names = (path.with_stem(f"{path.stem} ({number})") for number in count(2))
+            atomic.write_file(other := next(name for name in names if not name.exists()), content)
+            raise Lenet5Error(
+                f"Cannot replace {path}: {error.strerror}. It may be open in a spreadsheet. "
+                f"The results are in {other}."
+            ) from error
 
     def _row(self, leaf: Leaf, cells: Sequence[Entry], failed: str = "", error: str = "") -> None:
         place = [Entry(Leaf(leaf.source).name), Entry(str(leaf.page or ""), bool(leaf.page))]
@@ -91,9 +98,16 @@ def _entry(cell: Cell, failing: bool = False) -> Entry:
     if not cell.sure:
         return Entry(cell.text, mark=Mark.DOUBT, guess=cell.best)
     mark = Mark.FAILED if failing else None
+    return Entry(written(cell), cell.number is not None, mark)
+
+
+def written(cell: Cell) -> str:
+    """Return it as written, with its zeros, unless `decimals` or a thousands' point says otherwise."""
     if cell.number is None:
-        return Entry(cell.text, mark=mark)
-    # As it was written, with its zeros, unless `decimals` or a thousands' point says otherwise.
+        return cell.text
     number = Decimal(repr(cell.number))
-    same = _NUMERAL.fullmatch(cell.text) and Decimal(cell.text) == number
-    return Entry(cell.text if same else f"{number:f}", True, mark)
+    return (
+        cell.text
+        if _NUMERAL.fullmatch(cell.text) and Decimal(cell.text) == number
+        else f"{number:f}"
+    )

@@ -14,20 +14,21 @@ import numpy as np
 from edge_runtime import atomic
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.folder import MANIFEST, SHIPPED
-from edge_runtime.reader import checked_roi
-from edge_runtime.vision.box import Box
+from edge_runtime.vision.box import Box, checked_roi
 from edge_runtime.vision.pictures import Picture
-from lenet5.alignment import Reference
+from lenet5.alignment import Placement, Reference
 from lenet5.documents.batch import png
 from lenet5.documents.form import FormReader
 from lenet5.documents.page import Page
 from lenet5.editing import saving
 from lenet5.editing.draft import Draft
-from lenet5.editing.merging import merged
+from lenet5.editing.merging import frames_conflict, merged
 from lenet5.editing.turning import turned_box
 from lenet5.region import Layout, Region
 from lenet5.watch.framing import Size, size_of, turned, turned_size
 from lenet5.watch.placing import Placer
+
+_TRIED = 3  # Other pages, of which one must match a page that is to become the reference.
 
 
 class Host(Protocol):
@@ -43,9 +44,15 @@ class Host(Protocol):
     def picture(self, page: str | None) -> np.ndarray | None:
         """Return the latest frame or the page with this id, in grey and not yet turned."""
 
+    def other_pages(self, page: str | None) -> list[str]:
+        """Return the ids of the pages beside this one. A camera has none."""
+
     def form_reader(self, layout: Layout) -> FormReader: ...
 
-    def change(self, layout: Layout, save: Callable[[], None]) -> None:
+    def is_form(self, layout: Layout) -> bool:
+        """Whether it would read each picture as one form."""
+
+    def change(self, draft: Draft, save: Callable[[], None]) -> None:
         """Check the layout, call `save`, and only then use it."""
 
 
@@ -90,14 +97,20 @@ class Editor:
             return Picture(self._file(reference)).decode(1)
         return turned(self._sample(page), rotate)
 
-    def save(self, base: Layout | None, mine: Draft, page: str | None) -> list[str]:
-        """Return the flags that override what was saved. Without a `base`, `mine` replaces all."""
+    def save(self, base: Layout, mine: Draft, page: str | None, insist: bool = False) -> list[str]:
+        """Return the flags that override what was saved. With `insist`, `mine` wins a conflict."""
         with self._saving:
             old, theirs, flags = self.host.layout, self.shown(page), list[str]()
-            names = {region.name for region in old.regions}
-            origins = {r.name: r.name for r in mine.layout.regions if r.name in names}
-            origins |= {name: was for name, was in mine.origins.items() if was in names}
-            draft = merged(base, mine, theirs) if base else Draft(mine.layout, origins)
+            reframed = theirs
+            if insist and frames_conflict(base, mine.layout, theirs):
+                base, reframed = (self._reframed(one, mine.layout, page) for one in (base, theirs))
+            draft = merged(base, mine, reframed, insist)
+            if self._needs_reference(draft.layout, theirs):
+                with suppress(Lenet5Error):  # The page shows too little to align others by.
+                    aligned = self.with_reference(draft.layout, page, True)
+                    others = self.host.other_pages(page)[:_TRIED]
+                    if not others or any(self._placement(aligned, other) for other in others):
+                        draft = replace(draft, layout=aligned)
             draft = replace(draft, layout=self._placed(draft, theirs, page))
             taken = draft.layout.reference
             if self.config and taken and taken.parent == self._scratch:
@@ -109,7 +122,7 @@ class Editor:
                 if self.config:
                     flags.extend(saving.save(self.config, old, draft, self._flags))
 
-            self.host.change(draft.layout, write)
+            self.host.change(draft, write)
             return flags
 
     def preview(self, layout: Layout, page: str | None) -> Page:
@@ -133,14 +146,34 @@ class Editor:
         """Take the picture as the reference, or do without one. Each box stays on what it shows."""
         grey = self.picture(layout.rotate, None, page)
         if layout.reference:
-            boxes = [region.roi for region in layout.regions if region.roi]
             with suppress(Lenet5Error):  # The former one may be of no use, or gone.
-                if place := Reference(self.picture(0, layout.reference, page), boxes).find(grey):
+                if place := self._placement(layout, page):
                     layout = _with_boxes(layout, place.to_picture)
         layout = _with_boxes(layout, lambda box: turned_box(box, size_of(grey), 0, 0))
         if wanted:
             Reference(grey)
         return replace(layout, reference=self._kept(grey) if wanted else None)
+
+    def _placement(self, layout: Layout, page: str | None) -> Placement | None:
+        """Return where a layout's reference lies in the picture."""
+        boxes = [region.roi for region in layout.regions if region.roi]
+        reference = Reference(self.picture(0, layout.reference, page), boxes)
+        return reference.find(self.picture(layout.rotate, None, page))
+
+    def _reframed(self, layout: Layout, other: Layout, page: str | None) -> Layout:
+        """Return a layout with the other's turn and reference. Each box stays on what it shows."""
+        if (layout.rotate, layout.reference) == (other.rotate, other.reference):
+            return layout
+        layout = self.turned(self.with_reference(layout, page, False), other.rotate, page)
+        if other.reference and (place := self._placement(other, page)):
+            layout = _with_boxes(layout, place.inverse.to_picture)
+        return replace(layout, reference=other.reference)
+
+    def _needs_reference(self, new: Layout, old: Layout) -> bool:
+        """Other scans never lie just as the page that fields were marked on. A camera's frames do."""
+        boxes = ({region.roi for region in layout.regions} for layout in (new, old))
+        is_marked = bool(set.difference(*boxes)) and not (new.reference or old.reference)
+        return is_marked and not self.host.placer and self.host.is_form(new)
 
     def _sample(self, page: str | None) -> np.ndarray:
         if (picture := self.host.picture(page)) is None:

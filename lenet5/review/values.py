@@ -1,4 +1,4 @@
-"""A page's fields, cells and lines as one list, and the page with a person's texts for some."""
+"""A page's fields, cells and lines as one list, and the page with some of them replaced."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -17,6 +17,10 @@ class Value:
     line: Line | None = None  # Of a page that is read freely.
     place: tuple[int, int, int] | None = None  # Its table, row and column.
 
+    @property
+    def is_field(self) -> bool:
+        return not (self.line or self.place)
+
 
 def values_of(page: Page) -> Iterator[Value]:
     if not (page.regions or page.tables):
@@ -30,17 +34,11 @@ def values_of(page: Page) -> Iterator[Value]:
                 yield Value(key, table.region or VALUE, cell, place=(at, y, x))
 
 
-def corrected(reader: FormReader, page: Page, texts: Mapping[str, str]) -> Page:
-    """`texts` are by key. The checks are made again, and a line with no text is gone."""
+def corrected(reader: FormReader, page: Page, cells: Mapping[str, Cell]) -> Page:
+    """`cells` are by key. The checks are made again, and a line with no text is gone."""
     lines, rows = list[Line](), [[list(row) for row in table.rows] for table in page.tables]
     for value in values_of(page):
-        cell = value.cell
-        if (text := texts.get(value.key)) is not None:
-            has_letters = any(map(str.isalpha, text))
-            text = text if has_letters else text.replace(",", ".")
-            cell = Cell(
-                text, text, 1, cell.box, reader.pipelines[value.region].numbers.number(text)
-            )
+        cell = cells.get(value.key, value.cell)
         if value.place:
             table, y, x = value.place
             rows[table][y][x] = cell
@@ -49,5 +47,5 @@ def corrected(reader: FormReader, page: Page, texts: Mapping[str, str]) -> Page:
     if not (page.regions or page.tables):
         return replace(page, lines=lines)
     tables = [replace(table, rows=own) for table, own in zip(page.tables, rows, strict=True)]
-    fields = {name: texts[name] for name in page.regions if name in texts}
-    return replace(reader.corrected(page, fields) if fields else page, tables=tables)
+    fields = {name: cells.get(name, cell) for name, cell in page.regions.items()}
+    return replace(reader.with_cells(page, fields), tables=tables)

@@ -8,6 +8,7 @@ from edge_runtime.watch.health import log
 
 FORMAT = 1  # It rises only with a migration. A new `kind` or `topic` needs none.
 _MARK = b"LeN5"  # SQLite's application id, which it keeps in the file's header.
+_SQLITE = b"SQLite format 3\0"
 _MARK_AT = slice(68, 72)
 _SCHEMA = f"""
 BEGIN;
@@ -56,10 +57,19 @@ def claim(path: Path, flag: str = "--state") -> sqlite3.Connection:
 
 
 def check_is_ours(path: Path) -> None:
-    if not path.exists():
+    """Refuse another program's file. One whose header a failing card has lost is ours, and damaged."""
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
         return
-    if not path.is_file() or (path.stat().st_size and _header(path)[_MARK_AT] != _MARK):
-        raise Lenet5Error(f"{path} holds something else than a state. Choose another --state.")
+    if path.is_file():
+        header, was_claimed = _header(path), Path(f"{path.resolve()}-lock").exists()
+        is_erased = len(set(header[: len(_SQLITE)])) == 1 and header[0] in b"\x00\xff"
+        if (
+            header[_MARK_AT] == _MARK
+            or is_erased
+            or (was_claimed and not header.startswith(_SQLITE))
+        ):
+            return
+    raise Lenet5Error(f"{path} holds something else than a state. Choose another --state.")
 
 
 def open_database(path: Path | None) -> sqlite3.Connection:

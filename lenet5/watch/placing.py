@@ -4,8 +4,7 @@ from collections.abc import MutableMapping
 from typing import Any
 
 from edge_runtime.errors import Lenet5Error
-from edge_runtime.reader import checked_roi
-from edge_runtime.vision.box import Box
+from edge_runtime.vision.box import Box, checked_roi
 from lenet5.region import Region
 from lenet5.watch.framing import Size, turned_size
 

@@ -51,13 +51,13 @@ class Regions:
             "meter": " ".join(refusals) or None,
         }
 
-    def aligned(self, upright: np.ndarray) -> np.ndarray:
-        """Return the frame in the pixels of the regions, or the reference while that is lost."""
+    def aligned(self, upright: np.ndarray) -> np.ndarray | None:
+        """Return the frame in the pixels of the regions, or None while the reference is lost."""
         if not self._follower:
             return upright
         placement = self._follower.placement
         fits = placement and placement.picture_shape == upright.shape
-        return Shot(upright, placement).whole if fits else self._follower.grey
+        return Shot(upright, placement).whole if fits else None
 
     def see(self, now: float, time: float, frame: np.ndarray) -> Iterator[Change]:
         self.has_read, self._misfit = False, None

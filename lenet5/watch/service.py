@@ -7,18 +7,20 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 
 import numpy as np
 
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.watch.health import Health
 from edge_runtime.watch.sources import open_source
-from edge_runtime.watch.sources.follow import Followed, check_followable
 from edge_runtime.watch.sources.frame import CorruptFrameError, Frame, FrameSource
 from edge_runtime.watch.sources.live import BROKEN
 from lenet5.documents.form import FormReader
+from lenet5.editing.draft import Draft
 from lenet5.region import Layout
 from lenet5.watch.event import Change, Event
+from lenet5.watch.folders import Followed, Stills, check_followable, holds_pictures
 from lenet5.watch.outputs import Outputs
 from lenet5.watch.outputs.output import Pictures
 from lenet5.watch.placing import Placer
@@ -45,6 +47,9 @@ class Service:
             folder = check_followable(settings.source)
             self.state = open_state(settings, True, self.health)
             self.source = Followed(folder, self.health, self.state.notes("followed"))
+        elif holds_pictures(settings.source):
+            self.source = Stills(Path(settings.source), self.health)
+            self.state = open_state(settings, False, self.health)
         else:
             self.source = open_source(settings.source, settings.size, settings.focus, self.health)
             self.state = open_state(settings, self.source.live, self.health)
@@ -82,6 +87,8 @@ class Service:
         problems = self.health.to_dict()["problems"]
         if problem := next((problems[p] for p in _SIGHT if p in problems and p != "region"), None):
             return problem
+        if "sheet" in problems:
+            return problems["sheet"]
         if self._ended:
             return f"{self.source.name} has ended."
         silent = self.source.live and time.monotonic() - self._frame_at > _SILENCE
@@ -92,15 +99,23 @@ class Service:
         self._shown_until = time.monotonic() + 3
         return self.watcher.picture
 
+    def other_pages(self, page: str | None) -> list[str]:
+        return []
+
     def form_reader(self, layout: Layout) -> FormReader:
         return self.watcher.form_reader(layout)
 
-    def change(self, layout: Layout, save: Callable[[], None] = lambda: None) -> None:
+    def is_form(self, layout: Layout) -> bool:
+        return self.watcher.is_form(layout)
+
+    def change(self, draft: Draft, save: Callable[[], None] = lambda: None) -> None:
         """Replace the layout, from any thread. If it is bad or `save` fails, the old one stays."""
-        scene = self.watcher.prepare(layout)
+        scene = self.watcher.prepare(layout := draft.layout)
         save()
         with self._seeing:
             self.outputs.set_regions(layout.regions)
+            if type(scene) is not type(self.watcher.scene):  # It begins with nothing read.
+                self.latest.clear()
             self.watcher.scene = scene
             for name in self.latest.keys() - {region.name for region in layout.regions}:
                 del self.latest[name]

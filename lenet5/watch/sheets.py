@@ -50,7 +50,6 @@ class Sheets:
         self._attention, self._stillness = Attention(_RECHECK), Stillness()
         self._last: Page | None = None  # The sheet that was reported, while it lies there.
         self._due, self._moved = math.inf, False  # Since the last read.
-        self._shown: np.ndarray | None = None
         self.problems: dict[str, str | None] = {"region": None}
         self.seen = dict[str | None, Reading]()
         self.has_read = False  # The latest frame.
@@ -59,16 +58,16 @@ class Sheets:
     def restless(self) -> bool:
         return self._due < math.inf
 
-    def aligned(self, upright: np.ndarray) -> np.ndarray:
-        """Return the frame in the pixels of the regions, or the reference while no sheet lies."""
+    def aligned(self, upright: np.ndarray) -> np.ndarray | None:
+        """Return the frame in the pixels of the regions, or None while no sheet lies."""
         if not self.layout.reference:
             return upright
-        placement = self._last and self._last.placement
-        if placement and placement.picture_shape == upright.shape:
-            return placement.warp(upright)
-        if self._shown is None:
-            self._shown = Picture(self.layout.reference).decode(1)
-        return self._shown
+        placement = self._last and not self.problems.get("sheet") and self._last.placement
+        return (
+            placement.warp(upright)
+            if placement and placement.picture_shape == upright.shape
+            else None
+        )
 
     def see(self, now: float, time: float, frame: np.ndarray) -> Iterator[Change]:
         self.has_read = not self._hold or self._has_settled(now, frame)

@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from edge_runtime.errors import Lenet5Error
-from edge_runtime.reader import checked_roi
-from edge_runtime.vision.box import Box
+from edge_runtime.vision.box import Box, checked_roi
 from edge_runtime.vision.pictures import Picture
 from lenet5.alignment import Aligner, Placement, Reference
 from lenet5.region import Layout
@@ -45,9 +44,9 @@ class Follower:
                 checked_roi(region.roi or self.box, self.box)
             except Lenet5Error as error:
                 raise Lenet5Error(region.about(f"{error} It refers to {self._name}.")) from error
-        self.grey = picture.grey(self.box, 1)
+        grey = picture.grey(self.box, 1)
         changing = [region.roi for region in layout.regions if region.roi]
-        self._aligner, self._attention = Aligner(Reference(self.grey, changing)), Attention()
+        self._aligner, self._attention = Aligner(Reference(grey, changing)), Attention()
         self.placement: Placement | None = None
         self.problem: str | None = None
         self._checked_at, self._lost_at = -math.inf, math.inf

@@ -259,9 +259,11 @@ def state_home() -> Path:
     return (home if home.is_absolute() else Path.home() / ".local/state") / "lenet5"
 
 
+def source_name(source: str) -> str:
+    """A URL counts without its login, which may change and is a secret."""
+    return os.path.abspath(source) if is_path(source) else re.sub(r"//[^/]*@", "//", source)
+
+
 def _default_place(settings: Settings) -> Path:
-    source = settings.source
-    # A URL counts without its login, which may change and is a secret.
-    source = os.path.abspath(source) if is_path(source) else re.sub(r"//[^/]*@", "//", source)
-    name = settings.id or f"source-{hashlib.sha256(os.fsencode(source)).hexdigest()[:12]}"
-    return state_home() / f"{name}.sqlite"
+    digest = hashlib.sha256(os.fsencode(source_name(settings.source))).hexdigest()
+    return state_home() / f"{settings.id or f'source-{digest[:12]}'}.sqlite"

@@ -106,7 +106,7 @@ class Watcher:
         return FormReader(replace(layout, regions=regions), self._settings.engine)
 
     def _prepared(self, layout: Layout, old: Mapping[str | None, Lookout]) -> Regions | Sheets:
-        if self._is_form(layout):
+        if self.is_form(layout):
             reader = self.form_reader(replace(layout, rotate=0))
             return Sheets(
                 layout, reader, self._settings.engine, self.placer, self._hold, self._meters
@@ -124,7 +124,7 @@ class Watcher:
                 raise UsageError(region.about(error)) from error
         return Regions(layout, lookouts, self.placer, not self._hold, bool(self._settings.collect))
 
-    def _is_form(self, layout: Layout) -> bool:
+    def is_form(self, layout: Layout) -> bool:
         regions = layout.regions
         if layout.checks or any(region.boxes or region.table for region in regions):
             return True

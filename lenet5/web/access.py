@@ -28,6 +28,15 @@ def has_token(token: str | None) -> bool:
     return not token or hmac.compare_digest(given, f"Bearer {token}".encode())
 
 
+def _is_from_another_site() -> bool:
+    """A proxy may change the host. But no other site can add a header, since CORS is never granted."""
+    if request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none"):
+        return True
+    origin = request.headers.get("Origin")
+    is_own = not origin or origin.partition("://")[2] == request.host
+    return not is_own and request.headers.get("X-Requested-With") != "lenet5"
+
+
 def guard(app: Flask, token: str | None) -> None:
     @app.before_request
     def check() -> None:
@@ -36,10 +45,7 @@ def guard(app: Flask, token: str | None) -> None:
             abort(403, "Open this page as localhost, or set a token.")
         if request.endpoint in _OPEN:
             return
-        origin, site = request.headers.get("Origin"), request.headers.get("Sec-Fetch-Site", "none")
-        if site not in ("same-origin", "none") or (
-            origin and origin.partition("://")[2] != request.host
-        ):
+        if _is_from_another_site():
             abort(403, "Requests from other sites are refused.")
         if not has_token(token):
             abort(401, "Send the token in the header Authorization: Bearer TOKEN.")

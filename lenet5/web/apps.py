@@ -9,7 +9,8 @@ from werkzeug.exceptions import HTTPException
 from edge_runtime.errors import Lenet5Error
 from lenet5.editing.editor import Editor, NoPictureError
 from lenet5.editing.merging import ConflictError
-from lenet5.review.desk import Desk
+from lenet5.review.meanings import AmbiguousError
+from lenet5.review.session import ReviewSession
 from lenet5.review.uploads import LARGEST
 from lenet5.watch.service import Service
 from lenet5.web import collected, follow, review, setup
@@ -29,9 +30,12 @@ def watch_app(service: Service, editor: Editor) -> Flask:
     return app
 
 
-def review_app(desk: Desk, editor: Editor, token: str | None) -> Flask:
+def review_app(session: ReviewSession, editor: Editor, token: str | None) -> Flask:
     app = _app(["review", "setup"], editor, token, LARGEST)
-    review.add_routes(app, desk)
+    app.register_error_handler(
+        AmbiguousError, lambda error: ({"error": str(error), "choices": error.choices}, 422)
+    )
+    review.add_routes(app, session)
     return app
 
 

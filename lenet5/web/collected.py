@@ -28,9 +28,10 @@ def add_routes(app: Flask, service: Service) -> None:
             DISCARDED: discarded[::-1],
         }
         shown = kinds.get(request.args.get("show", "waiting"), [])
-        offered = shown[max(0, request.args.get("skip", 0, type=int)) :][:_OFFERED]
+        rest = shown[max(0, request.args.get("skip", 0, type=int)) :]
+        offered, after = rest[:_OFFERED], next(iter(rest[_OFFERED:]), None)
         counts = {kind: len(some) for kind, some in kinds.items()}
-        return {"collecting": bool(collection), **counts, "rows": offered}
+        return {"collecting": bool(collection), **counts, "rows": offered, "after": after}
 
     @app.route("/api/collected/images/<name>", methods=["GET", "PUT", "DELETE"])
     def one(name: str) -> Any:

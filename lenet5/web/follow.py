@@ -24,7 +24,10 @@ def add_routes(app: Flask, service: Service) -> None:
         if (picture := service.picture()) is None:
             abort(503, "No frame has come yet.")
         rotate = finite("rotate", request.args.get("rotate", service.layout.rotate))
-        return jpeg(service.watcher.scene.aligned(turned(picture, rotate % 360)), _LONGEST)
+        aligned = service.watcher.scene.aligned(upright := turned(picture, rotate % 360))
+        response = jpeg(upright if aligned is None else aligned, _LONGEST)
+        response.headers["X-Aligned"] = "no" if aligned is None else "yes"
+        return response
 
     @app.get("/api/reading")
     def reading() -> dict[str, Any]:

@@ -45,9 +45,9 @@ def add_routes(app: Flask, editor: Editor) -> None:
 
     @app.put("/api/setup")
     def save() -> dict[str, Any]:
-        base = draft.from_dict(base, None).layout if (base := body().get("base")) else None
-        overriding = editor.save(base, sent(), page())
-        return setup() | {"overriding": overriding}
+        base = draft.from_dict(body().get("base"), None).layout
+        overriding = editor.save(base, sent(), page(), insist=body().get("insist") is True)
+        return setup() | {"overriding": overriding, "form": editor.host.is_form(editor.host.layout)}
 
     @app.get("/api/setup/picture")
     def picture() -> Response:
@@ -66,7 +66,7 @@ def add_routes(app: Flask, editor: Editor) -> None:
 
     @app.post("/api/setup/preview")
     def preview() -> dict[str, Any]:
-        read = editor.preview(sent().layout, page())
+        read = editor.preview(layout := sent().layout, page())
         regions = {name: _preview(cell) for name, cell in read.regions.items()}
         for table in read.tables:
             size = f"{len(table.rows)} × {len(table.rows[0])} cells"
@@ -75,6 +75,7 @@ def add_routes(app: Flask, editor: Editor) -> None:
             "regions": regions or {VALUE: {"text": " ".join(line.text for line in read.lines)}},
             "failed_checks": read.failed_checks,
             "advice": read.advice,
+            "form": editor.host.is_form(layout),
         }
 
 

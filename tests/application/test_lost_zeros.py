@@ -1,12 +1,15 @@
 import json
+import shutil
 
 import pytest
 from helpers import lenet5, save
 
 from demo.pages import page
 from edge_runtime import Lenet5Error, Reader, data
+from edge_runtime.model.folder import shipped
 from edge_runtime.scoring import comparable
-from lenet5.lost_zeros import lost_zeros, refuse_lost_zeros
+from lenet5.label_checks import check_labels
+from lenet5.lost_zeros import lost_zeros
 
 RIGHT = [("12", "12")]
 
@@ -59,11 +62,24 @@ def test_evaluate_warns_and_names_examples(tmp_path):
     assert json.loads(result.stdout)["exact"] == 20
 
 
+def test_labels_that_pandas_wrote_are_noticed(tmp_path):
+    assert "gained a .0" in lenet5("evaluate", table(tmp_path, float)).stderr
+    with pytest.raises(Lenet5Error, match=r"has '365\.0', and reads as '365'"):
+        check_labels([table(tmp_path, float)], "camera")
+
+
+def test_displays_are_not_taught_to_camera(shared):
+    check_labels([fuel := shared / "data/displays/fuel.jsonl"], "display")
+    with pytest.raises(Lenet5Error, match="--init display"):
+        check_labels([fuel], "camera")
+
+
 def test_a_run_is_judged_by_the_shipped_model(tmp_path):
     (tmp_path / "settings.json").touch()
-    refuse_lost_zeros([table(tmp_path, str)], tmp_path)
-    with pytest.raises(Lenet5Error, match="drop zeros"):
-        refuse_lost_zeros([table(tmp_path, int)], tmp_path)
+    shutil.copy(shipped("camera") / "manifest.json", tmp_path)
+    check_labels([table(tmp_path, str)], tmp_path)
+    with pytest.raises(Lenet5Error, match="lost their leading zeros"):
+        check_labels([table(tmp_path, int)], tmp_path)
 
 
 @pytest.mark.parametrize(("name", "spoilt"), [("cheques", []), ("form-cells", ["trailing"])])

@@ -83,12 +83,12 @@ def test_a_truncated_file_is_an_error(tmp_path, format_name):
         READER.read(path)
 
 
-@pytest.mark.parametrize("side", [8000, 30_000])
+@pytest.mark.parametrize("side", [8500, 30_000])
 def test_a_huge_picture_is_refused_from_its_header(tmp_path, side):
     header = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 0, 0, 0, 0)
     content = b"\x89PNG\r\n\x1a\n\0\0\0\x0d" + header + struct.pack(">I", zlib.crc32(header))
     (tmp_path / "huge.png").write_bytes(content + b"\0\0\0\0IDAT")
-    with pytest.raises(Lenet5Error, match="limit of 52"):
+    with pytest.raises(Lenet5Error, match="limit of 72"):
         READER.read(tmp_path / "huge.png")
 
 

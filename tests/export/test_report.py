@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from helpers import need, sample_glyphs
 
+from demo.pages import SAMPLE
 from edge_runtime.engines import native_engine
 from edge_runtime.errors import MissingError
 from edge_runtime.model import folder
@@ -17,6 +18,7 @@ from edge_runtime.parity.finder import finder_failures
 from edge_runtime.parity.verify import failures_of, verify_recorded
 from export import page
 from export.samples import Samples
+from export.verification import verify_on_data
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +29,7 @@ def sound():
 
 def failing(report, is_faulty, *others):
     engines = [replace(one, failures=["it is off"] * is_faulty(one)) for one in report.engines]
-    return replace(report, engines=engines, failures=[*failures_of(engines), *others])
+    return replace(report, engines=engines, failures=[*failures_of(engines, "parity.npz"), *others])
 
 
 @pytest.mark.parametrize(
@@ -94,3 +96,10 @@ def test_a_failed_page_opens_with_the_cause_and_fits_a_phone(sound):
     assert "it is off" not in text and "it is off" in html
     assert re.search(r"onnx\s+not run", text) and "<b>1" in text
     assert "Strips that any engine read differently: 14 of 40" in text
+
+
+def test_a_failed_check_is_listed_once_with_its_inputs(monkeypatch):
+    monkeypatch.setattr(comparison, "MEAN_ERROR", 0)
+    report = verify_on_data(folder.open_model("modern"), [str(SAMPLE)])
+    assert len(report.failures) == len(report.engines)
+    assert all(f"with {SAMPLE}:" in failure for failure in report.failures)

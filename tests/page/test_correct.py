@@ -72,6 +72,7 @@ def test_lines_are_corrected_and_each_step_undone(watch, camera, screens, collec
     guesses = [row["guess"] for row in rows((collected / "labels.jsonl").read_text())]
     for number, guess in enumerate(guesses[:30]):
         keys.type(f"{number}.5" * (number % 2))
+        screen.page.wait_for_timeout(0 if number % 2 else 420)  # A guess is looked at first.
         keys.press("Enter")
         expect(message).to_have_text(f"Confirmed {f'{number}.5' if number % 2 else guess}.")
     assert labels(collected)[:31] == [
@@ -121,3 +122,21 @@ def test_a_discarded_line_stays_gone_and_makes_room(watch, camera, screen, port,
     expect(screen("#lines b")).to_have_text(["905"])
     screen.press("Discarded 1")
     expect(screen(".card input")).to_have_value("42")
+
+
+def test_the_arrows_and_enter_go_on_past_a_lot(watch, camera, screen, collected):
+    screen.open(watch(camera.url, "--collect", collected, "--serve", 0), "correct")
+    entry, keys = screen(".card input"), screen.page.keyboard
+    for number in range(14):
+        expect(entry).to_have_value(str(100 + 7 * number))
+        keys.press("ArrowDown")
+    for number in (14, 13, 12):
+        expect(entry).to_have_value(str(100 + 7 * number))
+        keys.press("ArrowUp")
+    expect(entry).to_have_value("177")
+    keys.type("1\n")
+    expect(entry).to_have_value("184")
+    keys.type("2")
+    keys.press("ArrowDown")
+    expect(entry).to_have_value("191")
+    assert labels(collected)[10:14] == [None, ["1"], ["2"], None]

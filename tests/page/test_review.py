@@ -74,12 +74,14 @@ def test_a_form_from_nothing_to_a_sheet(watch, screen, port, tmp_path):
     for following in written[1][1:]:
         keys.press("Enter")
         expect(entry).to_have_value(following)
+        screen.page.wait_for_timeout(420)  # A guess is looked at before it is confirmed.
     keys.type("303\n")
     expect(screen("#progress")).to_have_text("2 pages, nothing left to check.")
     expect(screen("#page-note")).to_be_empty()
     screen.press("Undo")
     expect(screen("#page-note")).to_have_text(f"Fails {CHECK}.")
-    entry.fill("303")
+    expect(entry).to_have_value("303")
+    screen.page.wait_for_timeout(420)
     running.stop()
     keys.press("Enter")
     expect(screen(".card .message")).to_contain_text("Not saved")

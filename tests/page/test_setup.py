@@ -3,6 +3,7 @@ import tomllib
 import numpy as np
 from playwright.sync_api import expect
 
+from demo import forms
 from demo.displays import led, meter_face
 from demo.pages import page
 
@@ -116,11 +117,13 @@ def test_boxes_are_edited_on_two_devices(watch, camera, screens, tmp_path):
     other.hit(other("#regions button").first)
     other.draw([20, 40, 250, 70], 320)
     one.draw([30, 44, 240, 70], 320)
+    one.press("Add region")
     save(one)
     save(other, "Someone else has changed the box of top")
     assert near(stored(config)["regions"]["top"]["roi"], [30, 44, 240, 70])
     other.press("Keep mine")
     expect(other("#note")).to_have_text("Saved.")
+    assert list(stored(config)["regions"]) == ["top", "bottom", "region1"]
     x, y, wide, high = stored(config)["regions"]["top"]["roi"]
     assert near([x, y, wide, high], [20, 40, 250, 70])
 
@@ -131,8 +134,9 @@ def test_boxes_are_edited_on_two_devices(watch, camera, screens, tmp_path):
         expect(other.button("Save")).to_be_disabled()
     other.press("Turn 90°")
     expect(other("#stage canvas")).to_have_attribute("width", "240")
-    other.hit(other("#regions button").last)
-    other.press("Remove region")
+    for _ in range(2):
+        other.hit(other("#regions button").last)
+        other.press("Remove region")
     other.press("Add region")
     other.press("Undo")
     save(other)
@@ -154,3 +158,32 @@ def test_another_site_in_the_browser_gets_nothing(watch, camera, browser):
         elsewhere.goto(camera.url + "/snapshot")  # Any page of another origin will do.
         assert elsewhere.evaluate(attempts, running.url) == ["rejected"] * 3
     assert running.ask("/api/view")[1]["rotate"] == 0
+
+
+def test_a_long_reading_leaves_its_name_room(watch, camera, screen):
+    camera.show(page(*["3748259016"] * 6, height=20))
+    screen.open(watch(camera.url, "--serve", 0), "setup")
+    expect(screen("#regions b")).to_contain_text("3748259016")
+    assert screen("#regions span").bounding_box()["height"] < 30
+
+
+def test_a_reference_that_makes_a_form_says_so_and_follow_shows_the_camera(
+    watch, camera, screen, tmp_path
+):
+    camera.show(forms.filled({"after": "452", "grade": "7"}, np.random.default_rng(0)))
+    boxes = (
+        f"[regions.{name}]\nroi = {list(forms.FIELDS[name][3])}\n" for name in ("after", "grade")
+    )
+    (config := tmp_path / "a.toml").write_text("".join(boxes))
+    screen.open(watch(camera.url, "--config", config, "--serve", 0), "setup")
+    expect(screen("#regions b").first).to_have_text("452")
+    screen.press("Take reference")
+    expect(screen("#advice")).to_contain_text("This is read as a form")
+    save(screen)
+    screen.go("Follow")
+    expect(screen("#live .box")).to_have_count(2)
+    expect(screen(".reading.old")).to_have_count(0)
+    camera.show(page("42"))
+    expect(screen(".reading.old")).to_have_count(2)
+    expect(screen("#live canvas")).to_have_attribute("width", "320")
+    expect(screen("#live .box")).to_have_count(0)

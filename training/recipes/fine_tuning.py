@@ -114,6 +114,10 @@ class FineTuning(StringRecipe):
             f"{s['sure_wrong']:4.1f}% sure and wrong"
             for name, s in scores.items()
         ]
+        if scores["after"]["exact"] < scores["before"]["exact"]:
+            lines.append(
+                "It reads fewer of them right than before. Check the labels, or add pictures."
+            )
         return replace(
             outcome,
             manifest=replace(manifest, figures={**figures, "held_back": len(self._held)}),

@@ -9,9 +9,10 @@ from pathlib import Path
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.watch.address import parse_address
 from edge_runtime.watch.health import Health, log
-from edge_runtime.watch.sources import capture, files, mjpeg, picamera
+from edge_runtime.watch.sources import capture, mjpeg, picamera
 from edge_runtime.watch.sources.frame import FrameSource
 from edge_runtime.watch.sources.live import Live
+from edge_runtime.watch.sources.recording import Recording
 
 _SCHEMES = ("rtsp", "rtsps", "http", "https")
 
@@ -38,7 +39,7 @@ def open_source(
     if source == "-":
         read = partial(os.read, sys.stdin.fileno())
         if stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode):
-            return files.Recording(source, mjpeg.recorded(read, health), health)
+            return Recording(source, mjpeg.recorded(read, health), health)
         return Live(source, lambda _: mjpeg.decoders(read, health), health, reopens=False)
     if not is_path(source) and not os.path.exists(source):
         address = parse_address(source, _SCHEMES, "camera")
@@ -51,6 +52,4 @@ def open_source(
             f"There is no file or folder {source}. Give a video, a folder of pictures, "
             "a camera's index or URL, picamera, or - for MJPEG on standard input."
         )
-    if path.is_dir() or files.is_picture(path):
-        return files.Stills(path, health)
-    return files.Recording(source, capture.recorded(path, health), health)
+    return Recording(source, capture.recorded(path, health), health)

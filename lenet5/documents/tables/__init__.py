@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from edge_runtime.errors import UsageError
-from edge_runtime.reader import Pipeline, checked_roi
+from edge_runtime.reader import Pipeline
+from edge_runtime.vision.box import checked_roi
 from edge_runtime.vision.pictures import Picture
 from lenet5.documents.cell import Table
 from lenet5.documents.tables.erasing import erased

@@ -1,16 +1,12 @@
 """Events to an MQTT broker, and sure readings to Home Assistant. docs/watch.md lists the topics."""
 
-import hashlib
 import json
-import re
-import socket
 import threading
 import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from paho.mqtt import client as paho
@@ -21,6 +17,7 @@ from edge_runtime.watch.health import Health, log
 from edge_runtime.watch.sources.failures import unexpected
 from lenet5.region import Region
 from lenet5.watch.event import Event
+from lenet5.watch.outputs.device_id import DeviceId
 from lenet5.watch.outputs.discovery import STATUS, Discovery
 from lenet5.watch.outputs.output import Output
 from lenet5.watch.settings import Settings
@@ -30,13 +27,6 @@ _PORTS = {"mqtt": 1883, "mqtts": 8883}
 _LONGEST_STATE = 255  # Home Assistant's limit.
 _KEEPALIVE = 15  # Seconds.
 _RETRY = 5  # Seconds after a fault.
-
-
-def default_id() -> str:
-    """Every new Pi is called raspberrypi, so its name alone would not tell two apart."""
-    machine = Path("/etc/machine-id")
-    digest = hashlib.sha256(b"lenet5" + (machine.read_bytes() if machine.exists() else b""))
-    return f"{re.sub(r'[^A-Za-z0-9_-]', '-', socket.gethostname())[:40]}-{digest.hexdigest()[:6]}"
 
 
 class _Client(paho.Client):
@@ -67,7 +57,9 @@ class Mqtt(Output):
 
     def __init__(self, settings: Settings, health: Health, state: State) -> None:
         address = parse_address(str(settings.mqtt), _PORTS, "broker")
-        self._id, self._broker, self._health = settings.id or default_id(), address.shown, health
+        port = address.port or _PORTS[address.scheme]
+        self._device = DeviceId(settings, state, f"{address.host}:{port}")
+        self._id, self._broker, self._health = self._device.name, address.shown, health
         self.backlog, self._state = settings.mqtt_queue, state
         self._discovery = Discovery(self._id, settings.layout.regions, state.notes("sensors"))
         self._stored_before = state.serial
@@ -141,6 +133,7 @@ class Mqtt(Output):
             )
         self._client.on_disconnect = None
         self._client.disconnect()
+        self._device.close()
 
     def _is_state(self, event: Event) -> bool:
         region = self._discovery.regions.get(

@@ -2,18 +2,20 @@
 
 const PATIENCE = 15000; // Milliseconds.
 const RETRY = 1500;
+const AWAY = [502, 504]; // What a proxy answers for a service that is down.
 
 // `status` is 0 where no answer came.
 export class Refusal extends Error {
-  constructor(message, status) {
+  constructor(message, status, choices) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, choices });
   }
 }
 
 async function exchange(path, method, body, read) {
   const isFile = body instanceof Blob;
-  const headers = { "Content-Type": isFile ? "application/octet-stream" : "application/json" };
+  const kind = isFile ? "application/octet-stream" : "application/json";
+  const headers = { "Content-Type": kind, "X-Requested-With": "lenet5" };
   if (localStorage.token) {
     headers.Authorization = `Bearer ${String.fromCharCode(...new TextEncoder().encode(localStorage.token))}`;
   }
@@ -26,7 +28,9 @@ async function exchange(path, method, body, read) {
     throw new Refusal("The service does not answer.", 0);
   }
   const told = await response.json().catch(() => ({}));
-  throw new Refusal(told.error ?? `${response.statusText}.`, response.status);
+  if (!told.error && AWAY.includes(response.status)) throw new Refusal("The service does not answer.", 0);
+  const said = response.status === 413 ? "A proxy refuses so large a file. Raise its limit." : `${response.statusText}.`;
+  throw new Refusal(told.error ?? said, response.status, told.choices);
 }
 
 export const ask = (path, method = "GET", body) => exchange(path, method, body, (answer) => answer.json());
@@ -36,7 +40,8 @@ export function askPicture(path) {
   return exchange(path, "GET", undefined, async (answer) => {
     const bitmap = await createImageBitmap(await answer.blob());
     const size = answer.headers.get("X-Frame-Size")?.split("x").map(Number);
-    return { bitmap, width: size?.[0] ?? bitmap.width, height: size?.[1] ?? bitmap.height };
+    const isAligned = answer.headers.get("X-Aligned") !== "no";
+    return { bitmap, isAligned, width: size?.[0] ?? bitmap.width, height: size?.[1] ?? bitmap.height };
   });
 }
 

@@ -1,63 +1,80 @@
 // One piece of ink and its text, for `review` and for collected lines. Enter confirms, typing corrects.
+// Typed text is never dropped: it is stored before the card moves on, or the card says why not.
 
 import { persistently } from "./api.js";
-import { $, element, say } from "./dom.js";
+import { $, element, fill, say } from "./dom.js";
 import { drawInk } from "./viewer.js";
 
-const DOUBLE_TAP = 450; // Milliseconds. A tap so soon after the ink has changed was meant for the last.
+// Milliseconds. An Enter or a tap so soon after the ink has changed was meant for the last ink.
+const UNSEEN = 400;
 
 export class Card {
+  #actions;
   #undoing = [];
-  #busy = false;
-  #tapped = {};
+  #working = null; // The promise of the action that is under way.
+  #ahead = []; // Texts that were typed and entered meanwhile, for the values to come.
+  #movedAt = -Infinity;
+  #lastButton = null;
   #shown = null;
+  #offered = ""; // What the field held before any typing.
+  #hints = 0;
 
-  // `actions` has confirm(text), step(by), and in `buttons` further ones by their titles.
-  // Each resolves to { said, undo }, once the card shows what comes next.
-  constructor(root, { confirm, step, buttons }) {
+  // `actions` has confirm(text, { moveOn, number }), step(by), and in `buttons` further ones by their
+  // titles. Each resolves to { said, undo }, once the card shows what comes next. It may also have
+  // meaning(text), which resolves to the texts that may be stored for a typed one.
+  constructor(root, actions) {
+    this.#actions = actions;
     this.form = root.appendChild($("card").content.firstElementChild.cloneNode(true));
     this.input = this.form.querySelector("input");
-    const { undo, keys } = this.form.elements;
-    for (const [textContent, action] of Object.entries(buttons)) {
-      undo.before(element("button", { type: "button", className: "own", textContent, onclick: (event) => this.#act(event, action) }));
+    const { undo, keys, minus } = this.form.elements;
+    for (const [textContent, action] of Object.entries(actions.buttons)) {
+      const onclick = (event) => this.#isRepeat(event) || this.act(action);
+      undo.before(element("button", { type: "button", className: "own", textContent, onclick }));
     }
     this.form.onsubmit = (event) => event.preventDefault();
-    this.form.querySelector(".main").onclick = (event) => this.#act(event, () => confirm(this.input.value));
-    undo.onclick = (event) => this.#undoing.length && this.#act(event, () => this.#undo());
-    keys.onclick = () => this.#setKeys(this.input.inputMode === "decimal");
-    this.form.onmousedown = (event) => event.target.matches("button") && event.preventDefault(); // Focus stays.
+    this.form.querySelector(".main").onclick = (event) => this.#enter(event);
+    undo.onclick = () => this.#undoing.length && this.act(() => this.#undo());
+    keys.onclick = () => this.#switchKeys();
+    minus.onclick = () => this.#switchSign();
+    this.input.oninput = () => this.#showMeaning();
+    this.form.onmousedown = (event) => {
+      if (event.target.matches("button")) event.preventDefault(); // The field keeps the focus.
+    };
     this.form.onkeydown = (event) => {
       const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
       const undoes = event.key === "z" && (event.ctrlKey || event.metaKey) && !this.isTyped;
       if (by || undoes || (event.key === "Enter" && event.repeat)) event.preventDefault();
-      if (by && !this.#busy) step(by);
+      if (by && !this.isBusy) this.leave(() => actions.step(by));
       if (undoes) undo.click();
     };
+    addEventListener("beforeunload", (event) => (this.isTyped || this.isBusy) && event.preventDefault());
     this.show(null);
   }
 
   get isTyped() {
-    return this.#shown !== null && this.input.value !== this.#shown.text;
+    return this.#shown !== null && this.input.value !== this.#offered;
   }
 
   get isBusy() {
-    return this.#busy;
+    return this.#working !== null;
   }
 
   // `item` is { key, title, text, picture, box, words }. What was typed stays while it is the same.
-  show(item, whenNone = "") {
-    const isNew = item?.key !== this.#shown?.key || (item?.text !== this.#shown?.text && !this.isTyped);
-    this.form.querySelector(".work").hidden = !item;
-    for (const button of this.form.querySelectorAll(".own")) button.hidden = !item;
-    this.form.elements.keys.hidden = !item;
+  show(item) {
+    const isOther = item?.key !== this.#shown?.key;
+    const isNew = isOther || (item?.text !== this.#shown?.text && !this.isTyped);
+    if (isOther && this.isTyped && !this.isBusy) {
+      this.tell(`${this.input.value} was not stored, since ${this.#shown.title} has changed meanwhile.`, "bad");
+    }
+    for (const part of this.form.querySelectorAll(".work, .own, .touch")) part.hidden = !item;
     this.form.elements.undo.disabled = !this.#undoing.length;
     this.#shown = item;
-    if (!item) return whenNone && this.tell(whenNone, "good");
+    if (!item) return;
     say(this.form.querySelector(".title"), item.title);
     drawInk(this.form.querySelector("canvas"), item.picture, item.box);
     if (!isNew) return;
-    this.input.value = item.text;
     this.#setKeys(item.words);
+    if (!this.isBusy) this.#offer(item.text);
   }
 
   tell(text, tone) {
@@ -69,39 +86,129 @@ export class Card {
     return persistently(request, (text) => this.tell(text, "bad"));
   }
 
-  #setKeys(words) {
-    this.input.inputMode = words ? "text" : "decimal";
-    this.form.elements.keys.textContent = words ? "123" : "abc";
-    this.input.focus({ preventScroll: true });
+  // Do something that takes the card elsewhere. A typed text is stored first, or else nothing is done.
+  async leave(action) {
+    while (this.isBusy) await this.#working;
+    if (this.isTyped && !(await this.#confirm({ moveOn: false }))) return;
+    return action();
+  }
+
+  // Run an action, and resolve to whether it went well. Keys that come meanwhile are for the next value.
+  act(action) {
+    if (this.isBusy) return Promise.resolve(false);
+    return (this.#working = this.#run(action));
+  }
+
+  async #run(action) {
+    const [before, text, offered] = [this.#shown?.key, this.input.value, this.#offered];
+    let typedMeanwhile = false;
+    const notice = () => (typedMeanwhile = true);
+    this.input.addEventListener("input", notice);
     this.input.select();
+    this.#showChoices([]);
+    const outcome = await Promise.resolve().then(action).catch((error) => ({ error }));
+    this.input.removeEventListener("input", notice);
+    this.#working = null;
+    const { said, undo, error, offer, tone = "good" } = outcome;
+    const ahead = [...this.#ahead.splice(0), typedMeanwhile ? this.input.value : ""];
+    const hasMoved = this.#shown?.key !== before;
+    if (undo) this.#undoing.push(undo);
+    if (hasMoved) this.#movedAt = performance.now();
+    this.form.elements.undo.disabled = !this.#undoing.length;
+    this.#offer(offer ?? this.#shown?.text ?? "");
+    if (error && !hasMoved) this.#offer(offered, text);
+    const left = error || !hasMoved || !this.#shown ? ahead.filter(Boolean) : [];
+    if (error && hasMoved && text !== offered) left.unshift(text);
+    const note = left.length ? ` Not stored: ${left.join(", ")}.` : "";
+    this.tell((error?.message ?? said) + note, error || note ? "bad" : tone);
+    if (error?.choices) this.#showChoices(error.choices);
+    if (!left.length && !error) this.#takeUp(ahead);
+    return !error;
+  }
+
+  // Go on with what was typed while the card was busy. All but the last text were ended with Enter.
+  #takeUp([first, ...rest]) {
+    if (first) this.#offer(this.#offered, first);
+    if (!rest.length) return;
+    this.#confirm({ moveOn: true });
+    this.#ahead = rest.slice(0, -1);
+    this.input.value = rest.at(-1);
+    this.input.dispatchEvent(new Event("input"));
+  }
+
+  #confirm(how) {
+    const text = this.input.value;
+    return this.act(() => this.#actions.confirm(text, how));
+  }
+
+  #enter(event) {
+    if (!this.isBusy) return (this.#isRepeat(event) && !this.isTyped) || this.#confirm({ moveOn: true });
+    // While the last text is still selected, nothing has been typed since.
+    if (this.input.value && this.input.selectionStart === this.input.selectionEnd) {
+      this.#ahead.push(this.input.value);
+      this.input.value = "";
+    }
+  }
+
+  #isRepeat({ target, timeStamp }) {
+    const isRepeat = target === this.#lastButton && timeStamp < this.#movedAt + UNSEEN;
+    this.#lastButton = target;
+    return isRepeat;
   }
 
   async #undo() {
     try {
-      await this.#undoing.at(-1)();
+      return { said: "Undone.", offer: await this.#undoing.at(-1)() };
     } finally {
       this.#undoing.pop();
     }
-    return { said: "Undone." };
   }
 
-  async #act(event, action) {
-    const isTap = event.detail > 0;
-    if (this.#busy || (isTap && event.target === this.#tapped.button && event.timeStamp < this.#tapped.until)) return;
-    this.#busy = true;
-    this.input.onbeforeinput = (typed) => typed.preventDefault();
-    try {
-      const { said, undo, tone = "good" } = await action();
-      if (undo) this.#undoing.push(undo);
-      this.#tapped = isTap ? { button: event.target, until: performance.now() + DOUBLE_TAP } : {};
-      this.tell(said, tone);
-    } catch (error) {
-      this.tell(error.message, "bad");
-    }
-    this.#busy = false;
-    this.input.onbeforeinput = null;
-    this.form.elements.undo.disabled = !this.#undoing.length;
-    (this.#shown ? this.input : this.form.elements.undo).focus({ preventScroll: true });
-    this.input.select();
+  // Fill the field. An offered text is selected, so that typing replaces it.
+  #offer(offered, typed = offered) {
+    [this.#offered, this.input.value] = [offered, typed];
+    this.#showChoices([]);
+    this.#showMeaning();
+    // With nothing to show, the card itself takes the focus, so that Enter presses no button.
+    (this.#shown ? this.input : this.form).focus({ preventScroll: true });
+    if (typed === offered) this.input.select();
+    if (this.#shown) this.form.scrollIntoView({ block: "nearest" });
+  }
+
+  async #showMeaning() {
+    const [ticket, text] = [++this.#hints, this.input.value.trim()];
+    const asked = this.#shown && !this.isBusy && this.#actions.meaning?.(text);
+    const stored = (await Promise.resolve(asked).catch(() => null)) || [];
+    if (ticket !== this.#hints) return;
+    const differs = stored.some((one) => one !== text);
+    say(this.form.querySelector(".meaning"), differs ? `The sheet gets ${stored.join(" or ")}.` : "");
+  }
+
+  #showChoices(choices) {
+    const make = ({ text }) => element("button", { type: "button", textContent: text });
+    fill(this.form.querySelector(".numbers"), choices, ({ text }) => text, make, (button, { number }) => {
+      button.onclick = () => this.#confirm({ moveOn: true, number });
+    });
+  }
+
+  #setKeys(words) {
+    this.input.inputMode = words ? "text" : "decimal";
+    this.form.elements.keys.textContent = words ? "123" : "abc";
+  }
+
+  // A phone changes its keys only for a field that gets the focus anew. The next key adds to the text.
+  #switchKeys() {
+    const caret = this.input.selectionStart;
+    this.#setKeys(this.input.inputMode === "decimal");
+    this.input.blur();
+    this.input.focus({ preventScroll: true });
+    this.input.setSelectionRange(caret, caret);
+  }
+
+  #switchSign() {
+    const text = this.input.value.trim();
+    this.input.value = text.startsWith("-") ? text.slice(1) : `-${text}`;
+    this.input.focus({ preventScroll: true });
+    this.input.dispatchEvent(new Event("input"));
   }
 }

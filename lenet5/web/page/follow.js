@@ -43,6 +43,7 @@ async function showPicture() {
   const [picture, { regions, lines }] = await Promise.all([askPicture("frame.jpg"), ask("api/view")]);
   const digits = lines.flatMap((line) => line.digits);
   viewer.show(picture);
+  if (!picture.isAligned) return viewer.mark([]); // The boxes have no place in it.
   viewer.mark([
     ...regions.filter(({ roi }) => roi).map(({ name, roi }) => ({ box: roi, caption: name ?? "" })),
     ...digits.map(({ box, sure }) => ({ box, tone: sure ? "good" : "doubt" })),

@@ -4,6 +4,7 @@ import { ask, poll } from "./api.js";
 import { $, say } from "./dom.js";
 
 let views = [];
+const started = {}; // What each view returned. One with a card has leave(action).
 
 function showView() {
   const chosen = views.find((view) => `#${view}` === location.hash) ?? views[0];
@@ -18,7 +19,7 @@ function showView() {
 async function connect() {
   const about = await ask("api/page");
   for (const view of about.views.filter((one) => !views.includes(one))) {
-    (await import(`./${view}.js`)).start(about);
+    started[view] = (await import(`./${view}.js`)).start(about);
   }
   views = about.views;
   $("login").hidden = true;
@@ -43,8 +44,12 @@ $("login").onsubmit = (event) => {
 for (const link of document.querySelectorAll("nav a")) {
   link.onclick = (event) => {
     event.preventDefault(); // Or the browser would scroll to the section.
-    history.pushState(null, "", link.hash);
-    showView();
+    const shown = started[views.find((view) => !$(view).hidden)];
+    const go = () => {
+      history.pushState(null, "", link.hash);
+      showView();
+    };
+    shown?.leave ? shown.leave(go) : go();
   };
 }
 onhashchange = showView;

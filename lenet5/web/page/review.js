@@ -2,7 +2,8 @@
 
 import { ask, askPicture, download, poll } from "./api.js";
 import { Card } from "./card.js";
-import { $, counted, fillOptions, say } from "./dom.js";
+import { $, counted, element, fill, fillOptions, say } from "./dom.js";
+import { captionOf, progressOf, waits } from "./pile_status.js";
 import { allowUploads } from "./uploads.js";
 import { showValues, textOf, toneOf } from "./values.js";
 import { Viewer } from "./viewer.js";
@@ -18,31 +19,15 @@ let card;
 
 const route = (id) => `api/review/pages/${id}`;
 const valueOf = (key) => page?.values.find((value) => value.key === key);
-const waits = ({ open, left_out }) => open > 0 && !left_out;
-
-function captionOf({ name, read, error, open, failed_checks: failed, left_out }) {
-  const state = error ? "not read" : open ? `${open} to check` : failed.length ? "fails a check" : "✓";
-  return `${name} – ${left_out ? "left out" : read ? state : "waiting"}`;
-}
-
-function progress() {
-  const pages = pile.pages.filter(({ left_out }) => !left_out);
-  const count = (of) => pages.reduce((sum, one) => sum + of(one), 0);
-  const [unread, open, errors] = [count((one) => !one.read), count((one) => one.open), count((one) => !!one.error)];
-  const parts = [
-    unread ? `Read ${pages.length - unread} of ${pages.length}` : counted(pages.length, "page"),
-    open ? `${open} to check` : !unread && "nothing left to check",
-    errors && `${errors} not read`,
-  ];
-  return [pages.length ? `${parts.filter(Boolean).join(", ")}.` : "", errors ? "bad" : open || unread ? "doubt" : "good"];
-}
+const quoted = (path) => `'${path.replaceAll("'", "'\\''")}'`;
 
 function render() {
   $("desk").hidden = !page;
   $("dropzone").hidden = Boolean(page);
   $("sheet-csv").disabled = $("sheet-xlsx").disabled = !page;
-  say($("progress"), ...progress());
-  if (!page) return;
+  say($("progress"), ...progressOf(pile));
+  say($("out-problem"), pile.problem ?? "");
+  if (!page) return card.show(null);
   fillOptions($("pages"), pile.pages.map((one) => [one.id, captionOf(one)]), page.id);
   const none = page.read && !page.error && !page.values.length && "No number was found.";
   say($("page-note"), [page.error, none, ...page.failed_checks.map((check) => `Fails ${check}.`)].filter(Boolean).join(" "));
@@ -51,22 +36,37 @@ function render() {
   $("delete-uploads").hidden = !pile.uploads;
   $("learning").hidden = !pile.learnable;
   say($("learning").firstChild, `Learn from ${counted(pile.learnable, "confirmed value")}`);
-  const folder = `'${pile.work.replaceAll("'", "'\\''")}'`;
-  say($("learning").lastChild, `lenet5 train --recipe camera --init camera --data ${folder} --out runs/mine`);
+  const recipe = pile.model === "display" ? "display" : "camera";
+  const command = `lenet5 train --recipe ${recipe} --init ${quoted(pile.model)} --data ${quoted(pile.work)} --out runs/mine`;
+  say($("learning").lastChild, command);
+  showUnplaced();
   showValues(page.values, chosen, choose);
   viewer.mark(page.values.map((one) => ({ ...one, tone: one.key === chosen ? "chosen" : toneOf(one) })));
   const value = viewer.picture && valueOf(chosen);
   const words = value && (value.words || /\p{L}/u.test(textOf(value)));
-  const title = value && (value.warning ? `${value.key}: ${value.warning}` : value.key);
+  const note = value && (value.earlier === null ? value.warning : `You typed ${value.earlier || "nothing"}, but its place has changed.`);
+  const title = note ? `${value.key}: ${note}` : value?.key;
   const { picture } = viewer;
   card.show(value ? { key: `${page.id} ${chosen}`, title, words, text: textOf(value), picture, box: value.box } : null);
 }
 
-function choose(key) {
-  if (key === undefined) return;
-  [chosen, leading] = [key, false];
+// Corrections whose field or line is gone. They wait until it is back, or until they are forgotten.
+function showUnplaced() {
+  const make = () => element("div", { className: "row spread doubt" }, element("span"), element("button", {}, "Forget"));
+  fill($("unplaced"), page.unplaced, ({ id }) => id, make, (row, { id, key, typed }) => {
+    say(row.firstChild, `You typed ${typed || "nothing"} for ${key}, which is no longer on this page.`);
+    row.lastChild.onclick = leaving(async () => {
+      page = await put(page.id, { forget: id });
+      render();
+    });
+  });
+}
+
+const choose = (key) => key !== undefined && card.leave(() => show(key));
+
+function show(key) {
+  [chosen, leading] = [key ?? chosen, false];
   render();
-  card.form.scrollIntoView({ block: "nearest" });
 }
 
 async function fetched(id) {
@@ -132,26 +132,45 @@ async function put(id, body) {
   }
 }
 
-async function correct(text) {
+async function correct(text, { moveOn = true, number } = {}) {
   const { id } = page;
-  const { key, box, typed: was } = valueOf(chosen);
-  page = await put(id, { key, box, was, typed: text });
-  const { typed, warning } = valueOf(key);
-  await card.send(() => (text === null ? open(id, key) : goOn()));
+  const { key, box, typed: was, number: numberWas } = valueOf(chosen);
+  page = await put(id, { key, box, was, typed: text, number });
+  const { typed, stored, warning } = valueOf(key);
+  await card.send(() => (moveOn ? goOn() : open(id, key)));
   async function undo() {
-    await put(id, { key, box, was: typed, typed: was });
+    await put(id, { key, box, was: typed, typed: was, number: numberWas });
     await open(id, key);
+    return typed || undefined; // It is offered again, since it may have needed only a small change.
   }
-  const said = typed === null ? `${key} is as it was read.` : `${key} is ${typed || "empty"}.`;
+  const said = typed === null ? `${key} is as it was read.` : `${key} is ${stored || "empty"}.`;
   return { said: warning ? `${said} ${warning}` : said, tone: warning ? "doubt" : "good", undo };
 }
 
-const reporting = (action) => async () => {
+async function leaveOut() {
+  const { id, name, left_out: was } = page;
+  page = await put(id, { left_out: !was });
+  await (was ? open(id) : goOn());
+  async function undo() {
+    await put(id, { left_out: was });
+    await open(id);
+  }
+  return { said: `${name} is ${was ? "back in the sheet" : "left out"}.`, undo };
+}
+
+async function meaning(typed) {
+  const query = new URLSearchParams({ key: chosen, typed });
+  return (await ask(`${route(page.id)}/meaning?${query}`)).stored;
+}
+
+// Wrap what takes the card elsewhere, or needs all that was typed.
+const leaving = (action) => async () => {
   try {
-    await action();
+    await card.leave(action);
   } catch (error) {
     say($("uploading"), error.message, "bad");
   }
+  render();
 };
 
 function turnPage(id) {
@@ -162,27 +181,26 @@ function turnPage(id) {
 export function start({ largest_upload: largest }) {
   card = new Card($("value-card"), {
     confirm: correct,
-    step: (by) => choose(page.values[page.values.findIndex(({ key }) => key === chosen) + by]?.key),
-    buttons: { Empty: () => correct(""), "As read": () => correct(null) },
+    meaning,
+    step: (by) => page && show(page.values[page.values.findIndex(({ key }) => key === chosen) + by]?.key),
+    buttons: { Empty: () => correct(""), "As read": () => correct(null, { moveOn: false }) },
   });
   const refresh = poll($("review"), 700, load);
   allowUploads(largest, refresh);
   viewer.layer.onclick = ({ target }) => choose(target.dataset.key);
   const neighbour = (by) => pile.pages[pile.pages.findIndex(({ id }) => id === page.id) + by]?.id;
-  $("next-doubt").onclick = reporting(goOn);
-  $("pages").onchange = reporting(() => turnPage($("pages").value));
-  $("page-back").onclick = reporting(() => turnPage(neighbour(-1)));
-  $("page-on").onclick = reporting(() => turnPage(neighbour(1)));
-  $("leave-out").onclick = reporting(async () => {
-    page = await put(page.id, { left_out: !page.left_out });
-    await (page.left_out ? goOn() : open(page.id));
-  });
-  $("delete-uploads").onclick = reporting(async () => {
+  $("next-doubt").onclick = leaving(goOn);
+  $("pages").onchange = ({ target: { value } }) => leaving(() => turnPage(value))();
+  $("page-back").onclick = leaving(() => turnPage(neighbour(-1)));
+  $("page-on").onclick = leaving(() => turnPage(neighbour(1)));
+  $("leave-out").onclick = leaving(() => card.act(leaveOut));
+  $("delete-uploads").onclick = leaving(async () => {
     if (!confirm(`Delete ${counted(pile.uploads, "uploaded file")}? Download the sheet first.`)) return;
     await ask("api/review/uploads", "DELETE");
     refresh();
   });
   for (const kind of ["csv", "xlsx"]) {
-    $(`sheet-${kind}`).onclick = reporting(() => download(`api/review/sheet.${kind}`, `results.${kind}`));
+    $(`sheet-${kind}`).onclick = leaving(() => download(`api/review/sheet.${kind}`, `results.${kind}`));
   }
+  return { leave: (action) => card.leave(action) };
 }

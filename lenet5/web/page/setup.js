@@ -7,6 +7,9 @@ import { allowDragging } from "./dragging.js";
 import { focusName, onRegionInput, showRegion } from "./region_form.js";
 import { Viewer } from "./viewer.js";
 
+const AS_FORM =
+  "This is read as a form: each sheet once, when it lies still. " +
+  "To follow each region by itself, do without the reference, checks, printed boxes and tables.";
 const draft = new Draft();
 const viewer = new Viewer($("stage"), "The picture that is set up");
 let models = [];
@@ -39,7 +42,7 @@ function render() {
   showRegion(draft.region, draft.chosen, models);
   if ($("checks").value !== checks.join("\n")) $("checks").value = checks.join("\n");
   if (document.activeElement !== $("angle")) $("angle").value = rotate;
-  say($("advice"), (preview.advice ?? []).join(" "));
+  say($("advice"), [...(preview.advice ?? []), ...(isLive && preview.form ? [AS_FORM] : [])].join(" "));
   say($("failing"), (preview.failed_checks ?? []).map((check) => `Here, ${check} fails.`).join(" "));
   say($("hint"), `${reference ? "This is the reference. " : ""}Draw the chosen region's box, or drag it or its corners.`);
   $("drop").hidden = !reference;
@@ -71,16 +74,18 @@ async function transform(route, body) {
   }
 }
 
-async function save(base) {
-  const [attempt, sent] = [(saving = {}), draft.now];
+async function save(insist) {
+  const [attempt, sent, base] = [(saving = {}), draft.now, draft.base];
   try {
-    const request = () => ask(`api/setup?${sample()}`, "PUT", { base, draft: sent });
+    const request = () => ask(`api/setup?${sample()}`, "PUT", { base, draft: sent, insist });
     const told = await persistently(request, (text) => note(text, "bad"), () => saving === attempt);
     if (draft.now !== sent) return;
     draft.load(told.draft);
     edited();
     const flags = told.overriding.join(" and ");
     if (flags) note(`Saved, but ${flags} will override ${told.config} at the next start. Start without it.`, "doubt");
+    else if (told.draft.reference && !sent.reference) note("Saved. This page is now the reference, which others are aligned to.", "good");
+    else if (told.form && !told.draft.reference && !isLive) note("Saved, with no reference. Each page must lie just as this one does.", "doubt");
     else if (told.config) note("Saved.", "good");
     else note("In use until the next start. To keep it, start with --config and a new file's name.", "doubt");
   } catch (error) {
@@ -183,7 +188,7 @@ export function start({ views }) {
     $("stage").querySelector(".chosen")?.scrollIntoView({ block: "nearest", inline: "center" });
   };
   $("sample").onchange = () => [refreshPicture(), refreshPreview()];
-  $("save").onclick = () => save(draft.base);
-  $("force").onclick = () => save(null);
+  $("save").onclick = () => save(false);
+  $("force").onclick = () => save(true);
   addEventListener("beforeunload", (event) => draft.isChanged && event.preventDefault());
 }

@@ -2,8 +2,8 @@
 
 import { $, element, fill, press, say } from "./dom.js";
 
-export const textOf = ({ typed, best }) => typed ?? best;
-export const toneOf = ({ open, failing, text }) => (open && text.includes("?") ? "doubt" : failing ? "bad" : "good");
+export const textOf = ({ typed, earlier, best }) => typed ?? earlier ?? best;
+export const toneOf = ({ open, failing, stored }) => (open && stored === null ? "doubt" : failing ? "bad" : "good");
 
 function grouped(values, depth) {
   const groups = [];
@@ -13,9 +13,9 @@ function grouped(values, depth) {
 
 export function showValues(values, chosen, choose) {
   function update(button, figure, value, whenEmpty) {
-    const unsure = value.typed === null && value.text.includes("?");
+    const unsure = value.stored === null;
     const mark = unsure ? "?" : value.typed === null ? "" : " ✓";
-    say(figure, (textOf(value) || (unsure ? "" : whenEmpty)) + mark, toneOf(value));
+    say(figure, ((value.stored ?? textOf(value)) || (unsure ? "" : whenEmpty)) + mark, toneOf(value));
     press(button, value.key === chosen);
     button.onclick = () => choose(value.key);
   }

@@ -15,6 +15,8 @@ from lenet5.documents.cutouts import cut_out
 from lenet5.documents.form import FormReader, OtherPageError
 from lenet5.documents.printing import Print
 from lenet5.region import Layout, Region
+from lenet5.review.meanings import typed_cell
+from lenet5.review.values import corrected as corrected_page
 
 TEXTS = {
     "shelf": "0407",
@@ -161,7 +163,7 @@ def test_other_pages_give_no_values(reader):
 def test_checks_follow_a_correction(reader):
     page = reader.read(Picture(forms.filled(TEXTS | {"after": "165"}, random())))
     assert (page.regions["after"].text, len(page.failed_checks)) == ("165", 1)
-    corrected = reader.corrected(page, {"after": " 155,0"})
+    corrected = corrected_page(reader, page, {"after": typed_cell("155,0", 155.0, Box(0, 0, 9, 9))})
     assert (corrected.regions["after"].number, corrected.failed_checks) == (155, [])
 
 

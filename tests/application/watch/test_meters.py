@@ -17,6 +17,7 @@ from demo.pages import page
 from edge_runtime import Lenet5Error
 from edge_runtime.vision.box import Box
 from edge_runtime.watch.health import Health
+from lenet5.editing.draft import Draft
 from lenet5.region import Layout, Region
 from lenet5.watch.service import Service
 from lenet5.watch.settings import Settings
@@ -127,11 +128,11 @@ def test_regions_are_replaced_while_it_runs(tmp_path, start_broker):
     try:
         assert run() == {"hand": "62"}
         with pytest.raises(Lenet5Error, match=r"regions\.scale: The pattern"):
-            service.change(Layout(regions=(replace(display, pattern="("),)))
-        service.change(Layout(regions=(hand, display)))
+            service.change(Draft(Layout(regions=(replace(display, pattern="("),)), {}))
+        service.change(Draft(Layout(regions=(hand, display)), {}))
         assert run() == {"hand": "62", "scale": "73.5"} and len(service.recent) == 2
         wait_for(lambda: listener.on("/scale/state") and listener.on("/scale/config"))
-        service.change(Layout(regions=(display,)))
+        service.change(Draft(Layout(regions=(display,)), {}))
         assert run() == {"scale": "73.5"}
         wait_for(lambda: listener.on("/hand/config")[-1] == listener.on("/hand/state")[-1] == "")
     finally:

@@ -81,9 +81,18 @@ def test_what_is_not_ours_to_write_is_refused_and_left_alone(tmp_path):
         State(tmp_path / "used", Health())
 
 
-def test_a_damaged_file_is_set_aside(tmp_path):
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda whole: whole[:100] + b"\xff" * 9000,
+        lambda whole: bytes(100) + whole[100:],
+        lambda whole: bytes(len(whole)),
+        lambda whole: bytes(range(200)) + whole[200:],
+    ],
+)
+def test_a_damaged_file_is_set_aside(tmp_path, damage):
     State(path := tmp_path / "state", Health()).close()
-    path.write_bytes(damaged := path.read_bytes()[:100] + b"\xff" * 9000)
+    path.write_bytes(damaged := damage(path.read_bytes()))
     with closing(State(path, Health())) as state:
         state.add(EVENT, False)
     assert len(stored(path)) == 1

@@ -1,26 +1,53 @@
-"""`--follow`: a folder's pictures, as they arrive whole."""
+"""Pictures, PDFs and TIFFs as the source of `watch`: those of a folder, or as they arrive there."""
 
 import os
 import time
 from collections.abc import Iterator, MutableMapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from edge_runtime.errors import UsageError
+from edge_runtime.data.label_folders import visible
+from edge_runtime.data.types import in_natural_order
+from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.watch.health import Health
-from edge_runtime.watch.sources.files import decode_file, pictures_in
 from edge_runtime.watch.sources.frame import CorruptFrameError, Decode, Frame
+from lenet5.documents.pile import Leaf, is_document, leaves_of
 
 _PAUSE = 0.25  # Seconds between looks at the folder.
 _EFFORT = 0.05  # The share of the time that listing a very large folder may take.
 _PATIENCE = 10.0  # Seconds that an incomplete file may stand still before it is skipped.
 
 Version = list[int]  # A file's size and time. A file that is written again is a new picture.
+
+
+class Stills:
+    """Pages in the order of their files' names. For --hold and --every they lie a second apart."""
+
+    live, stills = False, True
+
+    def __init__(self, path: Path, health: Health) -> None:
+        self.name, self._health = str(path), health
+        self._files = _documents_in(path) if path.is_dir() else [path]
+        if not self._files:
+            raise Lenet5Error(
+                f"{path} holds no pictures. Give the folder that has them directly in it."
+            )
+
+    def frames(self) -> Iterator[Frame]:
+        indices = count()
+        for file in self._files:
+            taken = datetime.now(UTC)
+            with suppress(OSError):  # Then it cannot be decoded either, and is named.
+                taken = datetime.fromtimestamp(file.stat().st_mtime, UTC)
+            for (name, decode), index in zip(_pages(file), indices, strict=False):
+                self._health.count("frames")
+                yield Frame(name, index, index, taken, decode)
 
 
 class Followed:
@@ -45,7 +72,7 @@ class Followed:
     def _settled(self) -> list[Path]:
         """List the new files that have not changed since the last look."""
         try:
-            versions = {file: _version(file) for file in pictures_in(self._folder)}
+            versions = {file: _version(file) for file in _documents_in(self._folder)}
         except OSError as error:
             self._health.report("source", f"{self.name}: {error.strerror}. Trying again.")
             return []
@@ -62,17 +89,42 @@ class Followed:
     def _read(self, files: list[Path]) -> Iterator[Frame]:
         for file in files:
             version, since = self._seen[file]
-            try:
-                decode = _giving(decode_file(file))
+            *pages, (name, decode) = _pages(file)
+            try:  # A file is whole once its last page is.
+                decode = _giving(decode())
             except CorruptFrameError as error:
                 if time.monotonic() - since < _PATIENCE:
                     return  # Its writer may only be slow. Later files wait, to keep the order.
                 decode = _giving(error)
             if _version(file) == version:
-                self._health.count("frames")
-                index, taken = next(self._indices), datetime.fromtimestamp(version[1] / 1e9, UTC)
-                yield Frame(str(file), index, index, taken, decode)
+                taken = datetime.fromtimestamp(version[1] / 1e9, UTC)
+                for page, index in zip([*pages, (name, decode)], self._indices, strict=False):
+                    self._health.count("frames")
+                    yield Frame(page[0], index, index, taken, page[1])
                 self._done[_key(file)] = version  # Its events are stored by now.
+
+
+def holds_pictures(source: str) -> bool:
+    return os.path.isdir(source) or (os.path.isfile(source) and is_document(Path(source)))
+
+
+def _documents_in(folder: Path) -> list[Path]:
+    """In the natural order of their names. A dead link counts, so that it gets named."""
+    found = (f for f in visible(folder) if is_document(f) and (f.is_file() or not f.exists()))
+    return [folder / name for name in in_natural_order(file.name for file in found)]
+
+
+def _pages(file: Path) -> list[tuple[str, Decode]]:
+    """Return each page's name and decoder. A file's only page goes by the file's name."""
+    pages = leaves_of(str(file))
+    return [(page.name if pages[1:] else page.source, partial(_decoded, page)) for page in pages]
+
+
+def _decoded(page: Leaf) -> np.ndarray:
+    try:
+        return page.picture().decode(1)
+    except Lenet5Error as error:
+        raise CorruptFrameError(page.about(error)) from error
 
 
 def check_followable(source: str) -> Path:

@@ -8,8 +8,8 @@ from helpers import process, rows, save
 
 from demo.pages import page
 from edge_runtime.watch.health import Health
-from edge_runtime.watch.sources import follow
 from edge_runtime.watch.sources.frame import CorruptFrameError
+from lenet5.watch import folders
 
 
 def test_a_folder_is_read_in_natural_order_and_dated_by_its_files(tmp_path):
@@ -53,10 +53,10 @@ def test_follow_needs_a_folder(tmp_path):
 @pytest.fixture
 def following(tmp_path, monkeypatch):
     """Give a function that lists the frames of the next few looks, with health and the notes."""
-    monkeypatch.setattr(follow, "_PAUSE", 0.001)
-    monkeypatch.setattr(follow, "_EFFORT", 1e9)
-    monkeypatch.setattr(follow, "_PATIENCE", 1e9)
-    frames = follow.Followed(tmp_path, health := Health(), done := {}).frames()
+    monkeypatch.setattr(folders, "_PAUSE", 0.001)
+    monkeypatch.setattr(folders, "_EFFORT", 1e9)
+    monkeypatch.setattr(folders, "_PATIENCE", 1e9)
+    frames = folders.Followed(tmp_path, health := Health(), done := {}).frames()
     return lambda: list(filter(None, islice(frames, 10))), health, done
 
 
@@ -75,7 +75,7 @@ def test_follow_names_a_file_that_stays_broken_and_goes_on(following, tmp_path, 
     (tmp_path / "1.png").touch()
     save(tmp_path / "2.png", page("42"))
     assert not look()
-    monkeypatch.setattr(follow, "_PATIENCE", 0)
+    monkeypatch.setattr(folders, "_PATIENCE", 0)
     broken, whole = look()
     with pytest.raises(CorruptFrameError, match=r"1\.png is empty"):
         broken.decode()

@@ -1,0 +1,44 @@
+"""The pictures of pages under review. Those of a whole pile would not fit in memory."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from edge_runtime.scoring import comparable, room_in
+from edge_runtime.vision.pictures import Picture
+from lenet5.documents.form import FormReader
+from lenet5.documents.page import Page
+from lenet5.documents.pile import Leaf
+from lenet5.region import Layout
+from lenet5.review.values import Value, values_of
+from lenet5.watch.framing import turned
+from lenet5.watch.sightings import cut_line
+
+
+class Inks:
+    def __init__(self, form_reader: Callable[[Layout], FormReader]) -> None:
+        self._reader = lru_cache(1)(form_reader)
+        self.grey = lru_cache(2)(lambda leaf: leaf.picture().decode(1))
+        self._page = lru_cache(1)(self._read)
+
+    def forget(self) -> None:
+        self.grey.cache_clear()
+        self._page.cache_clear()
+
+    def of(self, layout: Layout, leaf: Leaf, value: Value, text: str) -> np.ndarray | None:
+        """Return what the reader saw of a value, if it can learn this text from that."""
+        if not text or (value.place and any(map(str.isalpha, text))):
+            return None
+        if value.line:
+            ink = cut_line(value.line, turned(self.grey(leaf), layout.rotate))
+        else:
+            again = values_of(self._page(layout, leaf))
+            found = next((v.cell.ink for v in again if v.key == value.key and v.cell.text), None)
+            if found is None:
+                return None
+            ink = found
+        return ink if value.cell.top or len(comparable([text])) <= room_in(ink.size) else None
+
+    def _read(self, layout: Layout, leaf: Leaf) -> Page:
+        return self._reader(layout).read(Picture(self.grey(leaf)))

@@ -1,0 +1,328 @@
+"""The pile under review. A thread reads it while a person works through what has been read."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from edge_runtime.errors import Lenet5Error
+from edge_runtime.watch.sources.failures import unexpected
+from lenet5.documents.form import VALUE, FormReader
+from lenet5.documents.pile import Leaf, leaves_of
+from lenet5.documents.sheet import Sheet
+from lenet5.editing.draft import Draft
+from lenet5.editing.merging import ConflictError
+from lenet5.region import Layout
+from lenet5.review.corrections import Correction, Corrections
+from lenet5.review.identity import Identity, identities_of
+from lenet5.review.ink import Inks
+from lenet5.review.item import ReviewItem
+from lenet5.review.kept_sheet import KeptSheet
+from lenet5.review.left_out import LeftOut
+from lenet5.review.meanings import AmbiguousError, meanings_of, stored_text
+from lenet5.review.uploads import Uploads
+from lenet5.review.values import Value
+from lenet5.typed import checked_text
+from lenet5.watch.framing import turned
+
+_LONGEST_WORDS = 200
+_PATIENCE = 12  # Seconds that a correction waits for its page to be read.
+_PAUSE = 0.5  # Seconds between tries to write the sheet.
+
+
+class ReviewSession:
+    """Any thread may use it."""
+
+    placer = None
+
+    def __init__(
+        self, work: Path, pile: Sequence[Leaf], layout: Layout, engine: str, out: Path | None = None
+    ) -> None:
+        self.work, self._engine, self._out = work, engine, out and KeptSheet(out)
+        self.reader = FormReader(layout, engine)  # Only the thread in `run` reads with it.
+        self._marks, self._left_out = LeftOut(work), set[str]()
+        self._corrections, self._uploads = Corrections(work), Uploads(work / "uploads")
+        self._changed, self.version = threading.Condition(), time.time_ns() // 1000
+        self._items, self._wanted = dict[str, ReviewItem](), ""
+        self._inks = Inks(self.form_reader)
+        self._add(pile, uploaded=False)
+        for file in self._uploads.files():
+            self._add(leaves_of(str(file)), uploaded=True)
+
+    @property
+    def layout(self) -> Layout:
+        return self.reader.layout
+
+    def form_reader(self, layout: Layout) -> FormReader:
+        return FormReader(layout, self._engine)
+
+    def is_form(self, layout: Layout) -> bool:
+        """Whether it has fields, which other pages must be aligned to."""
+        return any(r.roi and (r.name or r.boxes) and not r.table for r in layout.regions)
+
+    def picture(self, page: str | None) -> np.ndarray | None:
+        with self._changed:
+            whole = (item for item in self._items.values() if not item.leaf.error)
+            item = self._items.get(page or "") or next(whole, None)
+        return self._inks.grey(item.leaf) if item else None
+
+    def other_pages(self, page: str | None) -> list[str]:
+        with self._changed:
+            whole = [key for key, item in self._items.items() if not item.leaf.error]
+        return [key for key in whole if key != page] if page in whole else whole[1:]
+
+    def upright(self, page: str) -> tuple[np.ndarray, tuple[int, ...]]:
+        """Return a page to look at, and the shape that its values' boxes refer to."""
+        item = self._item(page)
+        grey = turned(self._inks.grey(item.leaf), self.layout.rotate)
+        if place := item.page and item.page.placement:
+            return place.warp(grey, zoom=max(1, place.scale)), place.shape
+        return grey, grey.shape
+
+    def change(self, draft: Draft, save: Callable[[], None]) -> None:
+        reader = self.form_reader(draft.layout)
+        names = {was or VALUE: name or VALUE for name, was in draft.origins.items()}
+        with self._changed:
+            save()
+            fields = [] if self.reader.is_free else self.reader.names
+            self.reader = reader
+            self._items = {key: item.unread() for key, item in self._items.items()}
+            self._touch()
+            self._corrections.follow({name: names.get(name) for name in fields})
+
+    def run(self) -> None:
+        """Read for ever, and keep the sheet's file up to date."""
+        while True:
+            if not self.read_next():
+                self.save_sheet()
+                with self._changed:
+                    self._changed.wait_for(lambda: not self._is_read, _PAUSE)
+
+    def read_next(self) -> bool:
+        """Return whether a page was waiting. The one that a person looks at goes first."""
+        with self._changed:
+            unread, reader = [one for one in self._items.values() if not one.is_read], self.reader
+        if unread:
+            self._read(reader, next((one for one in unread if one.id == self._wanted), unread[0]))
+        return bool(unread)
+
+    def save_sheet(self) -> bool:
+        """Return whether the file of `--out` is up to date. A part of the pile never replaces it."""
+        with self._changed:
+            out, has_pages = self._out, any(item.page for item in self._items.values())
+            if not out or out.version == self.version or (self._is_read and not has_pages):
+                return True
+            if self._is_read:
+                problem = out.problem
+                out.write(self.version, self.sheet(out.path.suffix))
+                if out.problem != problem:
+                    self._touch()  # The page shows it.
+                    out.version = None if out.problem else self.version
+            return out.version == self.version
+
+    def to_dict(self) -> dict[str, Any]:
+        with self._changed:
+            items = self._items.values()
+            return {
+                "version": self.version,
+                "pages": [one.summary() | {"left_out": one.id in self._left_out} for one in items],
+                "work": str(self.work),
+                "uploads": len({item.leaf.source for item in items if item.uploaded}),
+                "learnable": self._corrections.learnable,
+                "model": self.layout.regions[0].model,
+                "problem": self._out and self._out.problem,
+            }
+
+    def page(self, page: str) -> dict[str, Any]:
+        with self._changed:
+            self._wanted = page
+            return self._item(page).to_dict(self.reader) | {"left_out": page in self._left_out}
+
+    def stored_as(self, page: str, key: str, typed: str) -> list[str]:
+        """Return what the sheet would get for a typed text: one text, or those to choose from."""
+        with self._changed:
+            value = next((one for one in self._item(page).values if one.key == key), None)
+            numbers = self._meanings(typed := " ".join(typed.split()), value) if value else []
+            return [stored_text(typed, number) for number in numbers]
+
+    def correct(
+        self,
+        page: str,
+        key: str,
+        typed: str | None,
+        was: str | None,
+        box: Any,
+        number: float | None = None,
+    ) -> None:
+        """None takes a correction back. `was` and `box` are what the person saw of the value.
+
+        `number` is the person's choice, for a text that can mean two.
+        """
+        with self._changed:
+            self._wanted = page  # After a restart, it may not have been read yet.
+            self._changed.wait_for(lambda: self._item(page).is_read, _PATIENCE)
+            item = self._item(page)
+            value = next((one for one in item.values if one.key == key), None)
+            if not value or list(item.shown_box(self.reader, value)) != box:
+                raise ConflictError("The set-up has changed meanwhile. Look at the page again.")
+            text = typed and self._checked(typed, value)
+            held = item.matches.held.get(key)
+            if (now := held and held.typed) not in (was, text):
+                said = "taken that back" if now is None else f"made that {now or 'empty'}"
+                raise ConflictError(f"Someone else has {said} meanwhile.")
+            new = [] if text is None else [self._correction(item, value, text, number)]
+            self._corrections.replace(item.matches.every.get(key, ()), new)
+            self._apply(item.identity)
+
+    def forget(self, page: str, correction: str) -> None:
+        """Delete a correction that has no value to belong to."""
+        with self._changed:
+            item = self._item(page)
+            self._corrections.replace([c for c in item.matches.unplaced if c.id == correction], ())
+            self._apply(item.identity)
+
+    def leave_out(self, page: str, is_out: bool) -> None:
+        with self._changed:
+            self._marks.set(self._item(page).identity, is_out, self._identities)
+            self._touch()
+
+    def upload(self, name: str, content: IO[bytes], size: int) -> str:
+        """Return the id of its first page. A file that is here already is not added again."""
+        with self._changed:
+            file = self._uploads.add(name, content, size)
+            first = next(identities_of(pile := leaves_of(str(file))))
+            if first.on in self._items:
+                self._uploads.remove(file)
+            else:
+                self._add(pile, uploaded=True)
+            return first.on
+
+    def delete_uploads(self) -> None:
+        """Their corrections stay, to learn from."""
+        with self._changed:
+            for file in self._uploads.files():
+                self._uploads.remove(file)
+            self._items = {key: item for key, item in self._items.items() if not item.uploaded}
+            self._inks.forget()
+            self._touch()
+
+    def sheet(self, suffix: str) -> bytes:
+        with self._changed:
+            items = [item for item in self._items.values() if item.id not in self._left_out]
+            sheet = Sheet(suffix, self.reader, len(items))
+        for item in items:
+            if item.page:
+                sheet.add(item.named, item.result)
+            else:
+                sheet.add_error(item.named, item.error or f"{item.named.name} is not read yet.")
+        return sheet.content()
+
+    @property
+    def _is_read(self) -> bool:
+        return all(item.is_read for item in self._items.values())
+
+    @property
+    def _identities(self) -> list[Identity]:
+        return [item.identity for item in self._items.values()]
+
+    def _add(self, pile: Sequence[Leaf], uploaded: bool) -> None:
+        with self._changed:
+            for leaf, identity in zip(pile, identities_of(pile), strict=True):
+                key = identity.on
+                while key in self._items:  # One file under two names.
+                    key += "a"
+                self._items[key] = ReviewItem(key, identity, leaf, uploaded)
+            self._touch()
+
+    def _item(self, page: str) -> ReviewItem:
+        if not (item := self._items.get(page)):
+            raise Lenet5Error("That page is no longer here.")
+        return item
+
+    def _read(self, reader: FormReader, item: ReviewItem) -> None:
+        read = item.unread()
+        try:
+            picture = item.leaf.picture()
+            read.identity, read.size = item.identity.seen_in(picture), picture.box[2:]
+            read.page = reader.read(picture).without_pictures()
+        except Exception as failure:  # One page must not end the reading of the rest.
+            known = isinstance(failure, Lenet5Error)
+            message = item.leaf.about(failure if known else Lenet5Error(unexpected(failure)))
+            read.error = message.replace(item.leaf.source, item.named.source)
+        with self._changed:
+            if reader is self.reader and item.id in self._items:
+                self._items[item.id] = read
+                read.apply(reader, self._corrections)
+                with suppress(OSError):  # Then it is done after the next start.
+                    self._refresh(read)
+                self._touch()
+
+    def _refresh(self, item: ReviewItem) -> None:
+        """Store what the page and its fields are called now, for the next change of either."""
+        page, fields = item.identity, {value.key for value in item.values if value.is_field}
+        names = {one: key for key, one in item.matches.held.items() if key in fields}
+        stale = [
+            one
+            for one in self._corrections.of_page(page)
+            if one.content != page.content or names.get(one, one.at) != one.at
+        ]
+        if stale and page.content:
+            now: dict[str, Any] = {"on": page.on, "content": page.content, "source": page.name}
+            fresh = [replace(one, at=names.get(one, one.at), **now) for one in stale]
+            self._corrections.replace(stale, fresh)
+            self._apply(page)
+        if self._is_read:
+            self._marks.refresh(self._identities)
+
+    def _apply(self, page: Identity) -> None:
+        """Copies of a page share its corrections."""
+        for item in self._items.values():
+            if item.is_read and item.identity.is_called(page.on, page.content):
+                item.apply(self.reader, self._corrections)
+        self._touch()
+
+    def _touch(self) -> None:
+        marked = self._marks.among(self._identities, self._is_read)
+        items = self._items.items()
+        self._left_out = {key for key, item in items if any(item.identity is m for m in marked)}
+        self.version += 1
+        self._changed.notify_all()
+
+    def _meanings(self, text: str, value: Value) -> list[float]:
+        return meanings_of(text, value.cell.best, self.reader.pipelines[value.region].numbers)
+
+    def _correction(
+        self, item: ReviewItem, value: Value, text: str, number: float | None
+    ) -> Correction:
+        meanings, page = self._meanings(text, value), item.identity
+        if len(meanings) > 1 and number not in meanings:
+            raise AmbiguousError(text, meanings)
+        chosen = next((one for one in meanings if len(meanings) == 1 or one == number), None)
+        by_rules = self.reader.pipelines[value.region].numbers.meanings(text.replace(",", "."))
+        correction = Correction(
+            page.on,
+            value.key,
+            value.cell.box,
+            text,
+            self.layout.rotate,
+            value.cell.best,
+            None if meanings == by_rules == [chosen] else chosen,
+            page.content,
+            page.name,
+        )
+        ink = self._inks.of(self.layout, item.leaf, value, text)
+        return correction if ink is None else self._corrections.with_ink(correction, ink)
+
+    def _checked(self, typed: str, value: Value) -> str:
+        """A table may also hold words, such as its headings."""
+        text = " ".join(typed.split())
+        if value.place and any(map(str.isalpha, text)):
+            if len(text) > _LONGEST_WORDS or not text.isprintable():
+                raise Lenet5Error(f"A cell holds plain text of at most {_LONGEST_WORDS} letters.")
+            return text
+        return checked_text(text, value.cell.best, self.reader.pipelines[value.region].manifest)
