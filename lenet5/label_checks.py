@@ -34,7 +34,8 @@ def check_labels(paths: Iterable[str], model: str) -> None:
         pairs = [(comparable(row.lines), _best(reader, row)) for row in rows]
         if words := complaint(pairs, [row.where for row in rows]):
             raise Lenet5Error(
-                f"Training on {source} would teach the model wrong zeros. {words}\n"
+                f"Training on {source} would teach the model to drop zeros or to add them. "
+                f"{words}\n"
                 "If the labels are right as they are, add --trust-labels."
             )
         written = _some([row for row in rows if row.lines], _COMPARED)
