@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import TypeVar
 
 from edge_runtime import data
 from edge_runtime.errors import Lenet5Error
@@ -15,6 +16,8 @@ _MOST_READ = 1000  # Pictures of one data set. It bounds the wait.
 _COMPARED = 60  # Of those, this many are also read by the shipped model for the other subject.
 _SHIPPED = {"handwriting": folder.DEFAULT_MODEL, "display": folder.DISPLAY_MODEL}
 _FAR_BETTER = 0.3  # The share of the pictures by which that model must be ahead.
+
+T = TypeVar("T")
 
 
 def check_labels(paths: Iterable[str], model: str) -> None:
@@ -38,8 +41,10 @@ def check_labels(paths: Iterable[str], model: str) -> None:
                 f"{words}\n"
                 "If the labels are right as they are, add --trust-labels."
             )
-        written = _some([row for row in rows if row.lines], _COMPARED)
-        own, others = (_right(one, written) for one in (reader, Reader(other)))
+        labelled = [(row, *pair) for row, pair in zip(rows, pairs, strict=True) if row.lines]
+        written, other_reader = _some(labelled, _COMPARED), Reader(other)
+        own = sum(label == best for _, label, best in written)
+        others = sum(label == _best(other_reader, row) for row, label, _ in written)
         if others - own > max(1, _FAR_BETTER * len(written)):
             raise Lenet5Error(
                 f"The pictures of {source} are of another kind than {model} reads: it gets {own} "
@@ -48,12 +53,8 @@ def check_labels(paths: Iterable[str], model: str) -> None:
             )
 
 
-def _some(rows: list[data.Row], most: int) -> list[data.Row]:
+def _some(rows: list[T], most: int) -> list[T]:
     return rows[:: max(1, math.ceil(len(rows) / most))]
-
-
-def _right(reader: Reader, rows: list[data.Row]) -> int:
-    return sum(comparable(row.lines) == _best(reader, row) for row in rows)
 
 
 def _best(reader: Reader, row: data.Row) -> str:

@@ -53,12 +53,14 @@ def _count(zeros: re.Pattern[str], text: str) -> int:
 
 def complaint(pairs: Sequence[Pair], names: Sequence[str]) -> str | None:
     """Give the cause, examples and the remedy, if zeros have changed. `names` has one for each pair."""
-    lost, added = lost_zeros(pairs), added_zeros(pairs)
-    if not (found := [*lost.values(), *[added] * bool(added)]):
+    lost = lost_zeros(pairs)
+    found = list(lost.values())
+    changes = [f"lost their {' and '.join(lost)} zeros"] if lost else []
+    if added := added_zeros(pairs):
+        found.append(added)
+        changes.append("gained a .0")
+    if not found:
         return None
-    changes = [f"lost their {' and '.join(lost)} zeros"] * bool(lost) + ["gained a .0"] * bool(
-        added
-    )
     examples = sorted({index for indices in found for index in indices[:_EXAMPLES]})
     return "\n".join(
         [

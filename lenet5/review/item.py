@@ -45,6 +45,9 @@ class ReviewItem:
     def values(self) -> list[Value]:
         return list(values_of(self.page)) if self.page else []
 
+    def value(self, key: str) -> Value | None:
+        return next((one for one in self.values if one.key == key), None)
+
     def unread(self) -> "ReviewItem":
         return ReviewItem(self.id, self.identity, self.leaf, self.uploaded)
 

@@ -49,10 +49,11 @@ def matched(
     for key, claimed in claims.items():
         # A value's own correction goes before one that has only come to lie in its place.
         named = [(one, holds) for one, holds in claimed if one.at == key and not one.removed]
-        newest, holds = (named or claimed)[-1]
-        agreed = all(one.typed == newest.typed for one, _ in named or claimed)
+        candidates = named or claimed
+        newest, holds = candidates[-1]
+        agreed = all(one.typed == newest.typed for one, _ in candidates)
         (matches.held if holds and agreed else matches.asked)[key] = newest
-        matches.every[key] = [one for one, _ in named or claimed if one.typed == newest.typed]
+        matches.every[key] = [one for one, _ in candidates if one.typed == newest.typed]
         matches.unplaced.extend(one for one, _ in claimed if one not in matches.every[key])
     guesses = {value.key: value.cell.best for value in values if value.key not in claims}
     for one in namesakes:

@@ -146,7 +146,7 @@ class ReviewSession:
     def stored_as(self, page: str, key: str, typed: str) -> list[str]:
         """Return what the sheet would get for a typed text: one text, or those to choose from."""
         with self._changed:
-            value = next((one for one in self._item(page).values if one.key == key), None)
+            value = self._item(page).value(key)
             numbers = self._meanings(typed := " ".join(typed.split()), value) if value else []
             return [stored_text(typed, number) for number in numbers]
 
@@ -167,7 +167,7 @@ class ReviewSession:
             self._wanted = page  # After a restart, it may not have been read yet.
             self._changed.wait_for(lambda: self._item(page).is_read, _PATIENCE)
             item = self._item(page)
-            value = next((one for one in item.values if one.key == key), None)
+            value = item.value(key)
             if not value or list(item.shown_box(self.reader, value)) != box:
                 raise ConflictError("The set-up has changed meanwhile. Look at the page again.")
             text = typed and self._checked(typed, value)
