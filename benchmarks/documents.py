@@ -27,7 +27,7 @@ from lenet5.config import read_config
 from lenet5.documents.form import FormReader, OtherPageError
 from lenet5.documents.labels import Labelled, labelled_pages
 from lenet5.documents.page import Page
-from lenet5.documents.pile import Leaf
+from lenet5.documents.pile import PageReference
 from lenet5.documents.scoring import results_of, summary_of
 from lenet5.region import Layout
 
@@ -62,7 +62,7 @@ def composed(folder: Path, scratch: Path, count: int = 24) -> Iterator[Trial]:
     for number in range(count):
         texts = forms.counted(random)
         page = forms.filled(texts, random, digits, ("", "X", "-")[number % 3], number % 4 == 3)
-        pages.append((Labelled(Leaf(f"form {number}"), "", dict(texts), {}), page))
+        pages.append((Labelled(PageReference(f"form {number}"), "", dict(texts), {}), page))
     (scratch / "form.toml").write_text(forms.config())
     cv2.imwrite(str(scratch / "blank.png"), forms.blank())
     cv2.imwrite(str(scratch / "filled.png"), pages[1][1])

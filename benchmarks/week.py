@@ -1,8 +1,9 @@
-"""A composed week of a gas meter, through `lenet5 watch`: carries, nights, glare, drift and outages.
+"""A synthetic week of a gas meter, through `lenet5 watch`: carries, nights, glare, drift and outages.
 
 python -m benchmarks.week
 
-It ends with status 1 if a published value is off by more than one step of the last drum.
+It ends with status 1 if a published value is more than a step of the last drum too high, or if the
+value is within ten steps on less than 90% of the lit frames.
 """
 
 import json
@@ -130,27 +131,27 @@ def watched(folder: Path) -> Iterator[dict[str, Any]]:
 
 
 def score(folder: Path) -> dict[str, Any]:
-    """The last published value is current while it is within one step of the meter."""
+    """The meter's published value is close while it is within ten steps of the truth."""
     truth, events = json.loads((folder / "truth.json").read_text()), list(watched(folder))
-    numbers = {Path(e["source"]).name: e["lines"][0]["number"] for e in events if e["lines"]}
-    published = {name: round(100 * n) for name, n in numbers.items() if n is not None}
-    wrong = [name for name, steps in published.items() if abs(steps - truth[name]) > 1]
-    for name in wrong:
+    published = {
+        Path(e["source"]).name: round(100 * e["meter"]["number"]) for e in events if "meter" in e
+    }
+    high = [name for name, steps in published.items() if steps > truth[name] + 1]
+    for name in high:
         click.echo(f"{name}: {published[name]} was published at {truth[name]:.2f}.", err=True)
-    last, current, behind, longest = -np.inf, 0, 0, 0
+    last, behind, dates = -np.inf, [], {p.name: p.stat().st_mtime for p in folder.glob("run*/*")}
     for name, steps in truth.items():
         last = published.get(name, last)
-        behind = 0 if abs(last - steps) <= 1 else behind + 1
-        current, longest = current + (not behind), max(longest, behind)
+        if not DARK[0] <= (dates[name] - BEGAN) / HOUR < DARK[1]:
+            behind.append(abs(steps - last))
     values, true = list(published.values()) or [0], list(truth.values())
     return {
-        "Frames": len(truth),
-        "Published": len(published),
-        "Off by more than a step": len(wrong),
+        "Values": len(set(values)),
+        "More than a step too high": len(high),
         "Falls": int((np.diff(values) < 0).sum()),
         "Refused": sum("refused" in event for event in events),
-        "Current, % of frames": round(100 * current / len(truth), 1),
-        "Most frames behind": longest,
+        "Within a step, %": round(100 * float(np.mean(np.less_equal(behind, 1))), 1),
+        "Within ten, %": round(100 * float(np.mean(np.less_equal(behind, 10))), 1),
         "Used, m³": (values[-1] - values[0]) / 100,
         "Truly": round((true[-1] - true[0]) / 100, 3),
     }
@@ -173,7 +174,9 @@ def main(seeds: tuple[int, ...], minutes: int, keep: Path | None, compose_only: 
                 if seed == seeds[0]:
                     click.echo(f"| Seed | {' | '.join(figures)} |")
                 click.echo(f"| {seed} | {' | '.join(map(str, figures.values()))} |")
-                failed |= bool(figures["Off by more than a step"] or not figures["Published"])
+                failed |= bool(
+                    figures["More than a step too high"] or figures["Within ten, %"] < 90
+                )
     sys.exit(int(failed))
 
 

@@ -7,11 +7,12 @@ from typing import Any
 from edge_runtime.data import Glyphs, Row
 from edge_runtime.data.thumbnails import class_of
 from edge_runtime.data.types import in_natural_order
+from edge_runtime.decide.doubts import Doubt
 from edge_runtime.errors import Lenet5Error
-from edge_runtime.model.manifest import UNSURE
+from edge_runtime.model.manifest import GLYPH, UNSURE
 from edge_runtime.reader import Pipeline
 from edge_runtime.reading import Reading
-from edge_runtime.recognise.naming import class_shares, named_line
+from edge_runtime.recognise.naming import class_nbest
 from edge_runtime.scoring import Result, summarise
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.glyph import as_fields
@@ -20,8 +21,8 @@ from edge_runtime.vision.pictures import Picture
 
 def shows_classes(pipeline: Pipeline, data: Glyphs | list[Row], roi: Sequence[int] | None) -> bool:
     """An array is one glyph already, and cutting it again would give other pixels than training."""
-    kind = pipeline.manifest.input
-    return kind == "picture" or (kind == "glyph" and isinstance(data, Glyphs) and roi is None)
+    kind = pipeline.manifest.kind
+    return not kind.spells or (kind is GLYPH and isinstance(data, Glyphs) and roi is None)
 
 
 def read_classes(
@@ -31,7 +32,7 @@ def read_classes(
     if isinstance(data, Glyphs):
         readings = (
             _glyph_readings(pipeline, data)
-            if pipeline.manifest.input == "glyph"
+            if pipeline.manifest.kind is GLYPH
             else (pipeline.read(Picture(image), roi) for image in data.images)
         )
         for number, (label, reading) in enumerate(zip(data.labels, readings, strict=True), 1):
@@ -48,13 +49,12 @@ def read_classes(
 
 
 def _glyph_readings(pipeline: Pipeline, data: Glyphs) -> Iterator[Reading]:
-    manifest, grammar = pipeline.manifest, pipeline.grammar
-    fits = [not grammar or grammar.accepts(grammar.step(grammar.start, x)) for x in manifest.labels]
-    distances = pipeline.engine.run(as_fields(data.images))[:, 0]
     box = Box(0, 0, data.images.shape[2], data.images.shape[1])
-    for shares in (class_shares(distances, manifest.confidence) * fits).tolist():
-        line = named_line(zip(manifest.labels, shares, strict=True), box, pipeline.sure)
-        yield pipeline.numbers.apply(Reading([line]))
+    for distances in pipeline.engine.run(as_fields(data.images))[:, 0]:
+        nbest = class_nbest(distances, pipeline.manifest, box)
+        if pipeline.grammar:
+            nbest = nbest.rescored(pipeline.grammar.fits, Doubt.PATTERN, floor=1)
+        yield Reading([pipeline.decided(nbest)])
 
 
 def _kept(text: str, ignore: str) -> str:

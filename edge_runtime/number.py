@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from edge_runtime.errors import UsageError
-from edge_runtime.reading import Line, Reading
-from edge_runtime.recognise.marking import doubted
+from edge_runtime.reading import Line
 
 MOST_DECIMALS = 15  # A float holds no more.
 _NUMERAL = re.compile(r"(-?)([0-9.]*[0-9])")
@@ -39,10 +38,6 @@ class NumberRules:
         if self.min is not None and self.max is not None and self.min > self.max:
             raise UsageError(f"min ({self.min:g}) is above max ({self.max:g}). Swap them.")
 
-    def apply(self, reading: Reading) -> Reading:
-        """Give each line its number, and make unsure what may lie outside the range."""
-        return Reading([self._numbered(line) for line in reading.lines], reading.advice)
-
     def advice(self, line: Line) -> str | None:
         """Say why a line has no number, where `decimals` is the cause or the remedy."""
         meanings = self.meanings(line.best)
@@ -70,11 +65,6 @@ class NumberRules:
     def holds(self, number: float) -> bool:
         return (self.min is None or self.min <= number) and (self.max is None or number <= self.max)
 
-    def _numbered(self, line: Line) -> Line:
-        if line.sure and not self.allows(line.text):
-            return doubted(line)
-        return replace(line, number=self.number(line.text))
-
     def meanings(self, text: str) -> list[float]:
         found = _NUMERAL.fullmatch(text.replace(" ", "") if self.joined else text)
         if not found:
@@ -85,6 +75,18 @@ class NumberRules:
         places = sorted({0, written}) if self.decimals is None else [self.decimals]
         values = (_value(sign, body, count) for count in places)
         return [value for value in values if value is not None]
+
+
+def places_of(text: str) -> int:
+    return len(text.rpartition(".")[2]) if "." in text else 0
+
+
+def with_point(text: str, decimals: int | None) -> str:
+    """Return a reading with the point that `decimals` implies, if it is only digits and ? marks."""
+    sign, digits = ("-", text[1:]) if text.startswith("-") else ("", text)
+    if not decimals or len(digits) <= decimals or not re.fullmatch(r"[0-9?]+", digits):
+        return text
+    return f"{sign}{digits[:-decimals]}.{digits[-decimals:]}"
 
 
 def _value(sign: str, body: str, places: int) -> float | None:

@@ -1,51 +1,38 @@
 """A picture in, its numbers out."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
-import numpy as np
-
-from edge_runtime.decode.drums import PAST, SHORT
+from edge_runtime.decide import priors
+from edge_runtime.decide.decision import decide, numbered
+from edge_runtime.decide.doubts import Doubt
+from edge_runtime.decide.nbest import NBest, Prior, digits_of
 from edge_runtime.decode.grammar import Grammar
 from edge_runtime.engines import Engine, open_engine
 from edge_runtime.errors import UsageError
-from edge_runtime.model.folder import DEFAULT_MODEL, DISPLAY_MODEL, open_model
-from edge_runtime.model.manifest import Manifest
+from edge_runtime.model.folder import DEFAULT_MODEL, DIAL_MODEL, open_model
+from edge_runtime.model.manifest import DIAL, DISPLAY, GLYPH, HANDWRITING, PICTURE, Kind, Manifest
 from edge_runtime.number import NumberRules
 from edge_runtime.reading import Line, Reading
-from edge_runtime.recognise import sight
-from edge_runtime.recognise.cutter import Cutter
-from edge_runtime.recognise.display_rows import DisplayRows, as_seen
-from edge_runtime.recognise.display_sweeper import DisplaySweeper
-from edge_runtime.recognise.interpretation import Interpretation
-from edge_runtime.recognise.lines import rows_of
-from edge_runtime.recognise.marking import doubted
-from edge_runtime.recognise.naming import name_picture
-from edge_runtime.recognise.sweeper import Sweeper
-from edge_runtime.recognise.verdict import Candidate, judge_line
-from edge_runtime.recognise.weighing import kept_of, number_chances
-from edge_runtime.vision.box import Box, checked_roi
-from edge_runtime.vision.finder import Finder
-from edge_runtime.vision.locate import locate
-from edge_runtime.vision.patch import cut_patch
+from edge_runtime.recognise.dials import Dial, Dials
+from edge_runtime.recognise.displays import Displays
+from edge_runtime.recognise.handwriting import Handwriting
+from edge_runtime.recognise.interpretation import Recogniser, Trace
+from edge_runtime.recognise.naming import Naming
+from edge_runtime.vision.box import checked_roi
 from edge_runtime.vision.pictures import Picture, Source
-from edge_runtime.vision.words import Word
 
 _MOST_DIGITS = 100
-SURELY_RUBBISH = 4.0  # The finder's log odds above which a word is not even cut out.
-
-
-@dataclass(frozen=True)
-class Trace:
-    """A reading, and the steps that led to it."""
-
-    words: list[Word]
-    tried: list[Interpretation]
-    rows: list[list[Interpretation]]  # Those that were taken for numbers.
-    reading: Reading
-    seen: np.ndarray | None = None  # The network's input, from a model of whole pictures.
+_RECOGNISERS: dict[Kind, Callable[[Engine, Manifest, Grammar | None], Recogniser]] = {
+    HANDWRITING: Handwriting,
+    GLYPH: Handwriting,
+    DISPLAY: Displays,
+    PICTURE: Naming,
+    DIAL: Dials,
+}
 
 
 class Reader:
@@ -95,69 +82,72 @@ class Pipeline:
         self.engine, self.manifest = engine, manifest
         self.sure = manifest.confidence.sure if min_confidence is None else min_confidence
         self.numbers = NumberRules(**numbers, joined=digits is not None)
-        if manifest.input == "picture" and (pattern is not None or digits is not None):
+        if not manifest.kind.spells and (pattern is not None or digits is not None):
             raise UsageError("This model names whole pictures. Leave out pattern and digits.")
-        marks = (PAST, SHORT) if manifest.subject == "display" else ()
-        printed = tuple(label for label in manifest.labels if label not in marks)
-        self.grammar = _grammar(printed, pattern, digits)
-        if manifest.input == "picture":
-            return
-        self.recogniser = (Sweeper if manifest.input == "line" else Cutter)(engine, manifest)
-        self.finder = Finder()
-        self.displays = DisplayRows(DisplaySweeper(engine, manifest), self.finder, manifest)
+        self.grammar = _grammar(manifest.printed, pattern, digits)
+        self.recogniser = _RECOGNISERS[manifest.kind](engine, manifest, self.grammar)
+        self.priors = _priors(manifest, self.grammar, self.numbers)
 
-    def read(self, picture: Picture, roi: Sequence[int] | None = None) -> Reading:
-        return self.numbers.apply(self.trace(picture, roi).reading)
+    @property
+    def handwriting(self) -> Handwriting:
+        """The recogniser, for forms and tables, which locate the writing themselves."""
+        if not isinstance(self.recogniser, Handwriting):
+            raise UsageError("Boxes and tables need a model of handwriting, such as camera.")
+        return self.recogniser
 
-    def trace(self, picture: Picture, roi: Sequence[int] | None = None) -> Trace:
-        """Locate, cut, recognise and judge. The lines have no `number` yet."""
+    def read(
+        self, picture: Picture, roi: Sequence[int] | None = None, dials: Sequence[Dial] = ()
+    ) -> Reading:
+        return self.reading(self.trace(picture, roi, dials))
+
+    def trace(
+        self, picture: Picture, roi: Sequence[int] | None = None, dials: Sequence[Dial] = ()
+    ) -> Trace:
+        """Return each row's n-best list, rescored by the priors. Dials without a `roi` stand alone."""
         region = picture.box if roi is None else checked_roi(roi, picture.box)
-        if self.manifest.input == "picture":
-            named, seen = name_picture(self.engine, self.manifest, picture, region, self.sure)
-            return Trace([], [], [], Reading([named]), seen)
-        if self.manifest.subject == "display":
-            return self._trace_display(picture, region)
-        words = locate(self.finder, picture, sight.surroundings(region, picture.shape), region)
-        inside, outside, no_numbers = list[Word](), list[Word](), list[Word]()
-        for word in words:
-            if word.rubbish > SURELY_RUBBISH and not self.manifest.reads_letters:
-                no_numbers.append(word)
-            else:
-                (inside if roi is None or sight.is_inside(word, region) else outside).append(word)
-        tried = self.recogniser.interpret([cut_patch(picture, word) for word in inside])
-        chances = number_chances(tried, self.manifest)
-        kept = kept_of(tried, chances, region, self.manifest)
-        no_numbers += [word for word, is_kept in zip(inside, kept, strict=True) if not is_kept]
-        chances, kept = chances + [0.0] * len(outside), kept + [False] * len(outside)
-        rows, lines = [], list[Line]()
-        for row in rows_of(inside + outside, kept):
-            read = [Candidate(tried[i], chances[i]) for i in row if kept[i]]
-            left_out = [(inside[i].box, chances[i]) for i in row if not kept[i] and chances[i]]
-            if line := judge_line(read, left_out, self.manifest, self.grammar, self.sure):
-                line = doubted(line) if sight.lies_sideways(line, no_numbers) else line
-                beyond = [outside[i - len(inside)] for i in row if i >= len(inside)]
-                rows.append([candidate.word for candidate in read])
-                lines.append(sight.within(line, region, beyond))
-        reading = Reading(lines)
-        if not reading.sure and any(word.is_on_a_display for word in inside):
-            reading = Reading(lines, f"This looks like a display. Try --model {DISPLAY_MODEL}.")
-        return Trace(words, tried, rows, reading)
+        trace = Trace([]) if dials and roi is None else self.recogniser.recognise(picture, region)
+        nbests = [nbest for nbest in map(self.rescored, trace.nbests) if nbest.best]
+        if dials and (roi is None or len(nbests) == 1):
+            dials = [dial._replace(roi=checked_roi(dial.roi, picture.box)) for dial in dials]
+            nbests = [self._dials.after_drums(picture, dials, next(iter(nbests), None), trace.turn)]
+        elif dials:
+            nbests = [nbest.doubting(Doubt.INK) for nbest in nbests]
+        return replace(trace, nbests=nbests)
 
-    def _trace_display(self, picture: Picture, region: Box) -> Trace:
-        counted = self.grammar is not None
-        found = self.displays.within(picture, region)
-        tried: list[Interpretation] = [as_seen(row, counted) for row, _ in found]
-        words = [one.patch.word for one in tried]
-        chances = [chance for _, chance in found]
-        kept = kept_of(tried, chances, region, self.manifest)
-        rows, lines = [], []
-        for row in [[0]] if kept == [True] else rows_of(words, kept):
-            read = [Candidate(tried[i], chances[i]) for i in row if kept[i]]
-            left_out = [(words[i].box, chances[i]) for i in row if not kept[i]]
-            if line := judge_line(read, left_out, self.manifest, self.grammar, self.sure):
-                rows.append([candidate.word for candidate in read])
-                lines.append(line)
-        return Trace(words, tried, rows, Reading(lines))
+    def reading(self, trace: Trace) -> Reading:
+        lines = [self.decided(nbest) for nbest in trace.nbests]
+        return Reading(lines, None if Reading(lines).sure else trace.advice)
+
+    def rescored(self, nbest: NBest) -> NBest:
+        for prior in self.priors:
+            nbest = prior(nbest)
+        return nbest
+
+    def decided(self, nbest: NBest) -> Line:
+        return numbered(decide(nbest, self.sure), self.numbers)
+
+    def shows(self, nbest: NBest, digits: str) -> bool:
+        """Whether a row surely has these digits. Points do not count."""
+        bare = nbest.respelt(digits_of).calibrated()
+        return bare.texts.get(digits_of(digits), 0) * bare.trust >= self.sure
+
+    @cached_property
+    def _dials(self) -> Dials:
+        folder = open_model(DIAL_MODEL)
+        return Dials(open_engine(self.engine.name, folder), folder.manifest)
+
+
+def _priors(manifest: Manifest, grammar: Grammar | None, numbers: NumberRules) -> list[Prior]:
+    if not manifest.kind.spells:
+        return []
+    found: list[Prior] = [
+        partial(priors.by_pattern, grammar) if grammar else priors.by_usual_formats
+    ]
+    if manifest.kind is HANDWRITING and not grammar and numbers.decimals is None:
+        found.append(priors.by_lost_points)
+    if manifest.habits:
+        found.append(partial(priors.by_habits, manifest.habits))
+    return [*found, priors.by_spacing]
 
 
 def open_pipeline(model: str | os.PathLike[str], engine: str = "auto", **options: Any) -> Pipeline:

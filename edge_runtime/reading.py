@@ -1,8 +1,11 @@
 """What a reader returns."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from edge_runtime.decide.doubts import Doubt
+from edge_runtime.decide.nbest import NBest
 from edge_runtime.model.manifest import UNSURE
 from edge_runtime.vision.box import Box
 
@@ -28,14 +31,20 @@ class Line:
     box: Box
     digits: tuple[Digit, ...]
     number: float | None = None  # An int if it has no decimals. None unless surely one number.
-    # The likely texts, without spaces, each with its probability. `best` is the first.
-    rivals: tuple[tuple[str, float], ...] = field(default=(), compare=False, repr=False)
+    doubt: Doubt | None = None  # Why it is unsure.
     # From a model of whole pictures: the likeliest classes, each with its confidence.
     top: tuple[Guess, ...] = ()
+    nbest: NBest | None = field(
+        default=None, compare=False, repr=False
+    )  # That it was decided from.
 
     @property
     def sure(self) -> bool:
         return UNSURE not in self.text
+
+    def moved(self, place: Callable[[Box], Box]) -> "Line":
+        digits = tuple(replace(digit, box=place(digit.box)) for digit in self.digits)
+        return replace(self, box=Box.around(digit.box for digit in digits), digits=digits)
 
     def to_dict(self) -> dict[str, Any]:
         digits = [
@@ -49,7 +58,8 @@ class Line:
         ]
         head = {"text": self.text, "best": self.best, "confidence": round(self.confidence, 4)}
         told = {**head, "box": list(self.box), "digits": digits, "number": self.number}
-        top = [{"label": label, "confidence": round(share, 4)} for label, share in self.top]
+        told |= {"doubt": self.doubt.value} if self.doubt else {}
+        top = [{"label": label, "confidence": round(own, 4)} for label, own in self.top]
         return {**told, "top": top} if top else told
 
     @classmethod
@@ -57,7 +67,10 @@ class Line:
         """The inverse of `to_dict`."""
         digits = tuple(Digit(**{**d, "box": Box(*d["box"])}) for d in told["digits"])
         top = tuple(Guess(**guess) for guess in told.get("top", ()))
-        return cls(**{**told, "box": Box(*told["box"]), "digits": digits, "top": top})
+        doubt = Doubt(told["doubt"]) if "doubt" in told else None
+        return cls(
+            **{**told, "box": Box(*told["box"]), "digits": digits, "top": top, "doubt": doubt}
+        )
 
 
 @dataclass(frozen=True)

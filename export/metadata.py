@@ -3,7 +3,8 @@
 import json
 from dataclasses import asdict
 
-from edge_runtime.model.manifest import Manifest
+from edge_runtime.model.manifest import DIAL, DISPLAY, GLYPH, Manifest
+from edge_runtime.vision.dial_input import RECIPE as DIAL_RECIPE
 from edge_runtime.vision.glyph import BOX
 from edge_runtime.vision.strip import DIGIT_HEIGHT
 
@@ -23,12 +24,14 @@ def preparation(manifest: Manifest) -> str:
             f"pixel = 128 + {constants.gain} * detail / (spread + {constants.floor}) "
             f"+ {constants.brightness} * (mean - 128), rounded and clipped to 0..255."
         )
-    if manifest.input == "glyph":
+    if manifest.kind is DIAL:
+        return DIAL_RECIPE
+    if manifest.kind is GLYPH:
         return (
             f"One character in 32x32 grey pixels, as in MNIST: fitted to a box of {BOX}x{BOX}, "
             f"with its centre of mass in the middle. {_INK}"
         )
-    if manifest.subject == "display":
+    if manifest.kind is DISPLAY:
         return (
             "One upright row of a display's digits, 32 grey pixels high and 32 or more wide. "
             "The background is 0 and a full stroke is 255, whether the display is lit or dark."

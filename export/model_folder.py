@@ -15,7 +15,7 @@ from edge_runtime.data.thumbnails import Pictures
 from edge_runtime.engines.numpy_engine import NumpyEngine
 from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.model import folder
-from edge_runtime.model.manifest import Manifest
+from edge_runtime.model.manifest import DIAL, Manifest
 from edge_runtime.model.network import FIELD, IntegerNetwork
 from edge_runtime.parity.record import Record
 from edge_runtime.parity.verify import best_reading, verify_recorded
@@ -107,7 +107,7 @@ def write_folder(path: Path, stored: FloatModel, network: IntegerNetwork) -> Non
         max(1, _RECORDED_COLUMNS // stored.calibration.shape[2]),
     )
     integers = engine.run(stored.calibration[:recorded])
-    choose = _whole_pictures if stored.manifest.input == "picture" else _pictures
+    choose = _pictures if stored.manifest.kind.spells else _whole_pictures
     pictures = choose(Pipeline(FloatEngine(stored.model), stored.manifest), stored.calibration)
     Record(stored.calibration, floats[:recorded], integers, *pictures).save(path / folder.PARITY)
     sums = {name: folder.checksum(path / name) for name in (folder.KERAS, *folder.DEVICE_FILES)}
@@ -125,6 +125,7 @@ def _whole_pictures(
     pipeline: Pipeline, inputs: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Enlarge some inputs, so that they pass through all of the preparation again."""
+    inputs = ~inputs if pipeline.manifest.kind is DIAL else inputs  # Its input is high where dark.
     pictures = [
         cv2.resize(x, (75, 70), interpolation=cv2.INTER_CUBIC) for x in inputs[:_FEWEST_TRIED]
     ]

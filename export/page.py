@@ -23,6 +23,7 @@ from export.samples import Samples
 _SHOWN = 12  # Changed samples, before the rest are folded away.
 # For each kind of input: what a sample is, and what the network gives one answer for.
 _UNITS = {
+    "dial": ("dials", "dials"),
     "glyph": ("characters", "characters"),
     "picture": ("pictures", "pictures"),
     "line": ("strips", "positions"),

@@ -10,10 +10,11 @@ from edge_runtime.data.glyphs import single_glyphs
 from edge_runtime.data.thumbnails import named_thumbnails
 from edge_runtime.decode.sweep import sweep_texts
 from edge_runtime.errors import Lenet5Error
-from edge_runtime.model.manifest import UNSURE, Manifest
+from edge_runtime.model.manifest import DIAL, GLYPH, UNSURE, Manifest
 from edge_runtime.model.network import FIELD, STEP, positions
 from edge_runtime.reader import Pipeline
 from edge_runtime.scoring import comparable
+from edge_runtime.vision.dial_input import dial_input
 from edge_runtime.vision.preparation import levelled
 from training.float_engine import FloatEngine
 from training.real_strips import examples_of, strips_of
@@ -66,7 +67,7 @@ def load_samples(
     stored: FloatModel, paths: Sequence[str], split: data.Split, most: int | None = None
 ) -> Samples:
     preparation = stored.manifest.preparation
-    loaded = [data.load(path, split, whole=preparation is not None) for path in paths]
+    loaded = [data.load(path, split, whole=not stored.manifest.kind.spells) for path in paths]
     pairs: list[tuple[np.ndarray, str]]
     if preparation:
         pairs = [
@@ -75,7 +76,10 @@ def load_samples(
             for pair in zip(levelled(one.images, preparation), one.labels.tolist(), strict=True)
         ]
         pairs = _some([pair for pair in pairs if pair[1] != UNSURE], most)
-    elif stored.manifest.input == "glyph":
+    elif stored.manifest.kind is DIAL:
+        rows = _some([row for part in loaded if isinstance(part, list) for row in part], most)
+        pairs = [(dial_input(row.picture().decode_colour()), "".join(row.lines)) for row in rows]
+    elif stored.manifest.kind is GLYPH:
         glyphs = map(single_glyphs, loaded)
         pairs = _some(
             [pair for one in glyphs for pair in zip(one.images, one.labels.tolist(), strict=True)],

@@ -12,11 +12,11 @@ import click
 from edge_runtime.errors import UsageError
 from edge_runtime.model.folder import SHIPPED
 from edge_runtime.watch.sources import is_path
-from lenet5.keys import NAME, TYPES
-from lenet5.region import REGION_KEYS, Layout, Region
+from lenet5.keys import NAME, NESTED, TYPES
+from lenet5.region import REGION_KEYS, Layout, Region, check_conditions
 from lenet5.watch.settings import Settings
 
-LAYOUT_KEYS = (*TYPES, "checks")
+LAYOUT_KEYS = (*TYPES, "dials", "checks")
 # The other keys, which a command passes over unless it has such an option.
 _OTHER_KEYS = {key.name for key in fields(Settings)} - {"layout", "config", "as_json"} | {
     "json",
@@ -58,7 +58,7 @@ def _parsed(
     if flags.keys() & SHAPE:
         top, named = _without(top, SHAPE), {n: _without(r, SHAPE) for n, r in named.items()}
     if boxes := flags.pop("roi", ()):
-        top = _without(top, {"roi_frame", "checks"})
+        top = _without(top, {"roi_frame", "checks", "dials"})
         names = [f"roi{n + 1}" for n in range(len(boxes))] if len(boxes) > 1 else [None]
         named = {name: {"roi": box} for name, box in zip(names, boxes, strict=True)}
     top |= flags
@@ -67,6 +67,7 @@ def _parsed(
         Region(name, **(_without(general, SHAPE) if own.keys() & SHAPE else general) | own)
         for name, own in (named or {None: {}}).items()
     )
+    check_conditions(regions)
     checks = tuple(top.get("checks", ()))
     return Layout(top.get("rotate", 0) % 360, regions, top.get("reference"), checks), rest
 
@@ -90,7 +91,7 @@ def _read(
         raise UsageError(f"{path}: give each region a table of its own, such as [regions.price].")
     if not isinstance(checks, list) or not all(isinstance(check, str) for check in checks):
         raise UsageError(f'{path}: give checks as a list, such as ["total == paid + owed"].')
-    if regions and "roi" in table:
+    if regions and table.keys() & {"roi", "dials"}:
         raise UsageError(f"{path} has both roi and regions. Move roi into a region.")
     named = dict[str | None, dict[str, Any]]()
     for name, own in regions.items():
@@ -112,21 +113,28 @@ def _checked(
     for key, value in table.items():
         if key not in known:
             raise UsageError(f"{path} has the unknown key {within}{key}. {_advice(key, known)}")
-        if not (kind := types.get(key)):
-            continue
-        if isinstance(value, dict) or (isinstance(value, bool) and kind.name != "boolean"):
-            raise UsageError(f"{path} has a bad value for {within}{key}. Give a number or a text.")
-        text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-        names_file = (key == "model" and text not in SHIPPED) or (key == "source" and is_path(text))
-        if names_file or isinstance(kind, click.Path):
-            text = str(path.parent.resolve() / Path(text).expanduser())
         try:
-            values[key] = kind.convert(text, None, None)
+            if key in NESTED:
+                values[key] = NESTED[key](value)
+            elif kind := types.get(key):
+                values[key] = _converted(path, key, value, kind)
         except click.BadParameter as error:
             raise UsageError(
                 f"{path} has a bad value for {within}{key}: {error.message}"
             ) from error
     return values
+
+
+def _converted(path: Path, key: str, value: object, kind: click.ParamType) -> Any:
+    if key == "lamp" and isinstance(value, dict):
+        return kind.convert(value, None, None)
+    if isinstance(value, dict) or (isinstance(value, bool) and kind.name != "boolean"):
+        raise click.BadParameter("Give a number or a text.")
+    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    names_file = (key == "model" and text not in SHIPPED) or (key == "source" and is_path(text))
+    if names_file or isinstance(kind, click.Path):
+        text = str(path.parent.resolve() / Path(text).expanduser())
+    return kind.convert(text, None, None)
 
 
 def _advice(key: str, known: Collection[str]) -> str:

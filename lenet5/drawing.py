@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from edge_runtime.model.network import FIELD
-from edge_runtime.reader import Trace
 from edge_runtime.reading import Digit, Line
+from edge_runtime.recognise.interpretation import Trace
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture, colour_of
 from lenet5.documents.cell import Cell

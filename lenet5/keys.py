@@ -8,12 +8,15 @@ from pathlib import Path
 
 import click
 
+from edge_runtime.errors import UsageError
 from edge_runtime.number import MOST_DECIMALS
+from edge_runtime.recognise.dials import Dial
 from edge_runtime.vision.box import Box
 
 NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")  # What Home Assistant allows in a topic's ids.
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _STATE_CLASSES = ["measurement", "measurement_angle", "total", "total_increasing"]
+_MOST_DIALS = 8
 _NO_NUMBERS = ("date", "enum", "timestamp", "uptime")  # Of Home Assistant's device classes.
 
 
@@ -51,6 +54,15 @@ def size(text: str) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
+def decimal_text(typed: str) -> str:
+    """Return a number that was typed with a decimal comma as one with a point."""
+    if re.fullmatch(r"\s*-?[1-9][0-9]{0,2},[0-9]{3}\s*", typed):
+        raise UsageError(
+            f"{typed} can mean two numbers. Use a point for decimals, and no other mark."
+        )
+    return typed.strip().replace(",", ".")
+
+
 def _limit(text: str) -> float:
     with suppress(ValueError):
         if math.isfinite(value := float(text)):
@@ -81,6 +93,29 @@ def _device_class(text: str) -> str:
     return text
 
 
+def _dials(value: object) -> tuple[Dial, ...]:
+    advice = "Give a list such as [{ roi = [452, 201, 116, 116], counterclockwise = true }]."
+    if not isinstance(value, list) or len(value) > _MOST_DIALS:
+        raise click.BadParameter(f"{advice} It may hold {_MOST_DIALS} dials.")
+    try:
+        dials = [Dial(**one) for one in value]
+        boxes = [roi(",".join(map(str, dial.roi))) for dial in dials]
+    except (TypeError, ValueError) as error:
+        raise click.BadParameter(advice) from error
+    if not all(isinstance(dial.counterclockwise, bool) for dial in dials):
+        raise click.BadParameter(advice)
+    return tuple(dial._replace(roi=box) for dial, box in zip(dials, boxes, strict=True))
+
+
+def _when(value: object) -> tuple[tuple[str, str], ...]:
+    texts = value.values() if isinstance(value, dict) else [None]
+    if not all(isinstance(text, str) and re.search("[0-9]", text) for text in texts):
+        raise click.BadParameter('Give a region and its digits, such as { code = "1.8.0" }.')
+    return tuple(dict(value).items())  # type: ignore[call-overload]
+
+
+# These keys have no flag, and take TOML's lists and tables as they are.
+NESTED: dict[str, Callable[[object], object]] = {"dials": _dials, "when": _when}
 TYPES: dict[str, click.ParamType] = {
     key: click.types.convert_type(kind)
     for key, kind in {
@@ -101,5 +136,6 @@ TYPES: dict[str, click.ParamType] = {
         "device_class": _device_class,
         "state_class": click.Choice(_STATE_CLASSES),
         "max_rate": _rate,
+        "start": _limit,
     }.items()
 }

@@ -1,9 +1,12 @@
 """The places that are read in each picture, for `read`, `watch` and `review` alike."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
+from edge_runtime.errors import UsageError
 from edge_runtime.model.folder import DEFAULT_MODEL
+from edge_runtime.recognise.dials import Dial
 from edge_runtime.vision.box import Box
 
 
@@ -27,6 +30,20 @@ class Region:
     device_class: str | None = None
     state_class: str | None = None
     max_rate: float | None = None  # Units an hour.
+    dials: tuple[Dial, ...] = ()  # Each is one more digit after the drums, the highest first.
+    start: float | None = None  # What a meter shows now. It counts only while no value is stored.
+    when: tuple[tuple[str, str], ...] = ()  # Other regions, and the digits that they must show.
+
+    @property
+    def boxes_read(self) -> tuple[Box, ...]:
+        """Its roi and its dials. With neither, it is all of the picture."""
+        return (*filter(None, [self.roi]), *(dial.roi for dial in self.dials))
+
+    def placed(self, place: Callable[[Box], Box]) -> "Region":
+        """Return it with all its boxes moved into other pixels."""
+        roi = self.roi and place(self.roi)
+        dials = tuple(dial._replace(roi=place(dial.roi)) for dial in self.dials)
+        return replace(self, roi=roi, dials=dials, roi_frame=None)
 
     @property
     def numeric(self) -> bool:
@@ -34,13 +51,27 @@ class Region:
         return bool(self.unit or self.device_class or self.state_class)
 
     @property
+    def rises(self) -> bool:
+        return self.state_class == "total_increasing"
+
+    @property
     def is_meter(self) -> bool:
         """Whether its last value says something about the next."""
-        return self.state_class == "total_increasing" or self.max_rate is not None
+        return self.rises or self.max_rate is not None
 
     def about(self, message: Exception | str) -> str:
         """Begin a message with the region's place in the config."""
         return f"regions.{self.name}: {message}" if self.name else str(message)
+
+
+def check_conditions(regions: Sequence[Region]) -> None:
+    plain = [region.name for region in regions if not region.when]
+    for region in regions:
+        for other, _ in region.when:
+            if other not in plain:
+                raise UsageError(
+                    region.about(f"when names {other}, which is no region without a when.")
+                )
 
 
 REGION_KEYS = tuple(key.name for key in fields(Region) if key.name != "name")

@@ -1,6 +1,5 @@
 """What a person types as the true text of some ink."""
 
-from edge_runtime.decode.drums import PAST, SHORT
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.manifest import Manifest, is_name
 from edge_runtime.scoring import comparable
@@ -12,17 +11,12 @@ def checked_text(typed: str, guess: str, manifest: Manifest, room: int | None = 
     """Return it without stray spaces. `room` is the most characters that its picture can teach."""
     if not (text := " ".join(typed.split())):
         raise Lenet5Error("Type what it says, or say that it is no number.")
-    if manifest.input == "picture":
+    if not manifest.kind.spells:
         if not is_name(text):
             raise Lenet5Error("Type the name of one class, without a ?.")
         return text
-    labels = [
-        label
-        for label in manifest.labels
-        if manifest.subject != "display" or label not in (PAST, SHORT)
-    ]
-    if set(text.replace(",", ".")) - {*labels, " "}:
-        raise Lenet5Error(f"The model reads only these characters: {' '.join(labels)}")
+    if set(text.replace(",", ".")) - {*manifest.printed, " "}:
+        raise Lenet5Error(f"The model reads only these characters: {' '.join(manifest.printed)}")
     if not text.strip(" .,-/:"):
         raise Lenet5Error("That has no digit. Type what it says, or say that it is no number.")
     most = max(_LONGEST, 2 * len(guess))

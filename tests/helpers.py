@@ -11,8 +11,11 @@ from click.testing import CliRunner
 
 from demo.pages import SAMPLE
 from edge_runtime import data
+from edge_runtime.decide.decision import decide
+from edge_runtime.decide.nbest import NBest
 from edge_runtime.model import folder
 from edge_runtime.model.network import TANH_SCALE, WEIGHT_SHAPES, IntegerNetwork, Layer
+from edge_runtime.vision.box import Box
 from edge_runtime.vision.glyph import as_fields
 from lenet5.commands import main
 
@@ -124,3 +127,32 @@ def with_layer(network, index, **changes):
     layers = list(network.layers)
     layers[index] = replace(layers[index], **changes)
     return replace(network, layers=tuple(layers))
+
+
+def line_of(texts, sure=0.8, x=0, y=0):
+    """Decide a line from its n-best list. Its characters stand 30 pixels apart."""
+    labels = next(iter(texts)).replace(" ", "")
+    characters = tuple((label, Box(x + 30 * at, y, 28, 40)) for at, label in enumerate(labels))
+    return decide(NBest(texts, Box(x, y, 30 * len(labels), 40), characters), sure)
+
+
+def counter(value, colours=((25, 225),) * 5):
+    """Each drum has the grey of its ground and of its digits."""
+    turns, drums = [value % 10], []
+    for place in range(1, len(colours)):
+        turns.insert(0, value // 10**place % 10 + max(0, turns[0] - 9))
+    for turn, (ground, paint) in zip(turns, colours, strict=True):
+        drum = np.full((72, 48), ground, np.uint8)
+        for digit in range(int(turn) - 1, int(turn) + 3):
+            drum_digit(drum, digit % 10, round(36 + 52 * (digit - turn)), paint)
+        drums.append(np.pad(drum, ((6, 6), (4, 4)), constant_values=60))
+    return cv2.GaussianBlur(np.hstack(drums), (0, 0), 1)
+
+
+def drum_digit(drum, digit, middle, paint):
+    canvas = np.zeros((120, 120), np.uint8)
+    cv2.putText(canvas, str(digit), (20, 90), cv2.FONT_HERSHEY_SIMPLEX, 2.5, 255, 7)
+    x, y, width, height = cv2.boundingRect(canvas)
+    glyph = cv2.resize(canvas[y : y + height, x : x + width], (round(34 * width / height), 40))
+    move = np.array([[1.0, 0, 24 - glyph.shape[1] // 2], [0, 1, middle - 20]])
+    drum[cv2.warpAffine(glyph, move, drum.shape[::-1]) > 127] = paint

@@ -2,31 +2,36 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from edge_runtime.model.manifest import Confidence
+from edge_runtime import data
+from edge_runtime.decide.nbest import NBest
+from edge_runtime.engines import Engine
+from edge_runtime.errors import Lenet5Error
+from edge_runtime.model.manifest import DISPLAY, Confidence, Manifest
 from edge_runtime.reader import Pipeline
-from edge_runtime.recognise.sight import in_sight
-from edge_runtime.recognise.verdict import Candidate, judge_line
-from edge_runtime.recognise.weighing import evidence, standing
+from edge_runtime.recognise.rejection import rejection_features
+from edge_runtime.scoring import comparable
 from edge_runtime.vision.pictures import Picture
 from training.synthesis import scenes
 from training.synthesis.bank import Bank
 from training.synthesis.sheet import Scene
 from training.synthesis.strips import random_scene, shown
-from training.synthesis.writing import NO_NUMBER
+from training.synthesis.writing import MARK, NO_NUMBER
 
-# Above this share, what goes wrong is mostly the generator's: a shape that tracing has made
+_FOLDS = 5
+# Above this posterior, what goes wrong is mostly the generator's: a shape that tracing has made
 # another digit. Such errors would flatten the fit.
 _FLAWLESS = 0.95
 # For `camera`: just under 2% of the training cheques are then sure and wrong.
 SURE = 0.72
 # For a fine-tuned model, which is calibrated on its own pictures. Most readings lie far above it.
 SURE_FINE_TUNED = 0.85
-WRONG_SHARE = (
-    0.01  # Of a glyph model's validation readings, at most this many may be sure and wrong.
-)
+# Of a glyph model's validation readings, at most this share may be sure and wrong.
+WRONG_SHARE = 0.01
 # Validation data is never as varied as what a camera meets, so a clean result must not lower the
 # bar past this.
 LEAST_SURE = 0.8
@@ -64,27 +69,91 @@ def usual_scene(bank: Bank, rng: np.random.Generator) -> Scene:
 
 
 def fitted_on_scenes(pipeline: Pipeline, some: Iterable[Scene]) -> Confidence:
-    """Fit which words are numbers, and how often a share of the paths is right."""
-    words, are_numbers, shares, are_right = [], [], [], []
+    """Fit which words are numbers, and how often a posterior is right."""
+    words, are_numbers, samples = [], [], []
     for scene in some:
         tried = pipeline.trace(Picture(scene.picture)).tried
-        for one, row in zip(tried, evidence(tried), strict=True):
+        for one, row in zip(tried, rejection_features(tried), strict=True):
             if not any(map(str.isdigit, one.text)) or not (text := shown(scene, one.patch)):
+                continue
+            if MARK in text:  # It is a number, but none to be sure of.
                 continue
             words.append(row)
             are_numbers.append(text != NO_NUMBER)
-            line = judge_line([Candidate(one, 1)], [], pipeline.manifest, None, 0)
-            if (
-                line
-                and text != NO_NUMBER
-                and in_sight(one.patch) == 1
-                and line.confidence < _FLAWLESS
-            ):
-                shares.append(standing(line.confidence, line.best))
-                are_right.append(line.best.replace(" ", "") == text.replace(" ", "").rstrip("./-"))
+            nbest = pipeline.rescored(pipeline.handwriting.row_nbest([(one, 1)], []))
+            is_plain = nbest.best and nbest.trust > _FLAWLESS and text != NO_NUMBER
+            if is_plain and nbest.texts[nbest.best] < _FLAWLESS:
+                samples.append(Judged(nbest, text.rstrip("./- ")))
     old = pipeline.manifest.confidence
-    return replace(
-        old,
-        weights=logistic_fit(words, are_numbers, old.weights, 2),
-        calibration=logistic_fit(shares, are_right, (1, 0, 0), 2),
+    weights = logistic_fit(words, are_numbers, old.weights, 2)
+    return replace(old, weights=weights, calibration=fitted_calibration(samples))
+
+
+class Judged(NamedTuple):
+    nbest: NBest
+    label: str
+    ignored: str = ""  # Characters that the label may leave out.
+    tolerance: int = (
+        0  # Steps by which a counter may be off, since its last drum is seldom at rest.
     )
+
+    @property
+    def right(self) -> bool:
+        best, label = (comparable([text], self.ignored) for text in (self.nbest.best, self.label))
+        is_count = (best + label).isdecimal() and len(best) == len(label)
+        return abs(int(best) - int(label)) <= self.tolerance if is_count else best == label
+
+
+def fitted_calibration(
+    samples: Sequence[Judged], start: Sequence[float] = (1, 0, 0), pull: float = 2
+) -> tuple[float, ...]:
+    features = [one.nbest.calibration_features() for one in samples]
+    rows = [row[: len(start)] for row in features]
+    return logistic_fit(rows, [one.right for one in samples], start, pull)
+
+
+def calibrated_on_labels(engine: Engine, manifest: Manifest, paths: Sequence[str]) -> Manifest:
+    """Fit the calibration to real pictures, and record what cross-validation makes of that fit."""
+    if not paths:
+        return manifest
+    pictures = [judged for path in paths for judged in _judged(engine, manifest, path)]
+    if len(pictures) < _FOLDS:
+        raise Lenet5Error(f"{', '.join(paths)} has too few pictures of one number to calibrate on.")
+    sure_right = sure_wrong = 0
+    for fold in range(_FOLDS):
+        others = [one for at, own in enumerate(pictures) if at % _FOLDS != fold for one in own]
+        calibration = fitted_calibration(others)
+        for one in (one for own in pictures[fold::_FOLDS] for one in own):
+            nbest, right = one.nbest, one.right
+            texts = replace(nbest, calibration=calibration).calibrated().texts
+            is_sure = texts[nbest.best] * nbest.trust >= manifest.confidence.sure
+            sure_right += is_sure and right
+            sure_wrong += is_sure and not right
+    samples = [one for own in pictures for one in own]
+    figures = {
+        "calibration_readings": len(samples),
+        "cross_validated_sure_right": round(100 * sure_right / len(samples), 1),
+        "cross_validated_sure_wrong": round(100 * sure_wrong / len(samples), 1),
+    }
+    confidence = replace(manifest.confidence, calibration=fitted_calibration(samples))
+    return replace(manifest, confidence=confidence, figures=manifest.figures | figures)
+
+
+def _judged(engine: Engine, manifest: Manifest, path: str) -> Iterable[list[Judged]]:
+    """Yield the readings of each picture of one number. A display is also read with its count."""
+    rows = data.load(path, "train")
+    if isinstance(rows, data.Glyphs):
+        raise Lenet5Error(f"{path} holds arrays. To calibrate on, give labelled pictures.")
+    rows = [row for row in rows if len(row.lines) == 1]
+    # Some sets leave points and dashes out of all their labels.
+    ignored = "".join(mark for mark in ".-" if not any(mark in row.lines[0] for row in rows))
+    pipelines = cache(lambda digits: Pipeline(engine, manifest, digits=digits))
+    for row in rows:
+        label, picture = comparable(row.lines, ignored), Picture(row.file)
+        counts = [None, sum(map(str.isdigit, label)) or None][: 1 + (manifest.kind is DISPLAY)]
+        found = (one.trace(picture, row.roi).nbests for one in map(pipelines, counts))
+        yield [
+            Judged(nbest, label, ignored, int(manifest.kind is DISPLAY and label.isdecimal()))
+            for nbest, *others in filter(None, found)
+            if not others and nbest.trust > 0.5
+        ]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from edge_runtime.model.manifest import Confidence
-from edge_runtime.recognise.naming import class_shares
+from edge_runtime.recognise.naming import class_posteriors
 from training.calibration import LEAST_SURE, sure_threshold
 from training.losses import PICTURE_RUBBISH, PICTURE_TEMPERATURE
 
@@ -28,11 +28,11 @@ def fitted_confidence(
         return Confidence(PICTURE_TEMPERATURE, rubbish, LEAST_SURE)
 
     def fit(temperature: float) -> float:
-        shares = class_shares(distances, Confidence(temperature, None, 0))
+        shares = class_posteriors(distances, Confidence(temperature, None, 0))
         return np.log(shares[np.arange(len(classes)), classes] + 1e-9).sum()
 
     # Never sharper than in training, which a clean result on a few pictures would ask for.
     temperature = round(float(max(PICTURE_TEMPERATURE * np.geomspace(1, 4, 15), key=fit)), 2)
-    shares = class_shares(distances, Confidence(temperature, rubbish, 0))
+    shares = class_posteriors(distances, Confidence(temperature, rubbish, 0))
     sure = sure_threshold(shares.max(1), shares.argmax(1) == classes)
     return Confidence(temperature, rubbish, sure)

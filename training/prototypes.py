@@ -70,3 +70,10 @@ def code(name: str) -> np.ndarray:
 
 def prototypes(outputs: Sequence[str]) -> np.ndarray:
     return np.stack([prototype(output) for output in outputs])
+
+
+def on_a_circle(count: int) -> np.ndarray:
+    """Return prototypes for the places of a dial. Each lies near its neighbours, and far from the rest."""
+    angles = np.arange(count)[:, None] * 2 * np.pi / count
+    harmonics, phases = np.meshgrid(np.arange(1, 5), np.arange(ROWS * COLUMNS // 4) * np.pi / 21)
+    return (1.2 * np.cos(angles * harmonics.ravel() + phases.ravel())).astype(np.float32)

@@ -24,6 +24,7 @@ from training import plots
 from training.layers import RbfDistance
 from training.mnist import cached_mnist
 from training.recipes.camera import Camera
+from training.recipes.dial import Dial
 from training.recipes.display import Display
 from training.recipes.finder import FinderRecipe
 from training.recipes.fine_tuning import FineTuning
@@ -48,6 +49,8 @@ def make_recipe(settings: Settings) -> Recipe:
         return FineTuning(settings)
     if settings.recipe == "display":
         return Display(settings)
+    if settings.recipe == "dial":
+        return Dial(settings)
     if settings.recipe == "pictures":
         return Pictures(settings)
     if settings.recipe in ("camera", "finder"):
@@ -108,7 +111,8 @@ def _check_same(draft: Path, record: dict[str, Any]) -> None:
     except ValueError as error:
         raise Lenet5Error(f"{draft / folder.RUN_SETTINGS} is damaged. Start anew.") from error
     for key, value in record.items():
-        if key != "data" and stored.get(key) != value:  # Data may move; its checksum counts.
+        # Data may move, since its checksum counts. Calibration comes after the last epoch.
+        if key not in ("data", "calibrate_on") and stored.get(key) != value:
             raise Lenet5Error(
                 f"{draft} was started with {key} = {stored.get(key)}, not {value}. "
                 "Resume it with the same options and data."
@@ -168,10 +172,14 @@ def _write_results(
     # A model folder travels, so it names its data without saying where that lay.
     names = {
         "data": [Path(path).name for path in settings.data]
-        or ["mnist"] * (settings.recipe != "display"),
+        or ["mnist"] * (settings.recipe not in ("display", "dial")),
+        "calibrate_on": ["/".join(Path(path).parts[-2:]) for path in settings.calibrate_on],
         "init": settings.init and Path(settings.init).name,
         "warm_start": settings.warm_start and Path(settings.warm_start).name,
     }
+    if settings.warm_start:
+        weights = folder.locate(settings.warm_start) / folder.KERAS
+        names["warm_start_sha256"] = folder.checksum(weights)
     minutes = round(sum(epoch["seconds"] for epoch in history) / 60, 1)
     training = {**asdict(settings), **names, "minutes": minutes}
     sums = {folder.KERAS: folder.checksum(draft / folder.KERAS)}

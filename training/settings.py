@@ -21,6 +21,7 @@ class Settings:
     init: str | None = None
     warm_start: str | None = None  # Weights that a full run on composed scenes begins with.
     distortions: str | None = None  # Of the pictures recipe, with commas between them.
+    calibrate_on: tuple[str, ...] = ()  # Real labelled pictures, to which the confidence is fitted.
 
     @property
     def fine_tunes(self) -> bool:
@@ -35,6 +36,7 @@ _DEFAULTS = {
     "modern": Settings("modern", epochs=160, loss="map", weight_decay=0.03),
     "camera": Settings("camera", epochs=70, loss="forward", weight_decay=0.02),
     "display": Settings("display", epochs=60, loss="forward", weight_decay=0.02),
+    "dial": Settings("dial", epochs=30, loss="map", weight_decay=0.03),
     "pictures": Settings("pictures", epochs=40, loss="map", weight_decay=0.05),
     "finder": Settings("finder", epochs=32, loss="maps", weight_decay=0.02),
 }
@@ -51,6 +53,12 @@ def settings_for(recipe: str, **options: Any) -> Settings:
     if recipe == "finder" and given.keys() & {"loss", "rubbish", "prototypes", "init"}:
         raise UsageError(
             "The finder is no LeNet-5. Leave out --loss, --rubbish, --prototypes and --init."
+        )
+    if given.get("calibrate_on") and (recipe not in _ON_STRINGS or "init" in given):
+        raise UsageError("--calibrate-on is for the camera and display recipes, without --init.")
+    if recipe == "dial" and (given.get("data") or given.keys() & {"init", "loss"}):
+        raise UsageError(
+            "The dial recipe draws its own dials. Leave out --data, --init and --loss."
         )
     if "distortions" in given and recipe != "pictures":
         raise UsageError("--distortions is for the pictures recipe. Leave it out.")

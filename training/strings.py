@@ -14,7 +14,7 @@ from training.synthesis.strips import Sample, steps_needed
 
 BATCH_WIDTH = 6144  # Pixels: about 85 strips.
 _FRAME_WEIGHT = 0.5  # Of rejection at each position, beside rejection of the whole strip.
-_REJECTION_WEIGHT = 1.0
+_MARK_WEIGHT = 8  # Marks are rare, and have little ink.
 _LENIENCE = 0.35
 _OVERLAP = 16  # Pixels of blank margin that neighbours share.
 _BEND = 14  # Pixels over which a bend changes.
@@ -29,9 +29,10 @@ class Batch(NamedTuple):
     lengths: np.ndarray  # int32 [N]: how many it has.
     texts: np.ndarray  # int32 [N, L], padded with -1.
     rubbish: np.ndarray  # float32 [N].
+    marks: np.ndarray  # float32 [N, T]: 1 where a mark stands that changes the number.
 
 
-def _varied(sample: Sample, noise: np.ndarray) -> np.ndarray:
+def _varied(sample: Sample, noise: np.ndarray) -> Sample:
     """Stretch, scale, shear, tilt and move a strip, and vary its contrast."""
     stretch, scale, shear, tilt, across, down, gain, floor = noise.tolist()
     old = sample.pixels.shape[1]
@@ -45,7 +46,11 @@ def _varied(sample: Sample, noise: np.ndarray) -> np.ndarray:
     matrix = np.array([[zoom_x, shear, x], [tilt, zoom_y, y]])
     pixels = cv2.warpAffine(sample.pixels, matrix, (width, FIELD))
     floor = 45 * max(floor, 0)
-    return cv2.addWeighted(pixels, 1.08 + 0.25 * gain + floor / 255, pixels, 0, -floor)
+    pixels = cv2.addWeighted(pixels, 1.08 + 0.25 * gain + floor / 255, pixels, 0, -floor)
+    x += shear * FIELD / 2
+    return Sample(
+        pixels, sample.text, tuple((x + zoom_x * a, x + zoom_x * b) for a, b in sample.marks)
+    )
 
 
 def _bent(line: np.ndarray, rng: np.random.Generator, pixels: float) -> np.ndarray:
@@ -62,13 +67,14 @@ def make_batch(
     samples: Sequence[Sample], labels: Sequence[str], rng: np.random.Generator, strength: float
 ) -> Batch:
     """Distort as many of `samples` as fit in a line."""
-    strips, starts = list[np.ndarray](), [0]
+    strips, starts, spans = list[np.ndarray](), [0], []
     for sample, noise in zip(
         samples, rng.uniform(-strength, strength, (len(samples), 8)), strict=True
     ):
-        strip = _varied(sample, noise)
+        strip = (varied := _varied(sample, noise)).pixels
         if strips and starts[-1] + strip.shape[1] > BATCH_WIDTH:
             break
+        spans += [(len(strips), *span) for span in varied.marks]
         strips.append(strip)
         starts.append(starts[-1] + strip.shape[1] - _OVERLAP)
     line = np.zeros((1, FIELD, max(BATCH_WIDTH, strips[0].shape[1])), np.uint8)
@@ -87,7 +93,10 @@ def make_batch(
         row[: len(text)] = [labels.index(character) for character in text]
     rubbish = np.array([sample.text is None for sample in samples], np.float32)
     weights /= weights.sum(1, keepdims=True)
-    return Batch(normalise(line), places.astype(np.int32), weights, lengths, texts, rubbish)
+    marks, centres = np.zeros_like(weights), FIELD // 2 + STEP * steps
+    for at, left, right in spans:
+        marks[at, (left - STEP < centres) & (centres < right + STEP)] = 1
+    return Batch(normalise(line), places.astype(np.int32), weights, lengths, texts, rubbish, marks)
 
 
 def forward_loss(distances: Any, lengths: Any, texts: Any, temperature: float) -> Any:
@@ -111,33 +120,39 @@ def _legibility(penalties: Any, batch: Batch) -> Any:
 
 
 def string_loss(distances: Any, batch: Batch, temperature: float) -> Any:
-    """Numbers learn their text. Every strip learns whether it is a number."""
+    """Numbers learn their text. Every strip learns whether it is a number.
+
+    A mark that changes a number is spelt as a sign, and is rubbish at its own positions.
+    """
     distances = tf.gather(distances[0, 0], batch.places)
     spelling = forward_loss(distances[..., :-1], batch.lengths, batch.texts, temperature)
     spelling *= _legibility(spelling, batch) ** _LENIENCE
     scores = rubbish_scores(distances, temperature)
     surprise = tf.nn.sigmoid_cross_entropy_with_logits
     whole = surprise(batch.rubbish, tf.reduce_sum(scores * batch.weights, 1))
-    each = surprise(batch.rubbish[:, None] + tf.zeros_like(scores), scores) * batch.weights
-    rejection = whole + _FRAME_WEIGHT * tf.reduce_sum(each, 1)
-    return tf.reduce_mean(spelling * (1 - batch.rubbish) + _REJECTION_WEIGHT * rejection)
+    each = surprise(batch.rubbish[:, None] + batch.marks, scores) * batch.weights
+    each = tf.reduce_sum(each * (1 + _MARK_WEIGHT * batch.marks), 1)
+    rejection = whole * _is_unmarked(batch) + _FRAME_WEIGHT * each
+    return tf.reduce_mean(spelling * (1 - batch.rubbish) + rejection)
 
 
-def imitation_loss(
-    distances: Any, taught: Any, batch: Batch, temperature: float, lenience: float = 0
-) -> Any:
-    """How far each position's chances are from those of another network's `taught` distances.
+def _is_unmarked(batch: Batch) -> Any:
+    return 1 - tf.reduce_max(batch.marks, 1)
 
-    With `lenience`, a strip counts less if that network cannot read it either.
+
+def distillation_loss(distances: Any, taught: Any, batch: Batch, temperature: float) -> Any:
+    """How far each position's posteriors are from those of a teacher's distances.
+
+    A strip counts less if the teacher cannot read it. What is rubbish or a mark, the labels teach.
     """
     own, other = (tf.gather(each[0, 0], batch.places) for each in (distances, taught))
     got, wanted = (tf.nn.log_softmax(-each[..., :-1] / temperature) for each in (own, other))
     inside = tf.sequence_mask(batch.lengths, tf.shape(own)[1], tf.float32)
     spelling = tf.reduce_sum(tf.reduce_sum(tf.exp(wanted) * (wanted - got), -1) * inside, 1)
     penalties = forward_loss(other[..., :-1], batch.lengths, batch.texts, temperature)
-    spelling *= _legibility(penalties, batch) ** lenience
+    spelling *= _legibility(penalties, batch)
     surprise = tf.nn.sigmoid_cross_entropy_with_logits(
         tf.sigmoid(rubbish_scores(other, temperature)), rubbish_scores(own, temperature)
     )
     rejection = tf.reduce_sum(surprise * batch.weights, 1)
-    return tf.reduce_mean(spelling * (1 - batch.rubbish) + rejection)
+    return tf.reduce_mean((spelling + rejection) * (1 - batch.rubbish) * _is_unmarked(batch))

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from itertools import count
 
 from edge_runtime.decode.graph import Arc, Graph, Hypothesis
+from edge_runtime.model.manifest import PAST, SHORT
 
-PAST, SHORT = ">", "<"  # The drum has gone on from its digit, or has not reached it yet.
 _DRUM = re.compile(f"([0-9])([{PAST}{SHORT}]?)")
 _THIRDS = {"": 0, PAST: 1, SHORT: -1}  # Of a step.
 _LONE_DOUBT = 0.45  # A drum on its way that has no neighbour may as well show its other digit.
@@ -30,6 +30,11 @@ def thirds_of(text: str) -> int:
             value, turn = value + 3 * passed * 10**place, 3 * passed + carried
         carried = max(0, turn - 27)
     return value
+
+
+def turn_of(text: str) -> float:
+    """Return how far the last drum has gone past the digit that `settled` gives it."""
+    return ((thirds_of(text) + 1) % 3 - 1) / 3
 
 
 def settled(text: str, thirds: int | None = None) -> str:

@@ -4,6 +4,7 @@ import re
 import string
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import reduce
 from typing import NoReturn
 
 from edge_runtime.errors import UsageError
@@ -48,6 +49,9 @@ class Grammar:
     def spelt(self, text: str) -> str:
         """Return a text that fits as it is reported: a colon is a point where only one is asked for."""
         return (text if ":" in self.pattern else text.replace(":", ".")).rstrip(". ")
+
+    def fits(self, text: str) -> bool:
+        return self.accepts(reduce(self.step, text, self.start))
 
     def accepts(self, state: State) -> bool:
         return self._end in state

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from edge_runtime.decode.grammar import Grammar, State
+from edge_runtime.decode.grammar import Grammar
 
 BEAM = 4  # Texts kept at each node.
 
@@ -31,6 +31,10 @@ class Hypothesis(NamedTuple):
     places: list[Any]  # Of each character, along the best one.
 
 
+def posterior_of(hypotheses: Iterable[Hypothesis]) -> float:
+    return sum(math.exp(-one.forward) for one in hypotheses)
+
+
 def logadd(a: float, b: float) -> float:
     """The penalty of either of two things happening."""
     return a - math.log1p(math.exp(a - b)) if a < b else b - math.log1p(math.exp(b - a))
@@ -45,20 +49,13 @@ def joined(graphs: Iterable[Graph]) -> Graph:
     return arcs
 
 
-def forward(graph: Graph, grammar: Grammar | None = None) -> float:
-    """The forward algorithm: the penalty of all paths together, or of those that fit a grammar."""
-    nodes: dict[int, dict[State, float]] = defaultdict(dict)
-    nodes[0][grammar.start if grammar else State()] = 0.0
-    for source, target, label, penalty, _ in graph:
-        for state, before in nodes[source].items():
-            if grammar and label and not (state := grammar.step(state, label)):
-                continue
-            nodes[target][state] = logadd(nodes[target].get(state, math.inf), before + penalty)
-    total = math.inf
-    for state, penalty in nodes[graph[-1].target].items():
-        if not grammar or grammar.accepts(state):
-            total = logadd(total, penalty)
-    return total
+def forward(graph: Graph) -> float:
+    """The forward algorithm: the penalty of all paths together."""
+    nodes = defaultdict[int, float](lambda: math.inf, {0: 0.0})
+    for source, target, _, penalty, _ in graph:
+        if nodes[source] < math.inf:
+            nodes[target] = logadd(nodes[target], nodes[source] + penalty)
+    return nodes[graph[-1].target]
 
 
 def search(graph: Graph, grammar: Grammar | None = None, beam: int = BEAM) -> list[Hypothesis]:

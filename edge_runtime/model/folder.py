@@ -11,8 +11,8 @@ from edge_runtime.model.manifest import Manifest, read_manifest
 from edge_runtime.model.network import IntegerNetwork
 from edge_runtime.model.tflite_reader import read_network
 
-SHIPPED = ("camera", "display", "modern", "paper")
-DEFAULT_MODEL, DISPLAY_MODEL = "camera", "display"
+SHIPPED = ("camera", "display", "dial", "modern", "paper")
+DEFAULT_MODEL, DISPLAY_MODEL, DIAL_MODEL = "camera", "display", "dial"
 FINDER = "finder"  # The one network beside them, which says where writing lies.
 
 MANIFEST = "manifest.json"

@@ -4,7 +4,7 @@ import json
 import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from edge_runtime.errors import Lenet5Error
 
@@ -14,29 +14,46 @@ BLANK = "blank"  # The output for "no character is centred here".
 RUBBISH = "rubbish"  # The output for "ink, but no part of a number".
 SIGN = "sign"  # The output for a currency sign, a unit and the like.
 GAP = " "  # What that spells: it parts two numbers, and is dropped at either end of one.
+PAST, SHORT = ">", "<"  # A drum has gone on from its digit, or has not reached it yet.
 DIGIT = "#"  # Any digit, in a layout such as "##.#".
 
 Habits = dict[str, list[list[int]]]  # For each layout and each of its digits, the counts of 0 to 9.
 _KINDS = (
     ("glyph", ()),
     ("picture", ()),
+    ("dial", ()),
     ("line", (BLANK, RUBBISH)),
     ("line", (SIGN, BLANK, RUBBISH)),
 )
 LONGEST_NAME = 255  # Of a class. A folder's name and a Home Assistant state hold no more.
+UNCALIBRATED = (1.0, 0.0)
+
+
+class Kind(NamedTuple):
+    """What a model reads, and what follows from that."""
+
+    name: str
+    spells: bool  # Its texts are made of characters. Else they are the names of classes.
+    reads_writing: bool = False  # So it can read the fields of forms and the cells of tables.
+    in_colour: bool = False
+
+
+HANDWRITING, GLYPH = Kind("handwriting", True, True), Kind("glyph", True, True)
+DISPLAY = Kind("display", True, in_colour=True)
+PICTURE, DIAL = Kind("picture", False), Kind("dial", False, in_colour=True)
 
 
 @dataclass(frozen=True)
 class Confidence:
-    """The constants that turn distances into probabilities, and those into a verdict."""
+    """The constants that turn distances into probabilities, and those into a confidence."""
 
     temperature: float  # Distance that makes an output e times less likely.
     rubbish: float | None  # Distance of eq. 9's rubbish class, for a model with no such output.
     sure: float  # Least confidence of a sure reading.
     leave_out: float = 0.6  # Ink this likely to be no number is left out. Below, it is a `?`.
-    # Fitted in training, and applied by `recognise.weighing`. Models of format 1 have the defaults.
+    # Fitted in training, and applied by `recognise.rejection`. Models of format 1 have the defaults.
     weights: tuple[float, ...] = (-2.522, -0.893, -0.015, -0.375, 0.495, -0.4, -2.942, 0.748)
-    calibration: tuple[float, ...] = (1.0, 0.0)
+    calibration: tuple[float, ...] = UNCALIBRATED
 
     def __post_init__(self) -> None:
         shares = 0 <= self.sure <= 1 and 0 <= self.leave_out <= 1
@@ -47,7 +64,7 @@ class Confidence:
 
     @property
     def is_calibrated(self) -> bool:
-        return self.calibration != Confidence.calibration
+        return self.calibration != UNCALIBRATED
 
 
 @dataclass(frozen=True)
@@ -73,7 +90,7 @@ class Manifest:
 
     labels: tuple[str, ...]
     silent: tuple[str, ...]
-    input: Literal["glyph", "line", "picture"]
+    input: Literal["glyph", "line", "picture", "dial"]
     confidence: Confidence
     training: dict[str, Any] = field(default_factory=dict)
     figures: dict[str, Any] = field(default_factory=dict)
@@ -85,7 +102,8 @@ class Manifest:
 
     def __post_init__(self) -> None:
         whole = self.input == "picture"
-        fits, kind = (is_name, "names") if whole else (is_label, "single characters")
+        named = whole or self.input == "dial"
+        fits, kind = (is_name, "names") if named else (is_label, "single characters")
         if not all(map(fits, self.labels)) or len(set(self.labels)) != len(self.labels):
             raise ValueError(f"labels must be distinct {kind}: {self.labels}")
         if whole != (self.preparation is not None):
@@ -101,6 +119,17 @@ class Manifest:
                 raise ValueError(f"the habits of {layout!r} need ten counts for each digit")
 
     @property
+    def kind(self) -> Kind:
+        if self.input == "line":
+            return DISPLAY if self.subject == "display" else HANDWRITING
+        return {"glyph": GLYPH, "picture": PICTURE, "dial": DIAL}[self.input]
+
+    @property
+    def printed(self) -> tuple[str, ...]:
+        """The labels that a reading can hold. A display's others mark a drum on its way."""
+        return tuple(x for x in self.labels if self.kind is not DISPLAY or x not in (PAST, SHORT))
+
+    @property
     def outputs(self) -> tuple[str, ...]:
         return self.labels + self.silent
 
@@ -112,7 +141,7 @@ class Manifest:
     @property
     def reads_letters(self) -> bool:
         """Whether it has classes of its own, which no number is written with."""
-        return self.subject != "display" and not set(self.labels) <= set("0123456789.,-/:")
+        return not set(self.printed) <= set("0123456789.,-/:")
 
     def to_json(self) -> str:
         return json.dumps({"format": None} | asdict(self) | {"format": FORMAT}, indent=2) + "\n"

@@ -58,7 +58,7 @@ def best_reading(pipeline: Pipeline, picture: np.ndarray) -> tuple[str, float]:
     No line's confidence tells how nearly a word that was left out joined it, so that makes it 0.
     """
     trace = pipeline.trace(Picture(picture))
-    lines = trace.reading.lines
+    lines = pipeline.reading(trace).lines
     text = "".join(line.best.replace(" ", "") for line in lines)
     if sum(map(len, trace.rows)) < len(trace.words):
         return text, 0

@@ -41,7 +41,7 @@ class Cutter:
         return [
             self._interpret(patch, segments)
             if segments
-            else Interpretation(patch, 9, 9, [], _BLANK)
+            else Interpretation(patch, 9, 9, [], _BLANK, 0)
             for patch, segments in words
         ]
 
@@ -70,7 +70,7 @@ class Cutter:
         odds = (
             math.log(math.expm1(max(1e-6, min(sum(misfits) / len(misfits), 30)))) - _RUBBISH_OFFSET
         )
-        return Interpretation(patch, odds, odds, [lattice], np.hstack(list(glyphs)))
+        return Interpretation(patch, odds, odds, [lattice], np.hstack(list(glyphs)), 0)
 
 
 def _prior(segment: Segment, label: str) -> float:

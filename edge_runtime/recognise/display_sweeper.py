@@ -4,41 +4,40 @@ A clear row takes one view. Else the network's rubbish output chooses the polari
 framing that was wrong.
 """
 
-import math
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from statistics import median
 
 import numpy as np
 
-from edge_runtime.decode.graph import Hypothesis
+from edge_runtime.decode.graph import posterior_of
 from edge_runtime.engines import Engine
 from edge_runtime.model.manifest import GAP, Manifest
 from edge_runtime.recognise.display_views import DisplayView, Sweep, lattices_of, sweeps
 from edge_runtime.recognise.interpretation import Interpretation
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.display_strip import Cutout, cutout_of, patch_of
-from edge_runtime.vision.framing import Framing, Survey
+from edge_runtime.vision.framing import Framing, Survey, tilted_framings
 from edge_runtime.vision.pictures import Picture
 
-# A view with lower log odds of rubbish and a higher share of the paths needs no others.
-_CLEAR_ODDS, _CLEAR_WORST, _CLEAR_SHARE = -3.5, -1.0, 0.85
+# A view with lower logit of rubbish and a higher share of the paths needs no others.
+_CLEAR_RUBBISH, _CLEAR_WORST, _CLEAR_POSTERIOR = -3.5, -1.0, 0.85
 _AT_REST = 0.02  # Unless more paths than these see a drum on its way.
-_WELL_FRAMED = -4.5  # Below these log odds, only views near the first are tried.
-_OTHER_POLARITY = 2.0  # Log odds by which it must be worse to be tried no further.
+_WELL_FRAMED = -4.0  # Below this misfit, only views near the first are tried.
+_OTHER_POLARITY = 2.0  # logit by which it must be worse to be tried no further.
 # Scale, shift and stretch, where a framing may be wrong. Most often it took in a whole window.
 _FAR = ((0.8, 0, 1), (0.75, -0.13, 1), (0.75, 0.13, 1), (0.6, 0, 1), (1.25, 0, 1), (1, 0, 0.65))
 _WIDER = ((1.2, 0, 1.1), (1.15, -0.1, 1.1), (1.15, 0.1, 1.1))  # These see more of a turning drum.
+_TILTABLE = 3.2  # In a box that is wider, over its height, no row is tilted steeply.
 _BARS = (0.25, 0.75)
 _FILLINGS = (0.6, 0.72, 0.85)  # Of its box, by a lone digit.
 _NEAR = ((1.08, 0, 1.2), (0.92, 0, 0.85), (1, -0.07, 1.05), (1, 0.07, 0.95))
-_AS_GOOD, _MOST_VIEWS = 1.5, 6  # Views within these log odds of the best are averaged.
-_HOPELESS = 3.0  # Log odds of rubbish above which a row is not even spelt.
-_A_DIGIT = 2.5  # Log odds from which a character surely is one.
-_UNLIT = re.compile(r"-?1?[.:]*8[.:]*8[8.:]*")  # All segments show.
-_LIT = 64  # The least contrast of eights that are more than unlit segments.
+_AS_GOOD, _MOST_VIEWS = 1.5, 6  # Views within these logit of the best are averaged.
+_HOPELESS = 3.0  # logit of rubbish above which a row is not even spelt.
+_A_DIGIT = 2.5  # logit from which a character surely is one.
+_FARTHEST = 1.5  # Pitches between the last digit and one outside the box.
 
 _Sweeping = Callable[[Sequence[DisplayView]], list[Sweep]]
 
@@ -49,20 +48,30 @@ class DisplayRow(Interpretation):
     box: Box
     view: DisplayView  # The best one.
     spelt: str  # What that one says, with the marks of drums.
-    goes_on: tuple[bool, bool]  # More digits follow outside the box, to its left and its right.
+    goes_on: tuple[float, float]  # The probabilities that more digits follow to its left and right.
 
 
 class DisplaySweeper:
     def __init__(self, engine: Engine, manifest: Manifest) -> None:
         self._sweeps = partial(sweeps, engine, manifest)
 
-    def read(self, picture: Picture, box: Box, framing: Framing | None = None) -> DisplayRow:
+    def read(
+        self,
+        picture: Picture,
+        box: Box,
+        framing: Framing | None = None,
+        known: DisplayView | None = None,
+    ) -> DisplayRow:
+        """`framing` is a guess at the row's place, and `known` a view that has read it before."""
         cutout = cutout_of(picture, box)
-        sweep, survey = partial(self._sweeps, cutout, box), Survey(cutout.part(box), box)
+        sweep = partial(self._sweeps, cutout, box)
+        if known and (kept := sweep([known]))[0].misfit < _WELL_FRAMED:
+            return _row(cutout, kept if _is_clear(kept[0]) else _with_views_near(sweep, kept, True))
+        survey = Survey(cutout.part(box), box)
         framing = framing or survey.framing()
         (first,) = found = sweep([DisplayView(framing, survey.seems_light(framing))])
         is_lone = box.width < box.height
-        if first.odds < _CLEAR_ODDS and first.worst < _CLEAR_WORST:
+        if first.rubbish < _CLEAR_RUBBISH and first.worst < _CLEAR_WORST:
             if not is_lone and _is_clear(first):
                 return _row(cutout, found)
         else:
@@ -71,16 +80,24 @@ class DisplaySweeper:
         if is_lone:  # One digit tells little of its row, so its box does.
             framings = (Framing(*box.centre, 0, share * box.height) for share in _FILLINGS)
             found += sweep([DisplayView(one, light) for one in framings for light in (True, False)])
-        if _best(found).odds > _WELL_FRAMED:
+        if _best(found).misfit > _WELL_FRAMED:
             found += _reframed(sweep, found, survey)
-        if _best(found).odds < _HOPELESS:
-            found += sweep([_best(found).view.varied(*change) for change in _NEAR])
-        found.sort(key=lambda one: one.odds)
-        alike = [one for one in found if one.odds < found[0].odds + _AS_GOOD]
-        alike = alike[:_MOST_VIEWS]
-        if alike[0].odds < _HOPELESS and any(map(_rolls, alike)):
-            alike += sweep([alike[0].view.varied(*change) for change in _WIDER])
-        return _row(cutout, alike)
+        if _best(found).misfit > _WELL_FRAMED and box.width < _TILTABLE * box.height:
+            found += sweep(
+                [DisplayView(one, _best(found).view.light) for one in tilted_framings(box)]
+            )
+        return _row(cutout, _with_views_near(sweep, found, False))
+
+
+def _with_views_near(sweep: _Sweeping, found: list[Sweep], keeps_first: bool) -> list[Sweep]:
+    """Return the views that are averaged, the best first. A kept one stays so, or it would drift."""
+    if _best(found).rubbish < _HOPELESS:
+        found = found + sweep([_best(found).view.varied(*change) for change in _NEAR])
+    ranked = found[:keeps_first] + sorted(found[keeps_first:], key=lambda one: one.misfit)
+    alike = [one for one in ranked if one.misfit < ranked[0].misfit + _AS_GOOD][:_MOST_VIEWS]
+    if alike[0].rubbish < _HOPELESS and any(map(_rolls, alike)):
+        alike += sweep([alike[0].view.varied(*change) for change in _WIDER])
+    return alike
 
 
 def _is_clear(sweep: Sweep) -> bool:
@@ -88,11 +105,7 @@ def _is_clear(sweep: Sweep) -> bool:
     best, *rivals = sweep.lattice.hypotheses
     text = best.text.strip()
     alike = [best, *(one for one in rivals if one.text.replace(GAP, "") == text)]
-    return _share(alike) > _CLEAR_SHARE and _share(sweep.rolling) < _AT_REST
-
-
-def _share(texts: Sequence[Hypothesis]) -> float:
-    return sum(math.exp(-one.forward) for one in texts)
+    return posterior_of(alike) > _CLEAR_POSTERIOR and posterior_of(sweep.rolling) < _AT_REST
 
 
 def _rolls(sweep: Sweep) -> bool:
@@ -100,12 +113,12 @@ def _rolls(sweep: Sweep) -> bool:
 
 
 def _best(found: Sequence[Sweep]) -> Sweep:
-    return min(found, key=lambda one: one.odds)
+    return min(found, key=lambda one: one.misfit)
 
 
 def _reframed(sweep: _Sweeping, found: Sequence[Sweep], survey: Survey) -> list[Sweep]:
-    least, framing = _best(found).odds, found[0].view.framing
-    starts = [one.view for one in found if one.odds < least + _OTHER_POLARITY or least > 0]
+    least, framing = _best(found).rubbish, found[0].view.framing
+    starts = [one.view for one in found if one.rubbish < least + _OTHER_POLARITY or least > 0]
     others = dict.fromkeys([framing, framing._replace(slope=0), *map(survey.framing, _BARS)])
     views = [view._replace(framing=other) for view in starts for other in list(others)[1:]]
     return sweep(views + [view.varied(*change) for view in starts for change in _FAR])
@@ -126,34 +139,25 @@ def _mixed(one: Sweep, other: Sweep) -> DisplayView | None:
 
 def _row(cutout: Cutout, views: Sequence[Sweep]) -> DisplayRow:
     best, lattices, places, spelt = views[0], [], [], ""
-    odds = sum(one.odds for one in views) / len(views)
+    rubbish = sum(one.rubbish for one in views) / len(views)
     worst = sum(one.worst for one in views) / len(views)
-    if odds < _HOPELESS and not _is_unlit(best):
+    if rubbish < _HOPELESS:
         lattices = lattices_of(views)
         spelt, _, _, each = best.lattice.hypotheses[0]
         places = [best.x_of(at) for label, at in zip(spelt, each, strict=True) if label.isdigit()]
     patch = patch_of(best.strip, *(places[at] if places else best.box.centre[0] for at in (0, -1)))
     seen, goes_on = best.strip.pixels, _goes_on(best, cutout, places)
     more = (cutout, best.box, best.view, spelt, goes_on)
-    return DisplayRow(patch, odds, worst, lattices, seen, *more)
+    return DisplayRow(patch, rubbish, worst, lattices, seen, 0, *more)
 
 
-def _is_unlit(sweep: Sweep) -> bool:
-    """A display that is off shows faint eights, and one that tests its lamps every point too."""
-    text = sweep.lattice.hypotheses[0].text.strip()
-    is_test = text.count(".") > 1 or ":" in text
-    return bool(_UNLIT.fullmatch(text)) and (is_test or sweep.strip.contrast < _LIT)
-
-
-def _goes_on(sweep: Sweep, cutout: Cutout, places: Sequence[float]) -> tuple[bool, bool]:
+def _goes_on(sweep: Sweep, cutout: Cutout, places: Sequence[float]) -> tuple[float, float]:
+    """A digit outside the box belongs to the number if it keeps the pitch, and is as clear."""
     if not places or cutout.box.width == sweep.box.width:
-        return False, False
-    height, box = sweep.view.framing.height, sweep.box
-    positions = np.flatnonzero(sweep.digits > _A_DIGIT) - sweep.inside.start
-    others = [sweep.x_of(position) for position in positions.tolist()]
-    pitch = max((b - a for a, b in pairwise(places)), default=1.3 * height)
-    reach = max(1.3 * height, 1.4 * pitch)
-    return (
-        any(places[0] - reach < x < box.x for x in others),
-        any(box.right <= x < places[-1] + reach for x in others),
-    )
+        return 0, 0
+    box, height = sweep.box, sweep.view.framing.height
+    pitch = median([b - a for a, b in pairwise(places)] or [height])
+    others = list(sweep.digits_outside())
+    left = (own for x, own in others if x < box.x and places[0] - x < _FARTHEST * pitch)
+    right = (own for x, own in others if x >= box.right and x - places[-1] < _FARTHEST * pitch)
+    return max(left, default=0), max(right, default=0)

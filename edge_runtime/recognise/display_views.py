@@ -1,20 +1,20 @@
 """The views of one row of a display, and what the network says along each."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from edge_runtime.decode.drums import PAST, SHORT, settled_graph
-from edge_runtime.decode.graph import Hypothesis
+from edge_runtime.decide.nbest import digits_of, sigmoid
+from edge_runtime.decode.drums import settled, settled_graph
+from edge_runtime.decode.graph import Hypothesis, posterior_of
 from edge_runtime.decode.sweep import ink_weights, rubbish_scores, sweep_texts
 from edge_runtime.engines import Engine
-from edge_runtime.model.manifest import Manifest
+from edge_runtime.model.manifest import PAST, SHORT, Manifest
 from edge_runtime.model.network import FIELD, STEP, positions
 from edge_runtime.recognise.interpretation import Lattice
 from edge_runtime.vision.box import Box
@@ -23,8 +23,8 @@ from edge_runtime.vision.framing import Framing
 
 _BEAM = 8  # Wider than usual, since the marks of drums spell one value in many ways.
 _MOST_ODDS = 4.0
-_A_DIGIT = np.ones((1, 17), np.uint8)
-_HALF_LIT, _SURELY_LIT, _LIT_ODDS = 0.24, 0.4, 40  # Shares of the contrast, and log odds for all.
+_UNCLEAR = 11  # The weight of the penalty for each character, beside the rubbish logit.
+_LETTER = 2.3  # By this logit of rubbish, a letter is worse than the digits beside it.
 
 
 class DisplayView(NamedTuple):
@@ -50,7 +50,7 @@ class DisplayView(NamedTuple):
 class Sweep:
     """The network's outputs along one view. Its strip runs on past the row's box.
 
-    `odds` are the log odds that the box holds no number, and `worst` those of its least likely character.
+    `rubbish` is the logit that the box holds no number, and `worst` that of its least likely character.
     """
 
     def __init__(
@@ -62,7 +62,7 @@ class Sweep:
         box: Box,
     ) -> None:
         self.view, self.strip, self.box = view, strip, box
-        self._distances, self._manifest = _without_unlit(distances, strip, manifest), manifest
+        self._distances, self._manifest = distances, manifest
         self._start, self._step = strip.left + FIELD / 2 / strip.zoom, STEP / strip.zoom
         first, last = (math.ceil((x - self._start) / self._step) for x in (box.x, box.right))
         first = min(max(first, 0), len(distances) - 1)
@@ -71,7 +71,7 @@ class Sweep:
         self._inks = ink_weights(strip.pixels)[self.inside].tolist()
         scores = self._scores[self.inside].tolist()
         self._weighted = [score * ink for score, ink in zip(scores, self._inks, strict=True)]
-        self.odds = sum(self._weighted) / sum(self._inks)
+        self.rubbish = sum(self._weighted) / sum(self._inks)
 
     @cached_property
     def worst(self) -> float:
@@ -81,6 +81,15 @@ class Sweep:
         )
         least = 0.4 * max(inks)
         return max(total / ink for total, ink in zip(sums, inks, strict=True) if ink >= least)
+
+    @cached_property
+    def misfit(self) -> float:
+        """Chooses among views. In a wrong framing, a row may look like digits, but not like clear ones."""
+        texts = self.lattice.hypotheses
+        values = [digits_of(settled(one.text)) for one in texts]
+        best = values[0]
+        posterior = posterior_of(one for one, own in zip(texts, values, strict=True) if own == best)
+        return self.rubbish - _UNCLEAR * math.log(posterior + 1e-9) / max(3, len(best))
 
     def x_of(self, position: int) -> float:
         """Return where a position inside the box lies in the picture."""
@@ -119,32 +128,29 @@ class Sweep:
     def _boxes(self, places: list[int]) -> list[Box]:
         return self.boxes_at([*map(self.x_of, places)])
 
+    def digits_outside(self) -> Iterator[tuple[float, float]]:
+        """Yield the x of each digit or minus outside the box, and the probability that it is one.
+
+        Letters beside a counter pass for digits too, but less clearly than its own digits do.
+        """
+        for at in np.flatnonzero(self.digits).tolist():
+            if not self.inside.start <= at < self.inside.stop:
+                near = self._distances[at : at + 2, :-1] / self._manifest.confidence.temperature
+                posteriors = 1 / np.exp(near.min(1, keepdims=True) - near).sum(1)
+                posterior = float(posteriors[near.argmin(1) == near[0].argmin()].max())
+                worse = float(self._scores[max(0, at - 1) : at + 2].mean()) - self.rubbish
+                yield (
+                    self.x_of(at - self.inside.start),
+                    posterior**4 * sigmoid(1.5 * (_LETTER - worse)),
+                )
+
     @cached_property
     def digits(self) -> np.ndarray:
-        """For each position where a digit or a minus begins, the log odds that it is one. Else 0."""
+        """For each position where a digit or a minus begins, the logit that it is one. Else 0."""
         best = self._distances[:, :-1].argmin(1)
         begins = (best < 10) | (best == self._manifest.labels.index("-"))
         begins[1:] &= best[1:] != best[:-1]
         return np.minimum(-self._scores, _MOST_ODDS).clip(0) * begins
-
-
-def _without_unlit(distances: np.ndarray, strip: DisplayStrip, manifest: Manifest) -> np.ndarray:
-    """An 8 that is far fainter than the other digits is a cell that is off.
-
-    The network cannot tell, since it sees two digits at a time, and faint ones made stronger.
-    """
-    best = distances[:, :-1].argmin(1).tolist()
-    if 8 not in best:
-        return distances
-    around = cv2.dilate(strip.levels[None], _A_DIGIT)[0, FIELD // 2 :: STEP].tolist()
-    lit = max(level for level, label in zip(around, best, strict=False) if label < 10)
-    blank, distances = len(manifest.spellings), distances.copy()
-    for at, label in enumerate(best):
-        if label == 8 and around[at] < _SURELY_LIT * lit:
-            odds = _LIT_ODDS * (around[at] / lit - _HALF_LIT) * manifest.confidence.temperature
-            near = distances[max(0, at - 1) : at + 2]
-            near[:, blank] = np.minimum(near[:, blank], near[:, 8] + odds)
-    return distances
 
 
 def sweeps(

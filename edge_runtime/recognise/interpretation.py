@@ -1,18 +1,25 @@
-"""Everything that one word may say."""
+"""Everything that one word may say, and the n-best list of a row of words."""
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from edge_runtime.decode.graph import Graph, Hypothesis, search
+from edge_runtime.decide.nbest import NBest, Texts, followed, ranked
+from edge_runtime.decode.grammar import Grammar
+from edge_runtime.decode.graph import Graph, Hypothesis, joined, search
 from edge_runtime.decode.sweep import likely_outputs, sweep_graph, sweep_texts, without_edges
-from edge_runtime.model.manifest import Manifest
+from edge_runtime.model.manifest import GAP, Manifest
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.patch import Patch
+from edge_runtime.vision.pictures import Picture
+from edge_runtime.vision.words import Word
+
+_ENOUGH_FIT = 0.9  # If the free texts that fit a grammar have this much, no others are sought.
 
 Locating = Callable[[list[Any]], list[Box]]  # From a hypothesis's places to the picture.
 
@@ -43,10 +50,11 @@ class Lattice(NamedTuple):
 @dataclass(frozen=True)
 class Interpretation:
     patch: Patch
-    odds: float  # LeNet-5's log odds that it is no number, over all its ink,
+    rubbish: float  # LeNet-5's logit that it is no number, over all its ink,
     worst: float  # and for its least likely character.
-    lattices: list[Lattice]  # Empty if that is beyond doubt.
+    lattices: list[Lattice]  # Empty if it is surely no number.
     seen: np.ndarray  # uint8 [32, W]: what the network was given first.
+    marked: float  # The probability that it holds a mark that changes the number.
 
     @cached_property
     def _guess(self) -> Hypothesis:
@@ -59,10 +67,58 @@ class Interpretation:
         return self._guess.text.strip() if self.lattices else ""
 
     @property
-    def share(self) -> float:
-        """Of the paths that spell that guess."""
+    def posterior(self) -> float:
+        """Of that guess."""
         return math.exp(-self._guess.forward) if self.text else 0
 
 
+@dataclass(frozen=True)
+class Trace:
+    """What a recogniser found in a picture, and the steps that led there."""
+
+    nbests: list[NBest]  # One for each row, from top to bottom.
+    words: list[Word] = field(default_factory=list)
+    tried: list[Interpretation] = field(default_factory=list)
+    rows: list[list[Interpretation]] = field(default_factory=list)  # Those taken for numbers.
+    seen: np.ndarray | None = None  # The network's input, from a model of whole pictures.
+    advice: str | None = None  # What may read it better.
+    turn: float = 0  # How far a counter's last drum has gone past its digit, in digits.
+
+
 class Recogniser(Protocol):
-    def interpret(self, patches: Sequence[Patch]) -> list[Interpretation]: ...
+    """Each kind of model has one."""
+
+    def recognise(self, picture: Picture, region: Box) -> Trace: ...
+
+
+def nbest_of(words: Sequence[Interpretation], manifest: Manifest, grammar: Grammar | None) -> NBest:
+    """Return the likely texts of a row's words together. A grammar adds the likeliest that fit it."""
+    texts, characters = {"": 1.0}, list[tuple[str, Box]]()
+    for word in words:
+        own, view, best = _averaged([lattice.hypotheses for lattice in word.lattices])
+        texts = followed(texts, own)
+        characters += zip(best.text, word.lattices[view].locate(best.places), strict=True)
+    if grammar and sum(own for text, own in texts.items() if grammar.fits(text)) < _ENOUGH_FIT:
+        count = max(len(word.lattices) for word in words)
+        views = [[word.lattices[at % len(word.lattices)] for word in words] for at in range(count)]
+        found = [search(joined(one.graph() for one in lattices), grammar) for lattices in views]
+        if any(one.text.strip() for hypotheses in found for one in hypotheses):
+            fitting, view, best = _averaged(found)
+            texts |= fitting
+            boxes = (
+                box
+                for index, own in groupby(best.places, lambda place: place[0])
+                for box in views[view][index].locate([place for _, place in own])
+            )
+            characters = list(zip(best.text, boxes, strict=True))
+    placed = tuple((label, box) for label, box in characters if label != GAP)
+    box = Box.around(word.patch.word.box for word in words)
+    return NBest(texts, box, placed, calibration=manifest.confidence.calibration)
+
+
+def _averaged(views: Sequence[Sequence[Hypothesis]]) -> tuple[Texts, int, Hypothesis]:
+    """Return each text's mean posterior, and the view and path where the best was clearest."""
+    found = [(view, one) for view, hypotheses in enumerate(views) for one in hypotheses]
+    texts = ranked((one.text, math.exp(-one.forward) / len(views)) for _, one in found)
+    best = next((text for text in texts if text.strip()), next(iter(texts)))
+    return texts, *min((pair for pair in found if pair[1].text == best), key=lambda p: p[1].forward)

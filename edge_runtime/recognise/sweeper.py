@@ -1,5 +1,6 @@
 """Reads words with a line model: one sweep along all their strips."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,9 +10,11 @@ from statistics import fmean
 import cv2
 import numpy as np
 
+from edge_runtime.decide.nbest import sigmoid
+from edge_runtime.decode.graph import Hypothesis
 from edge_runtime.decode.sweep import ink_weights, rubbish_scores
 from edge_runtime.engines import Engine
-from edge_runtime.model.manifest import Manifest
+from edge_runtime.model.manifest import GAP, Manifest
 from edge_runtime.model.network import FIELD, STEP, positions
 from edge_runtime.recognise.interpretation import Interpretation, Lattice
 from edge_runtime.vision.box import Box
@@ -29,11 +32,9 @@ _MORE_VIEWS = (
     View(1.12, 0.9, 0.0, 1.15),
     View(0.92, 1.1),
 )
-_LOST, _CLEAR = 0.02, 0.97  # Shares of the paths in the first view, between which others help.
-_MOST_COLUMNS = (
-    700  # Of further views on a page, which go to its shortest words. It bounds the time.
-)
-_HOPELESS = 3.0  # Log odds of rubbish above which a word is not even spelt.
+_LOST, _CLEAR = 0.02, 0.97  # Posteriors in the first view, between which others help.
+_MOST_COLUMNS = 700  # Of further views on a page. They go to its shortest words.
+_HOPELESS = 3.0  # logit of rubbish above which a word is not even spelt.
 _CHARACTER = np.ones(3, np.float32)  # The positions that one character spans.
 
 
@@ -46,7 +47,9 @@ class Sweeper:
     def interpret(self, patches: Sequence[Patch]) -> list[Interpretation]:
         found = self._sweep([(patch, View()) for patch in patches])
         views = _MORE_VIEWS[: max(2, len(_MORE_VIEWS) // max(1, len(patches)))]
-        doubtful = [i for i, one in enumerate(found) if one.odds < 0 and _LOST < one.share < _CLEAR]
+        doubtful = [
+            i for i, one in enumerate(found) if one.rubbish < 0 and _LOST < one.posterior < _CLEAR
+        ]
         doubtful.sort(key=lambda i: found[i].seen.size)
         columns = np.cumsum([found[i].seen.shape[1] * len(views) for i in doubtful])
         doubtful = doubtful[: 1 + int(columns[1:].searchsorted(_MOST_COLUMNS))]
@@ -55,8 +58,9 @@ class Sweeper:
             group = [found[i], *(next(others) for _ in views)]
             found[i] = replace(
                 found[i],
-                odds=fmean(one.odds for one in group),
+                rubbish=fmean(one.rubbish for one in group),
                 worst=fmean(one.worst for one in group),
+                marked=fmean(one.marked for one in group),
                 lattices=[lattice for one in group for lattice in one.lattices],
             )
         return found
@@ -74,15 +78,31 @@ class Sweeper:
         found, start = [], 0
         for (patch, _), strip in zip(views, strips, strict=True):
             own = slice(start, start + positions(strip.pixels.shape[1]))
-            odds = float(scores[own] @ weights[own] / weights[own].sum())
+            rubbish = float(scores[own] @ weights[own] / weights[own].sum())
             worst = float((sums[own] / inks[own])[inks[own] >= 0.4 * inks[own].max()].max())
             lattices = []
-            if odds < _HOPELESS:
+            if rubbish < _HOPELESS:
                 locate = partial(_boxes, patch, strip)
                 lattices.append(Lattice.of_sweep(distances[own], self._manifest, locate))
-            found.append(Interpretation(patch, odds, worst, lattices, strip.pixels))
+            marked = _marked(lattices[0].hypotheses, scores[own]) if lattices else 0
+            found.append(Interpretation(patch, rubbish, worst, lattices, strip.pixels, marked))
             start += strip.pixels.shape[1] // STEP
         return found
+
+
+def _marked(hypotheses: Sequence[Hypothesis], scores: np.ndarray) -> float:
+    """A mark that changes a number, such as a bracket, is a sign that is rubbish where it stands."""
+    return sum(
+        math.exp(-one.forward) * sigmoid(max(signs))
+        for one in hypotheses
+        if (
+            signs := [
+                scores[at : at + 2].max()
+                for c, at in zip(one.text, one.places, strict=True)
+                if c == GAP
+            ]
+        )
+    )
 
 
 def _boxes(patch: Patch, strip: Strip, places: list[int]) -> list[Box]:

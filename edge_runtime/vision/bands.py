@@ -42,6 +42,12 @@ def colour(image: Image.Image, shrink: int) -> np.ndarray:
     return _upright(image, (part[..., ::-1] for part in parts), shape)
 
 
+def is_transparent(image: Image.Image) -> bool:
+    return "transparency" in image.info or (
+        image.mode == "RGBA" and image.getchannel("A").getextrema() != (255, 255)
+    )
+
+
 def _bands(image: Image.Image, multiple: int = 1) -> Iterator[Image.Image]:
     rows = max(1, _BAND_PIXELS // max(1, image.width) // multiple) * multiple
     for top in range(0, image.height, rows):

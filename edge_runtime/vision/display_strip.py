@@ -11,8 +11,8 @@ from edge_runtime.model.network import FIELD, STEP
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.framing import Framing
 from edge_runtime.vision.patch import Patch
-from edge_runtime.vision.pictures import Picture, resized
-from edge_runtime.vision.words import Mask, Word
+from edge_runtime.vision.pictures import Picture, as_grey, resized
+from edge_runtime.vision.words import ALL_INK, Word
 
 DIGIT_HEIGHT = 23  # Pixels of the strip, as are all lengths here.
 _STRETCH = 1.1  # Narrow digits need room for their outputs, and for a point between them.
@@ -25,7 +25,7 @@ _CORE = slice(7, FIELD - 7)
 _NEARBY = np.ones((1, 29), np.uint8)
 _DIGIT_COLUMNS = 5  # The contrast is that which this many columns reach.
 _LEAST_CONTRAST = 8
-_NO_MASK = Mask(np.full((1, 1), 255, np.uint8), (0, 0), (0, 0))  # All of it counts.
+_CHANNEL_WEIGHTS = (0.77, 0.96, 0.77)  # Of blue, green and red beside grey, which has least noise.
 _DARK = 24  # Grey levels added before dividing, so that noise in black areas is not ink.
 
 
@@ -40,13 +40,28 @@ class Cutout(NamedTuple):
             return self.grey
         zoom = len(self.grey) / self.box.height
         inner = box.scaled(zoom, -zoom * self.box.x, -zoom * self.box.y)
-        return self.grey[inner.within(Box(0, 0, *self.grey.shape[::-1])).slices]
+        return self.grey[inner.within(Box(0, 0, *self.grey.shape[1::-1])).slices]
 
 
 def cutout_of(picture: Picture, box: Box) -> Cutout:
     """Take a row's box with enough around it to see whether its number goes on."""
     area = box.grown(_AROUND[0] * box.height, _AROUND[1] * box.height, picture.shape)
-    return Cutout(picture.grey(area, max(1, box.height / _BOX_HEIGHT)), area)
+    pixels = picture.colour(area, max(1, box.height / _BOX_HEIGHT))
+    return Cutout(clearest_channel(pixels, Cutout(pixels, area).part(box)), area)
+
+
+def clearest_channel(pixels: np.ndarray, row: np.ndarray) -> np.ndarray:
+    """Return the channel of a picture in which its `row` of digits has the strongest edges.
+
+    Red drums are clearest in green, and a red lamp's digits in red. Most rows are so in grey.
+    """
+    if pixels.ndim == 2 or min(row.shape[:2]) < 4:
+        return as_grey(pixels)
+    edges = np.multiply(cv2.mean(cv2.absdiff(row[:, 2:], row[:, :-2]))[:3], _CHANNEL_WEIGHTS)
+    grey = as_grey(row)
+    if edges.max() < cv2.mean(cv2.absdiff(grey[:, 2:], grey[:, :-2]))[0]:
+        return as_grey(pixels)
+    return cv2.extractChannel(pixels, int(edges.argmax()))
 
 
 class DisplayStrip(NamedTuple):
@@ -63,19 +78,22 @@ def display_strip(
     cutout: Cutout, framing: Framing, light: bool, stretch: float = 1.0
 ) -> DisplayStrip:
     grey, box = cutout
-    down = DIGIT_HEIGHT / framing.height
-    zoom = down * _STRETCH * stretch
+    down, level_share = DIGIT_HEIGHT / framing.height, 1 / math.hypot(1, framing.slope)
+    zoom = down * _STRETCH * stretch / level_share
     if len(grey) > 1.5 * down * box.height:  # Interpolation alone would skip thin strokes.
         grey = resized(grey, (math.ceil(zoom * box.width), math.ceil(down * box.height)))
     width = max(FIELD + STEP, STEP * math.ceil((box.width * zoom + 2 * _PAD) / STEP))
     left = box.centre[0] - width / 2 / zoom
-    x = left + 0.5 / zoom
-    y = framing.y + framing.slope * (x - framing.x) + (0.5 - FIELD / 2 - _RIM) / down
+    # The picture's x and y for each row of the strip, whose columns are square to the row's line.
+    x_step, y_step = -framing.slope * level_share / down, level_share / down
+    first_row, first_column = 0.5 - FIELD / 2 - _RIM, left + 0.5 / zoom
+    x = first_column + first_row * x_step
+    y = framing.y + framing.slope * (first_column - framing.x) + first_row * y_step
     across, tall = grey.shape[1] / box.width, len(grey) / box.height
     matrix = np.array(
         [
-            [across / zoom, 0, (x - box.x) * across - 0.5],
-            [tall * framing.slope / zoom, tall / down, (y - box.y) * tall - 0.5],
+            [across / zoom, across * x_step, (x - box.x) * across - 0.5],
+            [tall * framing.slope / zoom, tall * y_step, (y - box.y) * tall - 0.5],
         ]
     )
     # Past the picture's edge there is ground, which is never ink.
@@ -95,7 +113,7 @@ def patch_of(strip: DisplayStrip, first: float, last: float) -> Patch:
     x, y, slope, height = strip.framing
     ends = (first - 0.3 * height, last + 0.3 * height)
     path = np.array([(end, y + slope * (end - x)) for end in ends])
-    word = Word(path, height, (0, 0), DIGIT_HEIGHT, 0, 0, -math.inf, strip.light, _NO_MASK)
+    word = Word(path, height, (0, 0), DIGIT_HEIGHT, 0, 0, -math.inf, strip.light, ALL_INK)
     points = np.array([((end - strip.left) * strip.zoom, FIELD / 2) for end in ends])
     contrast = max(1, strip.contrast)
     return Patch(word, strip.pixels, points, FIELD / 2, DIGIT_HEIGHT, contrast, 0, 0, path, False)

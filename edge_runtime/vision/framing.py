@@ -1,5 +1,6 @@
 """Where the row of digits lies in a box that was dragged round it. It needs no finder."""
 
+import math
 from bisect import bisect
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ _ROWS, _BLOCKS = 40, 8  # The box is seen this high, and in this many upright sl
 _WIDEST = 4 * _ROWS
 _LEAST_ROWS = 11
 _STEEPEST = 0.2
+_STEEP, _FILLINGS = (14, 20, 25, 30), (0.55, 0.8)  # Degrees, and the digits' shares of the room.
 _RISES = (0, -2, 2, -4, 4, -7, 7, -10, 10, -14, 14, -19, 19)  # Rows, from end to end.
 _STEPS = [abs(rise) for rise in _RISES]
 _LEVEL = 1 - 0.006 * np.array(_STEPS)  # The steeper a band, the more it must gain.
@@ -35,6 +37,18 @@ class Framing(NamedTuple):
     def varied(self, scale: float, down: float) -> "Framing":
         """`down` is in heights."""
         return Framing(self.x, self.y + down * self.height, self.slope, self.height * scale)
+
+
+def tilted_framings(box: Box) -> list[Framing]:
+    """Return the framings of steep rows that would just fill a box. A survey finds no such row."""
+    found = []
+    for angle in map(math.radians, _STEEP):
+        height = (box.height * math.cos(angle) - box.width * math.sin(angle)) / math.cos(2 * angle)
+        for share in _FILLINGS if height > box.height / 8 else ():
+            found += [
+                Framing(*box.centre, way * math.tan(angle), share * height) for way in (1, -1)
+            ]
+    return found
 
 
 class Survey:

@@ -4,14 +4,16 @@ import math
 from dataclasses import replace
 from statistics import median
 
+import cv2
+
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.finder import Finder
 from edge_runtime.vision.finder_maps import CROP_HEIGHT
-from edge_runtime.vision.ink import is_light
+from edge_runtime.vision.ink import is_light, lone_ink
 from edge_runtime.vision.overlaps import better_of
 from edge_runtime.vision.pictures import Picture, resized
-from edge_runtime.vision.words import CLEAR, Word, words_in
+from edge_runtime.vision.words import CLEAR, Word, word_in, words_in
 
 MOST_DIGITS = 3000  # On one page.
 _PAGE_PIXELS, _MOST_PIXELS = 80_000, 4_000_000  # At the usual size for a page, and at the finest.
@@ -29,11 +31,20 @@ _BOLD = 4.0  # A word's score from which it is not faint.
 _FAINT_STEP = 1.42  # Faint writing needs this many times the height.
 
 
-def locate(finder: Finder, picture: Picture, area: Box, region: Box | None = None) -> list[Word]:
-    """Return the words in `area`. Their likely size is judged by `region`, a part of it."""
-    region = region or area
+def locate(finder: Finder, picture: Picture, area: Box) -> list[Word]:
+    """Return the words in `area`. None reaches past its sides, since a box is the user's word."""
+    words = _best_words(finder, picture, area)
+    return words if area == picture.box else [_within(word, area) for word in words]
+
+
+def _within(word: Word, area: Box) -> Word:
+    room = (float(word.path[0, 0]) - area.x, area.right - float(word.path[-1, 0]))
+    return replace(word, reach=(min(word.reach[0], room[0]), min(word.reach[1], room[1])))
+
+
+def _best_words(finder: Finder, picture: Picture, area: Box) -> list[Word]:
     finest = math.sqrt(_MOST_PIXELS / area.area)
-    zoom = as_crop = min(CROP_HEIGHT / min(region.height, 2 * region.width), finest)
+    zoom = as_crop = min(CROP_HEIGHT / min(area.height, 2 * area.width), finest)
     as_page = min(_WIDEST_STEP * as_crop, math.sqrt(_PAGE_PIXELS / area.area), 1, finest)
     picture.decode(1 / max(as_crop, as_page))  # Once, for both sizes.
     words = _look(finder, picture, area, as_crop)
@@ -70,6 +81,9 @@ def _look(finder: Finder, picture: Picture, area: Box, zoom: float) -> list[Word
     if max(size) <= _LONE * CROP_HEIGHT and len(words) == 1 and words[0].seen > size[1] / 2:
         # A bold character that fills its picture leaves the finder no paper to judge by.
         return [replace(words[0], light=is_light(grey))]
+    if max(area[2:]) <= CROP_HEIGHT and not words:  # Or it is so bold that it looks like a blot.
+        box = Box(*cv2.boundingRect(lone_ink(whole := picture.grey(area, 1))))
+        return [word_in(box.scaled(1, *area[:2]), is_light(whole))] * (2 * box.height > area.height)
     return words
 
 

@@ -6,10 +6,9 @@ import cv2
 import numpy as np
 
 from edge_runtime.vision.box import Box
-from edge_runtime.vision.cover import is_covered
 from edge_runtime.vision.ink import ink_of, paper_of
 from edge_runtime.vision.pictures import Picture
-from edge_runtime.vision.words import Word
+from edge_runtime.vision.words import ALL_INK, Word
 
 HEIGHT = 30  # Pixels for a word's height. All lengths here are in these.
 INK = 80  # Levels above this are strokes.
@@ -23,6 +22,8 @@ _MASKED = 0.25  # What stays of ink that the finder takes for no writing, in cas
 _GRAIN = 25  # Levels that are taken off, to clear the paper.
 _MOST_GAIN = 3.0  # For a digit that is fainter than the others.
 _MOST_SLANT = 0.7
+_COVER_REACH, _COVER_EDGE = 20, 6  # Past the ink. A cover's edge is no wider, where a shadow's is.
+_COVER_STEP = 0.09  # Of the paper's level.
 
 _DOWN = np.arange(_ROWS, dtype=np.float32)[:, None] - np.float32(_MIDDLE)
 _SHARES = np.linspace(0, 1, 256, dtype=np.float32)  # For each value of a mask.
@@ -54,21 +55,27 @@ class Patch:
         return Box.between(left - step / 2, top, right + step / 2, top + height * step)
 
 
-def cut_patch(picture: Picture, word: Word) -> Patch:
+def straightened(picture: Picture, word: Word) -> tuple[np.ndarray, np.ndarray]:
+    """Return a word's grey, dark on light, and each pixel's x and y in the picture."""
     step = word.height / HEIGHT
     left, right = float(word.path[0, 0]) - word.reach[0], float(word.path[-1, 0]) + word.reach[1]
     x = left + step * np.arange(0.5, max(4, round((right - left) / step)))
-    line = np.array([x, np.interp(x, *word.path.T)], np.float32).T
     area = word.box.grown(max(word.reach) + step + 1, 0.5 * word.height + 1, picture.shape)
     grey = picture.grey(area := area.within(picture.box), max(1, step))
     zoom = (grey.shape[1] / area.width, grey.shape[0] / area.height)
     places = np.empty((_ROWS, len(x), 2), np.float32)
-    places[..., 0], places[..., 1] = x, line[:, 1] + _DOWN * np.float32(step)
+    places[..., 0], places[..., 1] = x, np.interp(x, *word.path.T) + _DOWN * np.float32(step)
     # Past the picture's edge it is white, which is never ink.
-    grey = _sampled(~grey if word.light else grey, places, zoom, area[:2], 255)
-    mask = _sampled(word.mask.values, places, word.mask.zoom, word.mask.origin, 0)
-    if word.is_on_a_display:  # The finder's mask knows pens, and mottles bold print.
-        mask[_BODY] = 255
+    return _sampled(~grey if word.light else grey, places, zoom, area[:2], 255), places
+
+
+def cut_patch(picture: Picture, word: Word) -> Patch:
+    grey, places = straightened(picture, word)
+    line, step = (places[0] + places[-1]) / 2, word.height / HEIGHT
+    if word.mask is ALL_INK:
+        mask = np.full(grey.shape, 255, np.uint8)
+    else:
+        mask = _sampled(word.mask.values, places, word.mask.zoom, word.mask.origin, 0)
     paper = paper_of(grey, _WIDEST_STROKE)
     ink, contrast = _one_contrast(ink_of(grey, paper), mask)
     ink = _one_pen(ink, pen := _pen_width(ink))
@@ -80,9 +87,38 @@ def cut_patch(picture: Picture, word: Word) -> Patch:
     # The slant of a lone digit is mostly its shape: a 7 set upright is a 1.
     first, _, width, _ = cv2.boundingRect(points)
     slant = min(1.0, 0.3 + 0.3 * (width - 1) / height) * _slant(ink)
-    inside = slice(*x.searchsorted((2 * step + 1, picture.box.width - 2 * step - 1)).tolist())
-    covered = is_covered(paper, first, first + width, inside)
+    inside = slice(
+        *line[:, 0].searchsorted((2 * step + 1, picture.box.width - 2 * step - 1)).tolist()
+    )
+    covered = _is_covered(paper, first, first + width, inside)
     return Patch(word, ink, points, middle, height, contrast, pen, slant, line, covered)
+
+
+def _is_covered(paper: np.ndarray, first: int, last: int, inside: slice) -> bool:
+    """Whether the paper's level steps where the next digit would be, as under a hand or a card.
+
+    The ink lies from column `first` to `last`, and the columns `inside` are within the picture.
+    The finder sees covers too, but misses a pale one.
+    """
+    level = paper[len(paper) // 2].tolist()
+    right = range(max(last - _COVER_EDGE, inside.start), min(last + _COVER_REACH, inside.stop))
+    end = max(first - _COVER_REACH, inside.start - 1)
+    left = range(min(first + _COVER_EDGE, inside.stop - 1), end, -1)
+    return any(
+        _steps([level[x] for x in way], int(max(paper[0, way[0]], paper[-1, way[0]])))
+        for way in (left, right)
+        if len(way) > _COVER_EDGE
+    )
+
+
+def _steps(level: list[int], around: int) -> bool:
+    start, end = level[0], level[-1]
+    if abs(end - start) <= _COVER_STEP * start:
+        return False
+    if start < end < (1 + _COVER_STEP) * around:  # A highlighter's stroke ends here.
+        return False
+    steps = zip(level, level[_COVER_EDGE:], strict=False)
+    return any(abs(a - b) > _COVER_STEP * start for a, b in steps)
 
 
 def _stroke_points(ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

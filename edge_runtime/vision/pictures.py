@@ -1,4 +1,4 @@
-"""Files, PIL images and arrays, as one upright grey picture."""
+"""Files, PIL images and arrays, as one upright picture."""
 
 import io
 import os
@@ -25,6 +25,7 @@ _FORMATS = ["JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM"]
 _PREVIEW, _SUBFILE = 1, 254  # The bit that marks a TIFF's small copy of a page, and its tag.
 _HEIF_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif", b"ftypmsf")
 _LEAST_DPI = 50  # A lower one is a placeholder.
+_MOST_IN_COLOUR = 25e6  # Pixels.
 _MOST_BYTES = 265e6  # For decoding. With the program's own, that stays under 350 MB.
 
 
@@ -34,6 +35,8 @@ class Picture:
     def __init__(self, source: Source, frame: int = 0) -> None:
         """`frame` is one of a TIFF's `pages`."""
         self._pixels: np.ndarray | None = None  # Grey, or BGR until all of it is needed.
+        self._colour: np.ndarray | None = None
+        self._path: Path | None = None
         self._frame = frame
         if isinstance(source, (str, os.PathLike)):
             self._path = Path(source)
@@ -44,7 +47,7 @@ class Picture:
                 check_size(self._path, *size)
                 width, height = size[::-1] if turned else size
         else:
-            self._pixels = _from_memory(source)
+            self._pixels = self._colour = _from_memory(source)
             height, width = self._pixels.shape[:2]
         self.box, self.shape = Box(0, 0, width, height), (height, width)
 
@@ -52,33 +55,62 @@ class Picture:
         return self.grey(self.box, max(1.0, (self.box.area / most_pixels) ** 0.5))
 
     def decode(self, shrink: float) -> np.ndarray:
-        """Return all of it, with at most `shrink` times fewer pixels each way."""
-        self._pixels = _as_grey(self._fine_enough(shrink))
+        """Return all of it in grey, with at most `shrink` times fewer pixels each way."""
+        self._pixels = as_grey(self._fine_enough(shrink))
         return self._pixels
+
+    def decode_colour(self, shrink: float = 1) -> np.ndarray:
+        """Likewise as BGR. A picture that has no colour stays grey."""
+        if self._path and not self._is_fine(self._colour, shrink):
+            self._colour = self._decoded(shrink, in_colour=True)
+        assert self._colour is not None
+        return self._colour
 
     def grey(self, region: Box, shrink: float) -> np.ndarray:
         """Return `region` with `shrink` times fewer pixels each way."""
-        pixels = self._fine_enough(shrink)
+        return resized(
+            as_grey(self._part(self._fine_enough(shrink), region)), _size(region, shrink)
+        )
+
+    def colour(self, region: Box, shrink: float) -> np.ndarray:
+        """Likewise as BGR, or in grey if the picture has no colour."""
+        return resized(self._part(self.decode_colour(shrink), region), _size(region, shrink))
+
+    def _part(self, pixels: np.ndarray, region: Box) -> np.ndarray:
         rows, columns = pixels.shape[:2]
         x, y, width, height = region.scaled(columns / self.box.width)
-        part = pixels[min(y, rows - 1) : y + height, min(x, columns - 1) : x + width]
-        size = (max(1, round(region.width / shrink)), max(1, round(region.height / shrink)))
-        return resized(_as_grey(part), size)
+        return pixels[min(y, rows - 1) : y + height, min(x, columns - 1) : x + width]
+
+    def _is_fine(self, pixels: np.ndarray | None, shrink: float) -> bool:
+        return pixels is not None and (pixels.shape[1] + 1) * max(1, shrink) >= self.box.width
 
     def _fine_enough(self, shrink: float) -> np.ndarray:
-        shrink = max(1.0, shrink)
-        if self._pixels is None or (self._pixels.shape[1] + 1) * shrink < self.box.width:
-            with open_file(self._path, self._frame) as image:
-                image.draft(
-                    "L", (max(1, int(image.width / shrink)), max(1, int(image.height / shrink)))
-                )
-                self._pixels = bands.grey(image)
-                if _stretches(image) != (1, 1):
-                    self._pixels = cv2.resize(self._pixels, self.box[2:])
+        if not self._is_fine(self._pixels, shrink):
+            self._pixels = self._decoded(shrink, in_colour=False)
+        assert self._pixels is not None
         return self._pixels
 
+    def _decoded(self, shrink: float, in_colour: bool) -> np.ndarray:
+        assert self._path
+        with open_file(self._path, self._frame) as image:
+            size = [max(1, int(side / max(1, shrink))) for side in image.size]
+            image.draft(None if in_colour else "L", (size[0], size[1]))
+            pixels = _pixels_of(image, in_colour)
+            return pixels if _stretches(image) == (1, 1) else cv2.resize(pixels, self.box[2:])
 
-def _as_grey(pixels: np.ndarray) -> np.ndarray:
+
+def _size(region: Box, shrink: float) -> tuple[int, int]:
+    return max(1, round(region.width / shrink)), max(1, round(region.height / shrink))
+
+
+def _pixels_of(image: Image.Image, in_colour: bool) -> np.ndarray:
+    """A colour picture that is too large for a second copy is read in grey."""
+    has_colour = image.mode in ("RGB", "RGBA", "P", "CMYK") and not bands.is_transparent(image)
+    fits = image.width * image.height <= _MOST_IN_COLOUR
+    return bands.colour(image, 1) if in_colour and has_colour and fits else bands.grey(image)
+
+
+def as_grey(pixels: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) if pixels.ndim == 3 else pixels
 
 
@@ -143,10 +175,11 @@ def pages(path: Path) -> Iterator[int]:
                     yield frame
 
 
-def grey_of_content(content: bytes, name: str) -> np.ndarray:
+def pixels_of_content(content: bytes, name: str, in_colour: bool = False) -> np.ndarray:
     """Decode the bytes of a picture file. Errors call it `name`."""
     with _opened(io.BytesIO(content), name) as image:
-        return bands.grey(image)
+        image.draft(None if in_colour else "L", image.size)
+        return _pixels_of(image, in_colour)
 
 
 @contextmanager
@@ -198,7 +231,7 @@ def _formats(start: bytes, name: object) -> list[str]:
 def _from_memory(source: object) -> np.ndarray:
     if isinstance(source, Image.Image):
         check_size("The picture", *source.size)
-        return bands.grey(source)
+        return _pixels_of(source, in_colour=True)
     if not isinstance(source, np.ndarray):
         raise UsageError(f"Expected a path, a PIL image or an array, not {type(source).__name__}.")
     channels = source.shape[2] if source.ndim == 3 else 1

@@ -13,9 +13,10 @@ from edge_runtime.vision.finder import Maps
 from edge_runtime.vision.finder_maps import CELL, OVERHANG, USUAL_HEIGHT
 
 CLEAR = 2.0  # A word's score from which it is surely writing.
-_ON_BAND, _PEAK = -1.2, -0.6  # Log odds that all of a band's cells pass, and that one must.
+SURELY_RUBBISH = 4.0  # Its rubbish logit above which it is not even cut out.
+_ON_BAND, _PEAK = -1.2, -0.6  # Logits that all of a band's cells pass, and that one must.
 _FIRM = 1.0  # A clear band ends where it falls below this. Its weak tail is often a rule.
-_WEAK, _COARSE = 0.3, 10.5  # Mean log odds, and pixels of height.
+_WEAK, _COARSE = 0.3, 10.5  # A mean logit, and pixels of height.
 _REACH = 0.8  # Heights beside a band in which more of its word may lie.
 _BEND = 5  # Heights. A band's line gets one more degree for each such length, up to a cubic.
 
@@ -29,6 +30,9 @@ class Mask:
     origin: tuple[float, float]  # Its top left corner in the picture.
 
 
+ALL_INK = Mask(np.full((2, 2), 255, np.uint8), (0, 0), (0, 0))
+
+
 @dataclass(frozen=True)
 class Word:
     """Lengths are in the picture's pixels, from its top left corner."""
@@ -37,12 +41,12 @@ class Word:
     height: float
     reach: tuple[float, float]  # The free room to its left and right.
     seen: float  # Its height as the finder saw it.
-    score: float  # Log odds that it is writing at all,
+    score: float  # The logit that it is writing at all,
     rubbish: float  # that it is no number,
     hidden: float  # and that a part of it is out of sight.
     light: bool
     mask: Mask
-    display: float = 0.0  # The chance that it stands on a display.
+    display: float = 0.0  # The probability that it stands on a display.
 
     @property
     def is_on_a_display(self) -> bool:
@@ -58,6 +62,12 @@ class Word:
     def slope(self) -> float:
         across, down = (self.path[-1] - self.path[0]).tolist()
         return down / across
+
+
+def word_in(box: Box, light: bool = False, margin: float = 0.1) -> Word:
+    """Return a word that is known to fill a box, so that all its ink counts. `margin` is in heights."""
+    path = np.array([[box.x, box.centre[1]], [box.right, box.centre[1]]])
+    return Word(path, box.height, (margin * box.height,) * 2, box.height, 0, 0, -9, light, ALL_INK)
 
 
 def words_in(maps: Maps, area: Box, size: tuple[int, int]) -> list[Word]:

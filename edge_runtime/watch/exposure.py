@@ -10,10 +10,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from edge_runtime.decide.decision import doubted
+from edge_runtime.decide.doubts import Doubt
 from edge_runtime.reading import Line
-from edge_runtime.recognise.marking import doubted
 from edge_runtime.vision.box import Box
-from edge_runtime.vision.pictures import resized
+from edge_runtime.vision.pictures import as_grey, resized
 from edge_runtime.watch.track import PATIENCE
 
 _PIXELS = 4000  # Of the thumbnails in which light is followed.
@@ -30,7 +31,7 @@ _MIXED = 0.09  # Of a digit's lit pixels. One segment of an 8 has more.
 @dataclass(frozen=True)
 class _Frame:
     time: float
-    grey: np.ndarray
+    pixels: np.ndarray
     small: np.ndarray
     widened: np.ndarray
 
@@ -49,7 +50,7 @@ class Exposure:
 
     def add(self, now: float, picture: np.ndarray, region: Box, around: Box) -> np.ndarray | None:
         """Take a frame. If `region` flickers, return a longer exposure of the box `around` it."""
-        frames, grey, inner = self._frames, picture[around.slices], picture[region.slices]
+        frames, grey, inner = self._frames, picture[around.slices], as_grey(picture[region.slices])
         if (region, around) != self._place:
             self._place = region, around
             frames.clear()
@@ -63,13 +64,13 @@ class Exposure:
         widened = cv2.dilate(small, np.ones((reach, reach), np.uint8))
         frames.append(_Frame(now, grey.copy(), small.copy(), widened))
         self._count = 1 + self._gap()
-        return np.max([frame.grey for frame in self._exposed()], 0) if self._count > 1 else None
+        return np.max([frame.pixels for frame in self._exposed()], 0) if self._count > 1 else None
 
     def unmixed(self, lines: list[Line], around: Box) -> list[Line]:
         """Doubt each line in which a digit changed during the exposure: 3 and 4 would make a 9."""
         if self._count == 1:
             return lines
-        stack = np.array([frame.grey for frame in self._exposed()])
+        stack = np.array([as_grey(frame.pixels) for frame in self._exposed()])
         inner = Box(0, 0, around.width, around.height)
 
         def is_mixed(line: Line) -> bool:
@@ -78,7 +79,7 @@ class Exposure:
             )
             return any(_has_changed(stack[:, *box.within(inner).slices]) for box in boxes)
 
-        return [doubted(line) if is_mixed(line) else line for line in lines]
+        return [doubted(line, Doubt.CHANGING) if is_mixed(line) else line for line in lines]
 
     def _exposed(self) -> list[_Frame]:
         return list(self._frames)[-self._count :]

@@ -3,8 +3,8 @@
 import math
 
 from edge_runtime.reading import Line, Reading
-from edge_runtime.watch.track import PATIENCE, SLACK, Track
-from edge_runtime.watch.votes import spelling
+from edge_runtime.watch.track import PATIENCE, Track
+from edge_runtime.watch.window import SLACK, spelling
 
 
 class Steady:
@@ -41,6 +41,10 @@ class Steady:
         self._due = None
         tracks = sorted(self._tracks, key=lambda track: track.last.box.centre[1])
         return self._if_new(list(filter(None, map(Track.placed, tracks))))
+
+    def interrupt(self) -> None:
+        for track in self._tracks:
+            track.interrupt()
 
     def _forget(self, now: float) -> None:
         """Drop the tracks that are gone, and those that have come to follow an older one's line."""

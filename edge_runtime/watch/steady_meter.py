@@ -1,14 +1,14 @@
 """From each frame's lines to a meter's verdicts.
 
-A meter's last drum may never rest, so its number need not hold. The frames of one hold are pooled
-instead, and the meter chooses among their rivals.
+A meter's last drum may never rest, so its number need not hold. The frames of one hold vote
+instead, and the meter takes that vote as one look.
 """
 
+from edge_runtime.decide.decision import doubted
+from edge_runtime.decide.doubts import Doubt
 from edge_runtime.reading import Line, Reading
-from edge_runtime.recognise.marking import doubted
 from edge_runtime.watch.meter import Meter, Verdict
-from edge_runtime.watch.track import PRESENT, SLACK
-from edge_runtime.watch.votes import combine, spelling
+from edge_runtime.watch.window import Window, spelling
 
 
 class SteadyMeter:
@@ -16,50 +16,48 @@ class SteadyMeter:
 
     def __init__(self, meter: Meter, hold: float, sure: float) -> None:
         self.meter, self._hold, self._sure = meter, hold, sure
-        self._pool: list[list[Line]] = []
-        self._began = 0.0  # When the pool did.
-        self._pooled = Reading([])  # What the last one gave.
-        self._reported: object = ""
+        self._window: Window | None = None  # It opens when a frame differs from the last vote.
+        self._voted = Reading([])
+        self._reported: object = None
 
     @property
     def restless(self) -> bool:
-        return bool(self._pool)
+        return self._window is not None
 
     def update(self, now: float, time: float, lines: list[Line]) -> Verdict | None:
         """Take one frame's lines, and return the verdict if it is news. `time` is its date."""
-        if self._pool or not self._hold or _gist(lines) != _gist(self._pooled.lines):
-            self._began = self._began if self._pool else now
-            self._pool.append(lines)
-            if now - self._began < self._hold - SLACK:
+        reading = Reading(lines)
+        if self._hold and (self._window or _gist(lines) != _gist(self._voted.lines)):
+            window = self._window = self._window or Window(self._hold)
+            window.add(now, lines[0] if len(lines) == 1 else None)
+            if not window.is_full:
                 return None
-            self._pooled, self._pool = self._combined(), []
-            reading = self._pooled
-        else:
-            reading = Reading(lines) if self._pooled.sure else self._pooled
-            if not reading.sure:  # Given hours of tries, a single frame would pass by luck.
-                return None
-        verdict = self.meter.judge(time, reading)
-        return verdict if self._is_news(verdict) else None
+            if voted := window.vote(self._sure):
+                reading = Reading([voted])
+            elif len(lines) == 1:
+                reading = Reading([doubted(lines[0], Doubt.CHANGING)])
+            self._voted, self._window = reading, None
+        return self._if_news(self.meter.judge(time, reading))
 
-    def _combined(self) -> Reading:
-        if len(self._pool) == 1:
-            return Reading(self._pool[0])
-        singles = [lines[0] for lines in self._pool if len(lines) == 1]
-        if len(singles) >= PRESENT * len(self._pool):
-            return Reading([combine(singles, self._sure)])
-        latest = self._pool[-1]
-        return Reading(latest if len(latest) > 1 else list(map(doubted, latest)))
+    def interrupt(self) -> None:
+        self._window, self._voted = None, Reading([])
 
-    def _is_news(self, verdict: Verdict) -> bool:
+    def finish(self) -> Verdict | None:
+        verdict = self.meter.finish()
+        return verdict and self._if_news(verdict)
+
+    def _if_news(self, verdict: Verdict) -> Verdict | None:
         """One doubt is as good as another, and blur never takes a sure number back."""
-        lines = verdict.reading.lines
-        guess = " ".join(map(spelling, lines))
-        if verdict.refused or verdict.reading.sure or not lines or not self._hold:
-            gist: object = guess if verdict.reading.sure or not lines else (guess, verdict.refused)
+        reading, number = verdict.reading, verdict.value and verdict.value.number
+        guess = " ".join(map(spelling, reading.lines))
+        if reading.sure or not reading.lines:
+            gist: object = (guess, number)
+        elif verdict.refused or not self._hold:
+            gist = (guess, number, verdict.refused)
         else:
-            gist = guess if guess == self._reported else None
-        is_news, self._reported = gist != self._reported, gist
-        return is_news
+            gist = self._reported if (guess, number) == self._reported else ("?", number)
+        is_news, self._reported = gist != (self._reported or ("", number)), gist
+        return verdict if is_news or verdict.recovered else None
 
 
 def _gist(lines: list[Line]) -> list[tuple[str, bool]]:

@@ -4,13 +4,11 @@ from collections import deque
 from dataclasses import replace
 
 from edge_runtime.reading import Line
-from edge_runtime.watch.votes import combine, spelling
+from edge_runtime.watch.window import SLACK, Window, spelling, vote
 
 PATIENCE = 1.6  # In holds: the wait before a line is given up, or reported as unsure.
 _GLIMPSED = 3  # A line of which parts stay in sight gets this many times as long.
-PRESENT = 0.6  # Share of the frames in which a line must be found.
 _EVIDENCE = 25  # Frames that must together be sure before a doubt is withdrawn.
-SLACK = 1e-3  # Seconds, for clocks that round.
 
 
 class Track:
@@ -18,28 +16,28 @@ class Track:
         self.last = line  # As last seen.
         self.steady: Line | None = None
         self._hold, self._sure = hold, sure
-        self._window: deque[tuple[float, Line | None]] = deque()
+        self._window = Window(hold)
         self._evidence: deque[Line] = deque(maxlen=_EVIDENCE)
-        self._doubted: float | None = None  # Since when frames have not shown `steady`.
+        self._differs_since: float | None = None  # When frames stopped showing `steady`.
         self._glimpsed = 0.0  # When they last showed a part of it.
         self._clearing_up = False
 
     @property
     def restless(self) -> bool:
         """Whether the next frames may change `steady`."""
-        return self._doubted is not None or self._clearing_up
+        return self._differs_since is not None or self._clearing_up
 
     @property
     def arriving(self) -> bool:
-        return self._doubted is not None and self._window[-1][1] is not None
+        return self._differs_since is not None and self._window.ends[1] is not None
 
     @property
     def leaving(self) -> bool:
-        return self.steady is not None and self._window[-1][1] is None
+        return self.steady is not None and self._window.ends[1] is None
 
     @property
     def gone(self) -> bool:
-        return self.steady is None and not any(line for _, line in self._window)
+        return self.steady is None and not self._window.lines
 
     def placed(self) -> Line | None:
         """Return `steady` with its boxes where the line was last seen."""
@@ -50,15 +48,13 @@ class Track:
         return replace(self.steady, box=self.last.box, digits=digits)
 
     def see(self, now: float, line: Line | None) -> None:
-        self._window.append((now, line))
-        while len(self._window) > 1 and now - self._window[1][0] >= self._hold - SLACK:
-            self._window.popleft()
+        self._window.add(now, line)
         self.last = line or self.last
         if line and self.steady and _shows(line, self.steady):
-            self._doubted = None
+            self._differs_since = None
             self._evidence.append(line)
-        elif self._doubted is None:
-            self._doubted = self._glimpsed = now
+        elif self._differs_since is None:
+            self._differs_since = self._glimpsed = now
         elif line and self.steady and _is_part(line, self.steady):
             self._glimpsed = now  # Something is passing in front of it.
         if line and self.steady and self.steady.sure and spelling(line) == spelling(self.steady):
@@ -66,37 +62,36 @@ class Track:
             return
         self._decide(now)
 
+    def interrupt(self) -> None:
+        """Keep `steady`, and let the next frame begin a new hold."""
+        self._window.keep_last()
+        self._differs_since, self._clearing_up = None, False
+
     def hurry(self, now: float) -> None:
         """Give up at once what has been missing for a whole hold, since the page has changed."""
-        if self.steady and self._doubted is not None and now - self._glimpsed >= self._hold - SLACK:
-            self._give_up(self._candidate(now))
+        if (
+            self.steady
+            and self._differs_since is not None
+            and now - self._glimpsed >= self._hold - SLACK
+        ):
+            self._give_up(self._window.vote(self._sure))
 
     def _decide(self, now: float) -> None:
-        candidate = self._candidate(now)
+        candidate = self._window.vote(self._sure)
         self._clearing_up = False
         if candidate and candidate.sure:
             if self.steady and not self.steady.sure and _shows(candidate, self.steady):
                 # Given months of tries, some short run of frames would be sure by luck.
                 self._clearing_up = True
-                candidate = combine(self._evidence, self._sure)
-            ends = (self._window[0][1], self._window[-1][1])
+                candidate = vote(self._evidence, self._sure)
+            ends = self._window.ends
             if candidate.sure and all(end and spelling(end) == spelling(candidate) for end in ends):
                 self._settle(candidate)
                 return
-        if self._doubted is not None:
-            waited = max(now - self._glimpsed, (now - self._doubted) / _GLIMPSED)
+        if self._differs_since is not None:
+            waited = max(now - self._glimpsed, (now - self._differs_since) / _GLIMPSED)
             if waited >= PATIENCE * self._hold - SLACK:
                 self._give_up(candidate)
-
-    def _candidate(self, now: float) -> Line | None:
-        lines = [line for _, line in self._window if line]
-        (start, first), (_, last) = self._window[0], self._window[-1]
-        held = first and last and now - start >= self._hold - SLACK
-        return (
-            combine(lines, self._sure)
-            if held and len(lines) >= PRESENT * len(self._window)
-            else None
-        )
 
     def _give_up(self, candidate: Line | None) -> None:
         if candidate is None:
@@ -105,8 +100,8 @@ class Track:
             self._settle(candidate)
 
     def _settle(self, line: Line) -> None:
-        self.steady, self._doubted, self._clearing_up = line, None, False
-        self._evidence = deque((seen for _, seen in self._window if seen), _EVIDENCE)
+        self.steady, self._differs_since, self._clearing_up = line, None, False
+        self._evidence = deque(self._window.lines, _EVIDENCE)
 
 
 def _is_part(line: Line, steady: Line) -> bool:
@@ -119,8 +114,8 @@ def _is_part(line: Line, steady: Line) -> bool:
 
 def _shows(line: Line, steady: Line) -> bool:
     """Whether a frame agrees with the steady reading, but for a few digits that are in doubt."""
-    if len(line.digits) != len(steady.digits):
-        return False
+    if line.top or len(line.digits) != len(steady.digits):
+        return bool(line.top) and line.text == steady.text
     pairs = zip(line.digits, steady.digits, strict=True)
     changed = [known for seen, known in pairs if seen.label != known.label]
     return len(changed) <= max(1, len(line.digits) // 3) and not any(d.sure for d in changed)

@@ -17,7 +17,7 @@ from lenet5.documents import scoring
 from lenet5.documents.batch import PageJob, png
 from lenet5.documents.form import FormReader
 from lenet5.documents.labels import Labelled, labelled_pages
-from lenet5.documents.pile import Leaf, whole_file
+from lenet5.documents.pile import PageReference, whole_file
 
 _SHARES = {
     "exact": "Exact",
@@ -52,7 +52,7 @@ def evaluate(path: str, ignore: str, jobs: int | None, **options: Any) -> None:
         _print(summary)
     manifests = [pipeline.manifest for pipeline in reader.pipelines.values()]
     labels = tuple(dict.fromkeys(label for manifest in manifests for label in manifest.labels))
-    if any(manifest.input == "picture" for manifest in manifests):
+    if not all(manifest.kind.spells for manifest in manifests):
         _warn_of_foreign_classes(results, labels)
     else:
         _warn_of_foreign_labels(results, labels)
@@ -81,7 +81,7 @@ def _score_samples(
 ) -> tuple[list[Result], dict[str, Any]]:
     """Score data with one label for each picture."""
     pipeline, roi = next(iter(reader.pipelines.values())), reader.layout.regions[0].roi
-    whole = pipeline.manifest.input == "picture"
+    whole = not pipeline.manifest.kind.spells
     samples = data.load(path, "test", whole)
     by_class = shows_classes(pipeline, samples, roi)
     if not (by_class or isinstance(samples, data.Glyphs)):
@@ -100,7 +100,9 @@ def _score_samples(
                 samples.images[index] if isinstance(samples, data.Glyphs) else Path(result.source)
             )
             album.save(
-                Leaf(result.source), "annotated", png(drawing.annotated(source, result.lines))
+                PageReference(result.source),
+                "annotated",
+                png(drawing.annotated(source, result.lines)),
             )
     summary = summarise(results) | ({"classes": class_figures(results)} if by_class else {})
     return results, summary | ({"character_error": None} if whole else {})

@@ -8,11 +8,12 @@ from typing import Any
 import click
 from tqdm import tqdm
 
+from edge_runtime.decide.doubts import SENTENCES
 from lenet5.commands.common import check_writable, configured, layout_options
 from lenet5.documents.batch import Outcome, PageJob
 from lenet5.documents.form import VALUE, FormReader
 from lenet5.documents.page import Page
-from lenet5.documents.pile import Leaf, pile_of
+from lenet5.documents.pile import PageReference, pile_of
 from lenet5.documents.sheet import Sheet
 from lenet5.documents.workers import in_order
 
@@ -31,14 +32,14 @@ class Album:
         self._folder, self._used = Path(folder), Counter[str]()
         self._folder.mkdir(parents=True, exist_ok=True)
 
-    def save(self, leaf: Leaf, kind: str, png: bytes) -> None:
+    def save(self, leaf: PageReference, kind: str, png: bytes) -> None:
         name = Path(leaf.source).stem[:100] + f".{leaf.page}" * bool(leaf.page) + f".{kind}"
         self._used[name.lower()] += 1
         name += f".{self._used[name.lower()]}" * (self._used[name.lower()] > 1)
         (self._folder / f"{name}.png").write_bytes(png)
 
 
-def outcomes(job: PageJob, pile: list[Leaf], jobs: int | None) -> Iterator[Outcome]:
+def outcomes(job: PageJob, pile: list[PageReference], jobs: int | None) -> Iterator[Outcome]:
     """Show a progress bar on a terminal, and clear it while the caller prints."""
     hidden = len(pile) < 2 or not sys.stderr.isatty()
     with tqdm(total=len(pile), unit="page", leave=False, disable=hidden) as bar:
@@ -89,7 +90,7 @@ def read(pictures: tuple[str, ...], out: Path | None, jobs: int | None, **option
                 click.echo(name + text)
         if not (options["as_json"] or any(cell.text for cell in outcome.page.cells)):
             click.echo(f"No number found in {leaf.name}.", err=True)
-        for note in dict.fromkeys(_notes(reader, outcome.page)):
+        for note in dict.fromkeys(_notes(reader, outcome.page, not (options["as_json"] or sheet))):
             click.echo(name + note, err=True)
         if sheet:
             sheet.add(leaf, outcome.page)
@@ -118,7 +119,7 @@ def _texts(reader: FormReader, page: Page) -> Iterator[str]:
         yield from ("\t".join(cell.text for cell in row) for row in table.rows)
 
 
-def _notes(reader: FormReader, page: Page) -> Iterator[str]:
+def _notes(reader: FormReader, page: Page, explains: bool) -> Iterator[str]:
     yield from page.missing + page.advice
     yield from (f"Failed check: {check}" for check in page.failed_checks)
     named = [(VALUE, line) for line in page.lines] if reader.is_free else []
@@ -126,6 +127,9 @@ def _notes(reader: FormReader, page: Page) -> Iterator[str]:
     for table in page.tables:
         lines = (line for row in table.rows for cell in row for line in cell.lines if line.sure)
         named += [(table.region or VALUE, line) for line in lines]
+    doubts = Counter(cell.doubt for cell in page.cells if cell.doubt)
+    for doubt, count in doubts.items() if explains else ():
+        yield f"Unsure{f' ({count} values)' * (count > 1)}: {SENTENCES[doubt]}"
     found = [one for name, line in named if (one := reader.pipelines[name].numbers.advice(line))]
     yield from found[:1] if page.tables else found  # A column would repeat it for each cell.
 

@@ -16,7 +16,7 @@ from lenet5.label_checks import check_labels
     "--recipe",
     required=True,
     type=click.Choice(
-        ["paper", "paper-distorted", "modern", "camera", "display", "pictures", "finder"]
+        ["paper", "paper-distorted", "modern", "camera", "display", "dial", "pictures", "finder"]
     ),
 )
 @click.option(
@@ -31,6 +31,12 @@ from lenet5.label_checks import check_labels
     help="The form that labelled regions belong to.",
 )
 @click.option("--warm-start", metavar="MODEL", help="Begin a full run with these weights.")
+@click.option(
+    "--calibrate-on",
+    multiple=True,
+    metavar="PATH",
+    help="Fit the confidence to these labelled pictures. May be repeated.",
+)
 @click.option("--epochs", type=click.IntRange(1))
 @click.option("--seed", type=click.IntRange(0))
 @click.option("--loss", type=click.Choice(["mse", "map"]), help="The paper's eq. 8 or eq. 9.")

@@ -21,6 +21,7 @@ from lenet5.commands.common import (
     serving_options,
 )
 from lenet5.keys import EXISTING_FILE, NAME, number, size
+from lenet5.watch.lamp import LampType
 from lenet5.watch.service import Service
 from lenet5.watch.settings import COLLECT_LIMIT, HOLD, QUEUE, Settings
 
@@ -63,6 +64,7 @@ def _name(text: str) -> str:
     metavar="SECONDS",
     help="Look at a calm scene only this often.",
 )
+@click.option("--lamp", type=LampType(), metavar="gpio:PIN", help="Switch this on for each look.")
 @click.option(
     "--hold",
     type=number(0, 60),
@@ -104,6 +106,9 @@ def _name(text: str) -> str:
 @layout_option("device_class", "CLASS", "For Home Assistant, such as gas or energy.")
 @layout_option("state_class", None, "For its statistics. A total_increasing number does not fall.")
 @layout_option("max_rate", "X", "The most that the number changes in an hour.")
+@layout_option(
+    "start", "X", "What a rising meter shows now. It counts only while no value is stored."
+)
 @serving_options(None)
 @click.option(
     "--collect",

@@ -104,7 +104,7 @@ def _stages(model: ModelFolder, file: Path) -> dict[str, Any]:
     pipeline = Pipeline(open_engine("auto", model), model.manifest)
     stages = {
         "decode": lambda: Picture(file).whole(640 * 480),
-        **({} if model.manifest.input == "picture" else _stages_of_numbers(pipeline, file)),
+        **(_stages_of_numbers(pipeline, file) if model.manifest.kind.reads_writing else {}),
         "total": lambda: pipeline.read(Picture(file)),
     }
     times = {f"{name}_ms": round(1e3 * median_seconds(work), 2) for name, work in stages.items()}
@@ -113,11 +113,11 @@ def _stages(model: ModelFolder, file: Path) -> dict[str, Any]:
 
 def _stages_of_numbers(pipeline: Pipeline, file: Path) -> dict[str, Callable[[], object]]:
     picture = Picture(Picture(file).whole(640 * 480))
-    words = locate(pipeline.finder, picture, picture.box)
+    words = locate(pipeline.handwriting.finder, picture, picture.box)
     patches = [cut_patch(picture, word) for word in words]
     return {
         "ink": lambda: [cut_patch(picture, word) for word in words],
         "marks": lambda: [strip_of(patch) for patch in patches],
-        "words": lambda: locate(pipeline.finder, picture, picture.box),
-        "recognition": lambda: pipeline.recogniser.interpret(patches),
+        "words": lambda: locate(pipeline.handwriting.finder, picture, picture.box),
+        "recognition": lambda: pipeline.handwriting.interpret(patches),
     }

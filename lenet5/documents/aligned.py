@@ -1,22 +1,35 @@
 """A page that is addressed in its reference's pixels, and answers in its own."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from edge_runtime.reader import Pipeline, Trace
-from edge_runtime.recognise.marking import doubted, moved
+from edge_runtime.decide.doubts import Doubt
+from edge_runtime.decide.nbest import NBest
+from edge_runtime.reader import Pipeline
+from edge_runtime.recognise.dials import Dial
+from edge_runtime.recognise.interpretation import Trace
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.ink import ink_of, is_light, paper_of
 from edge_runtime.vision.pictures import Picture
 from lenet5.alignment import Placement
-from lenet5.documents.cell import Cell, Table
+from lenet5.documents.cell import Cell, Table, nbest_of_cell
 from lenet5.documents.tables import read_tables
 
 _STROKE, _LEAST_STROKES = 40, 20  # A level of ink, and the pixels of it that show something.
 _WIDEST_STROKE = 21
+
+
+class Seen(NamedTuple):
+    """A region of a page, before the form's priors have rescored it."""
+
+    nbest: NBest
+    ink: np.ndarray
+    advice: str | None = None
 
 
 class Aligned:
@@ -37,28 +50,35 @@ class Aligned:
     def shows(self, roi: Box) -> bool:
         return self._place.shows(roi)
 
-    def trace(self, pipeline: Pipeline, roi: Box | None) -> Trace:
+    def trace(self, pipeline: Pipeline, roi: Box | None, dials: Sequence[Dial] = ()) -> Trace:
         """Read a region with all that is printed in it, as a display needs."""
-        trace = pipeline.trace(self._straight, self._scaled(roi))
         if not self.placement:
-            return trace
-        lines = [moved(line, self._back) for line in trace.reading.lines]
-        lines = [doubted(line) for line in lines] if roi and not self.shows(roi) else lines
-        return replace(trace, reading=replace(trace.reading, lines=lines))
+            return pipeline.trace(self.picture, roi, dials)
+        picture = (
+            self._straight_in_colour
+            if pipeline.manifest.kind.in_colour or dials
+            else self._straight
+        )
+        scaled = [dial._replace(roi=self._scaled(dial.roi)) for dial in dials]
+        trace = pipeline.trace(picture, roi and self._scaled(roi), scaled)
+        shown = all(self.shows(box) for box in (roi, *(dial.roi for dial in dials)) if box)
+        nbests = [nbest.moved(self._back).doubting(Doubt.CUT, shown) for nbest in trace.nbests]
+        return replace(trace, nbests=nbests)
 
-    def cell(self, pipeline: Pipeline, roi: Box) -> Cell:
+    def cell(self, pipeline: Pipeline, roi: Box | None, dials: Sequence[Dial] = ()) -> Seen:
+        trace = self.trace(pipeline, roi, dials)
+        roi = roi or Box.around([dial.roi for dial in dials] or [Box(0, 0, *self.shape[::-1])])
         grey = self.grey(roi, self._zoom)
         # A display that shows nothing is out of order, where a field may be left empty.
-        inked = pipeline.manifest.subject == "display" or not (self.shows(roi) and is_blank(grey))
-        reading = self.trace(pipeline, roi).reading
-        return replace(Cell.of(reading, self.box(roi), inked), ink=grey, advice=reading.advice)
+        inked = not (pipeline.manifest.kind.reads_writing and self.shows(roi) and is_blank(grey))
+        return Seen(nbest_of_cell(trace.nbests, self.box(roi), inked), grey, trace.advice)
 
     def tables(self, pipeline: Pipeline, roi: Box | None) -> list[Table]:
         return [
             Table(
                 self._back(table.box), [[self._moved(cell) for cell in row] for row in table.rows]
             )
-            for table in read_tables(pipeline, self._straight, self._scaled(roi))
+            for table in read_tables(pipeline, self._straight, roi and self._scaled(roi))
         ]
 
     @cached_property
@@ -66,15 +86,19 @@ class Aligned:
         whole = Box(0, 0, self.shape[1], self.shape[0])
         return Picture(self.grey(whole, self._zoom)) if self.placement else self.picture
 
-    def _scaled(self, roi: Box | None) -> Box | None:
-        return roi and roi.scaled(self._zoom).within(self._straight.box)
+    @cached_property
+    def _straight_in_colour(self) -> Picture:
+        return Picture(self._place.warp(self.picture.decode_colour(), None, self._zoom))
+
+    def _scaled(self, roi: Box) -> Box:
+        return roi.scaled(self._zoom).within(self._straight.box)
 
     def _back(self, box: Box) -> Box:
         return self.box(box.scaled(1 / self._zoom)) if self.placement else box
 
     def _moved(self, cell: Cell) -> Cell:
         if self.placement and not self.shows(cell.box.scaled(1 / self._zoom)):
-            cell = cell.doubted()
+            cell = cell.doubted(Doubt.CUT)
         return replace(cell, box=self._back(cell.box))
 
 

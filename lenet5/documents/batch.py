@@ -12,7 +12,7 @@ from edge_runtime.vision.pictures import Picture
 from lenet5 import drawing
 from lenet5.documents.form import VALUE, FormReader
 from lenet5.documents.page import Page
-from lenet5.documents.pile import Leaf
+from lenet5.documents.pile import PageReference
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class PageJob:
     annotate: bool = False
     debug: bool = False
 
-    def __call__(self, leaf: Leaf) -> Outcome:
+    def __call__(self, leaf: PageReference) -> Outcome:
         try:
             # The picture is not kept, since a large one and its drawing add up.
             page = self.reader.read(leaf.picture(), leaf.roi)
@@ -39,7 +39,7 @@ class PageJob:
         stages = _stages(self.reader.upright(leaf.picture()), page) if self.debug else ()
         return Outcome(page.without_pictures(), None, annotated, {k: png(p) for k, p in stages})
 
-    def _annotated(self, leaf: Leaf, page: Page) -> np.ndarray:
+    def _annotated(self, leaf: PageReference, page: Page) -> np.ndarray:
         if page.placement and page.regions and not page.tables:  # A form is best seen upright.
             aligned = page.placement.warp(self.reader.upright(leaf.picture()).decode(1))
             rois = {region.name or VALUE: region.roi for region in self.reader.layout.regions}

@@ -2,35 +2,39 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import product
+from dataclasses import replace
 from statistics import median_low
 
 import numpy as np
 
-from edge_runtime.decode.grammar import Grammar
+from edge_runtime.decide.doubts import Doubt
+from edge_runtime.decide.nbest import NBest, Texts, followed, ranked, sigmoid
+from edge_runtime.decide.priors import by_pattern
 from edge_runtime.engines import Engine
 from edge_runtime.model.manifest import Manifest
 from edge_runtime.reader import Pipeline
-from edge_runtime.recognise.weighing import chance
-from lenet5.documents.characters import FILLER, Texts, characters_of
+from edge_runtime.vision.box import Box
+from lenet5.documents.characters import FILLER, characters_of
 from lenet5.documents.marks import Mark, is_speck
 from lenet5.documents.rules import PITCH
 
-_MISFIT = 0.05  # Of a text that does not fit the pattern.
+_ODD_FILLER = 0.05  # The weight of a text with a filler where none belongs.
 _SMALL = 0.42  # Beside a character's usual height, a lower one may be a point or a dash.
 _PALE = 0.36  # Beside the darkest mark, one this pale is as likely the paper's as the writer's.
-_LEGIBLE = 3  # Log odds that a pale mark is the writer's, if it is clearly a digit.
+_LEGIBLE = 3  # The logit that a pale mark is the writer's, if it is clearly a digit.
 _PENCIL = 110  # The least level that the darkest is taken to have.
-_KEPT = 24  # Texts.
 _TWO_PADDINGS = re.compile(FILLER + r"0\d")
 
 
 def read_boxes(
-    pipeline: Pipeline, glyphs: tuple[Engine, Manifest], ink: np.ndarray, marks: Sequence[Mark]
-) -> Texts:
-    """Return the likely texts of the marks in a row of boxes, the likeliest first."""
+    pipeline: Pipeline,
+    glyphs: tuple[Engine, Manifest],
+    ink: np.ndarray,
+    marks: Sequence[Mark],
+    box: Box,
+) -> NBest:
+    """Return the likely texts of the marks in a row of boxes."""
     heights = [mark.box.height for mark in marks if mark.box.height > 0.2 * PITCH]
     usual = median_low(heights or [0.3 * PITCH])
     darkest = max([_PENCIL, *(mark.darkness for mark in marks)])
@@ -39,21 +43,19 @@ def read_boxes(
         is_sign = _is_sign(mark, usual)
         own = _sign(mark, marks) if is_sign else characters_of(pipeline, glyphs, ink, mark)
         digit = 0 if is_sign else max((p for t, p in own.items() if t.isdigit()), default=0)
-        written = chance(12 * math.log(mark.darkness / darkest / _PALE) + _LEGIBLE * digit)
-        own = {text: written * share for text, share in own.items()}
+        written = sigmoid(12 * math.log(mark.darkness / darkest / _PALE) + _LEGIBLE * digit)
+        own = {text: written * probability for text, probability in own.items()}
         own[""] = own.get("", 0) + 1 - written
-        texts = _likeliest(
-            [(a + b, p * q) for (a, p), (b, q) in product(texts.items(), own.items())]
-        )
-    texts = _without_fillers(texts)
+        texts = followed(texts, own)
+    nbest = NBest(texts, box).rescored(_by_fillers, Doubt.INK)
+    nbest = nbest.respelt(lambda text: text.replace(FILLER, ""))
     grammar = pipeline.grammar
     signed = (pipeline.numbers.min or 0) < 0 or bool(
         grammar and "-" in re.sub(r"\d-\d", "", grammar.pattern)
     )
-    texts = _likeliest(
-        [(own, p * q) for text, p in texts.items() for own, q in _meant(text, signed)]
-    )
-    return _fitted(texts, grammar) if grammar else texts
+    meant = ((own, p * q) for text, p in nbest.texts.items() for own, q in _meant(text, signed))
+    nbest = replace(nbest, texts=ranked(meant))
+    return by_pattern(grammar, nbest) if grammar else nbest
 
 
 def _is_sign(mark: Mark, usual: float) -> bool:
@@ -75,14 +77,10 @@ def _sign(mark: Mark, marks: Sequence[Mark]) -> Texts:
     return {"": 0.99 if is_speck(mark) else 0.6}
 
 
-def _without_fillers(texts: Texts) -> Texts:
+def _by_fillers(text: str) -> float:
     """They stand around a number and not in it, and who pads with them does not pad with zeros."""
-    weights = {
-        text: _MISFIT if FILLER in text.strip(FILLER + ".-") or _TWO_PADDINGS.search(text) else 1
-        for text in texts
-    }
-    total = 1 - sum(share * (1 - weights[text]) for text, share in texts.items())
-    return _likeliest([(t.replace(FILLER, ""), p * weights[t] / total) for t, p in texts.items()])
+    is_odd = FILLER in text.strip(FILLER + ".-") or _TWO_PADDINGS.search(text)
+    return _ODD_FILLER if is_odd else 1
 
 
 def _meant(text: str, signed: bool) -> list[tuple[str, float]]:
@@ -92,26 +90,3 @@ def _meant(text: str, signed: bool) -> list[tuple[str, float]]:
     if len(text) - len(bare) != 1:
         return [(bare, 1)]
     return [(text, 1)] if signed else [(bare, 0.6), (text, 0.4)]
-
-
-def _fitted(texts: Texts, grammar: Grammar) -> Texts:
-    """An empty field fits any pattern. What fits none is offered, but has no chance."""
-    fitting = {grammar.spelt(t) if t else t: p for t, p in texts.items() if _fits(t, grammar)}
-    if not fitting:
-        return dict.fromkeys(texts, 0.0)
-    total = 1 - (1 - _MISFIT) * (sum(texts.values()) - sum(fitting.values()))
-    return {text: share / total for text, share in fitting.items()}
-
-
-def _fits(text: str, grammar: Grammar) -> bool:
-    state = grammar.start
-    for character in text:
-        state = grammar.step(state, character)
-    return not text or grammar.accepts(state)
-
-
-def _likeliest(texts: Sequence[tuple[str, float]]) -> Texts:
-    summed = defaultdict[str, float](float)
-    for text, share in texts:
-        summed[text] += share
-    return dict(sorted(summed.items(), key=lambda item: -item[1])[:_KEPT])

@@ -1,14 +1,16 @@
 """What one field of a form or one cell of a table says."""
 
-import math
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from edge_runtime.decide.decision import decide, doubted
+from edge_runtime.decide.doubts import Doubt
+from edge_runtime.decide.nbest import NBest, stacked
 from edge_runtime.model.manifest import UNSURE
-from edge_runtime.reading import Guess, Line, Reading
+from edge_runtime.reading import Guess, Line
 from edge_runtime.vision.box import Box
 
 
@@ -19,12 +21,13 @@ class Cell:
     confidence: float
     box: Box  # Of the field or the cell, not of its ink.
     number: float | None = None
-    # The likely texts, without spaces, each with its probability. `best` is the first.
-    rivals: tuple[tuple[str, float], ...] = field(default=(), compare=False, repr=False)
+    doubt: Doubt | None = None  # Why it is unsure.
+    top: tuple[Guess, ...] = ()  # The likeliest classes, from a model of whole pictures.
+    nbest: NBest | None = field(
+        default=None, compare=False, repr=False
+    )  # That it was decided from.
     # The writing as the reader saw it: uint8 grey, straight, without the print around it.
     ink: np.ndarray | None = field(default=None, compare=False, repr=False)
-    top: tuple[Guess, ...] = ()  # The likeliest classes, from a model of whole pictures.
-    advice: str | None = field(default=None, compare=False, repr=False)  # Of its reading.
 
     @classmethod
     def empty(cls, box: Box) -> "Cell":
@@ -33,27 +36,16 @@ class Cell:
     @classmethod
     def words(cls, box: Box) -> "Cell":
         """A cell with ink that is no number."""
-        return cls(UNSURE, "", 0.0, box)
+        return cls.of(decide(NBest({}, box), 1), box)
 
     @classmethod
-    def of(cls, reading: Reading, box: Box, inked: bool = True) -> "Cell":
-        """Join a reading's lines with spaces. With no line, `inked` tells words from nothing."""
-        if not (lines := reading.lines):
-            return cls.words(box) if inked else cls.empty(box)
-        if len(lines) == 1:
-            (line,) = lines
-            return cls(
-                line.text, line.best, line.confidence, box, line.number, line.rivals, top=line.top
-            )
-        text, best = (
-            " ".join(part) for part in zip(*((x.text, x.best) for x in lines), strict=True)
-        )
-        return cls(text, best, math.prod(line.confidence for line in lines), box)
+    def of(cls, line: Line, box: Box, ink: np.ndarray | None = None) -> "Cell":
+        head = (line.text, line.best, line.confidence, box, line.number)
+        return cls(*head, line.doubt, line.top, line.nbest, ink)
 
-    def doubted(self) -> "Cell":
+    def doubted(self, doubt: Doubt) -> "Cell":
         """Return the cell with nothing of it sure."""
-        text = re.sub(r"\S", UNSURE, self.best) or UNSURE
-        return replace(self, text=text, confidence=0.0, number=None, rivals=())
+        return Cell.of(doubted(self._line, doubt), self.box, self.ink)
 
     @property
     def sure(self) -> bool:
@@ -62,13 +54,22 @@ class Cell:
     @property
     def lines(self) -> list[Line]:
         """The cell as a line with no boxes for its digits, or none if it has no guess."""
-        line = Line(self.text, self.best, self.confidence, self.box, (), self.number, top=self.top)
-        return [line] if self.best else []
+        return [self._line] if self.best else []
+
+    @property
+    def _line(self) -> Line:
+        head = (self.text, self.best, self.confidence, self.box, (), self.number)
+        return Line(*head, self.doubt, self.top, self.nbest)
 
     def to_dict(self) -> dict[str, Any]:
-        top = {"top": self.lines[0].to_dict()["top"]} if self.top else {}
-        head = {"text": self.text, "best": self.best, "confidence": round(self.confidence, 4)}
-        return {**head, "sure": self.sure, "number": self.number, "box": list(self.box), **top}
+        told = self._line.to_dict() | {"sure": self.sure}
+        keys = ("text", "best", "confidence", "sure", "number", "box", "doubt", "top")
+        return {key: told[key] for key in keys if key in told}
+
+
+def nbest_of_cell(rows: Sequence[NBest], box: Box, inked: bool = True) -> NBest:
+    """Join the rows that were read in a cell. With none, `inked` tells words from nothing."""
+    return replace(stacked(rows), box=box) if rows else NBest({} if inked else {"": 1.0}, box)
 
 
 @dataclass(frozen=True)

@@ -6,21 +6,22 @@ task, so a glyph model gives a second opinion on which one it is.
 
 import math
 import re
-from collections import defaultdict
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
+from edge_runtime.decide.doubts import Doubt
+from edge_runtime.decide.nbest import Texts, sigmoid
 from edge_runtime.engines import Engine
 from edge_runtime.model.manifest import GAP, Manifest
 from edge_runtime.reader import Pipeline
-from edge_runtime.recognise.interpretation import Interpretation
-from edge_runtime.recognise.naming import class_shares
-from edge_runtime.recognise.weighing import calibrated, chance
+from edge_runtime.recognise.interpretation import Interpretation, nbest_of
+from edge_runtime.recognise.naming import class_posteriors
 from edge_runtime.vision.glyph import centre_glyph
 from edge_runtime.vision.patch import Patch, cut_patch
 from edge_runtime.vision.pictures import Picture
-from edge_runtime.vision.words import Mask, Word
+from edge_runtime.vision.words import word_in
 from lenet5.documents.marks import Mark
 from lenet5.documents.rules import PITCH
 
@@ -29,14 +30,12 @@ FILLER = "X"
 _MISCOUNT = 0.1  # The prior of each character too many or too few for a mark's boxes.
 _LEAST_SHARE = 0.004  # That either model leaves each digit, so that neither has a veto.
 _OPINION = 0.65  # The power of each model's shares. They err alike, so their product is too sure.
-_AGREED = 2.0  # Log odds for a digit, if both models see the same one.
+_AGREED = 2.0  # logit for a digit, if both models see the same one.
 _NOTCH = 0.15  # The depth between two arms of a cross, over its size.
-# By a mark's notches, of which an X has four and a looped one three: what is added to the log odds
+# By a mark's notches, of which an X has four and a looped one three: what is added to the logit
 # that it is no digit, and the chance that it then is a filler and not a digit that went wrong.
 _BY_NOTCHES = {4: (2.5, 0.99), 3: (1.2, 0.93)}
 _NO_CROSS = (-1.5, 0.1)
-
-Texts = dict[str, float]  # With their chances. What these leave is for texts that are not listed.
 
 
 def characters_of(
@@ -44,51 +43,40 @@ def characters_of(
 ) -> Texts:
     """Return what the mark may say, with FILLER for each X."""
     patch = _patch(ink, mark)
-    (word,) = pipeline.recogniser.interpret([patch])
+    (word,) = pipeline.handwriting.interpret([patch])
     texts = _spelt(word, mark, pipeline.manifest)
     agreement = 0.0
     if len(mark.boxes) == 1:
         engine, manifest = glyphs
         distances = engine.run(centre_glyph(patch.ink)[None])[0, 0]
-        shares = class_shares(distances, manifest.confidence).tolist()
+        shares = class_posteriors(distances, manifest.confidence).tolist()
         second = dict(zip(manifest.labels, shares, strict=True))
         agreement = sum(share * texts.get(digit, 0) for digit, share in second.items())
         texts |= _agreed(texts, second)
     lone = len(mark.boxes) == 1 and mark.box.width < 2 * mark.box.height
     leaning, filler = _BY_NOTCHES.get(min(4, _notches(mark)) * lone, _NO_CROSS)
-    no_digit = chance(1.5 * (word.odds + leaning - _AGREED * agreement))
+    no_digit = sigmoid(1.5 * (word.rubbish + leaning - _AGREED * agreement))
     texts = {text: share * (1 - no_digit) for text, share in texts.items()}
     return texts | {FILLER: texts.get(FILLER, 0) + no_digit * filler}
 
 
 def _patch(ink: np.ndarray, mark: Mark) -> Patch:
-    box = mark.box
     own = cv2.dilate(mark.mask.view(np.uint8), np.ones((5, 5), np.uint8)) * ink
-    path = np.array([[box.x, box.centre[1]], [box.right, box.centre[1]]])
-    everywhere = Mask(np.full(ink.shape, 255, np.uint8), (1, 1), (0, 0))
-    height = max(box.height, 0.2 * PITCH)
-    word = Word(path, height, (height / 2,) * 2, height, 9, -9, -9, False, everywhere)
-    return cut_patch(Picture(~own), word)
+    word = word_in(mark.box, margin=0.5)
+    return cut_patch(Picture(~own), replace(word, height=max(word.height, 0.2 * PITCH)))
 
 
 def _spelt(word: Interpretation, mark: Mark, manifest: Manifest) -> Texts:
-    shares, total = defaultdict[str, float](float), 1.0
-    for lattice in word.lattices:
-        for hypothesis in lattice.hypotheses:
-            share = math.exp(-hypothesis.forward) / len(word.lattices)
-            count = len(re.sub("[.:]", "", hypothesis.text))
-            crowded = count > 1 and mark.box.width < 0.5 * count * mark.box.height
-            wrong = abs(count - len(mark.boxes)) + crowded + hypothesis.text.startswith(".")
-            text = hypothesis.text.replace(GAP, FILLER) or FILLER
-            shares["1" if text == "/" else text] += share * _MISCOUNT**wrong
-            total += share * (_MISCOUNT**wrong - 1)
-    if not shares:
+    def by_count(text: str) -> float:
+        count = len(re.sub("[.:]", "", text))
+        crowded = count > 1 and mark.box.width < 0.5 * count * mark.box.height
+        return _MISCOUNT ** (abs(count - len(mark.boxes)) + crowded + text.startswith("."))
+
+    if not word.lattices:
         return {}
-    total, best = max(total, _MISCOUNT / 2), max(shares, key=shares.__getitem__)
-    share = min(1, shares[best] / total)
-    sure = calibrated(share, best, manifest)
-    rest = (1 - sure) / max(1 - share, 1e-6)
-    return {text: own / total * rest for text, own in shares.items()} | {best: sure}
+    nbest = nbest_of([word], manifest, None).rescored(by_count, Doubt.DIGIT, _MISCOUNT / 2)
+    nbest = nbest.respelt(lambda text: "1" if text == "/" else text.replace(GAP, FILLER) or FILLER)
+    return nbest.calibrated().texts
 
 
 def _agreed(texts: Texts, second: Texts) -> Texts:

@@ -19,9 +19,8 @@ from lenet5.documents.labels import Labelled, labelled_pages
 from lenet5.documents.scoring import layout_for, pairs_of
 
 _MARKER = "cut-from.txt"  # Tells a folder that was made here from one of the user's.
-_IN_PLACE = (
-    0.4  # The share of a table's numbers that must read as labelled, or its grid is another.
-)
+# The share of a table's numbers that must read as labelled, or its grid is another.
+_IN_PLACE = 0.4
 
 log = logging.getLogger("lenet5")
 

@@ -1,21 +1,21 @@
 """The regions of a printed form: cut out of a page, freed of the print, and read."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import cv2
 import numpy as np
 
+from edge_runtime.decide.doubts import Doubt
+from edge_runtime.decide.nbest import NBest
 from edge_runtime.engines import Engine
 from edge_runtime.model.manifest import Manifest
 from edge_runtime.reader import Pipeline
-from edge_runtime.reading import Reading
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.ink import is_light
 from edge_runtime.vision.pictures import Picture
-from lenet5.documents.aligned import Aligned
+from lenet5.documents.aligned import Aligned, Seen
 from lenet5.documents.boxes import read_boxes
-from lenet5.documents.cell import Cell
+from lenet5.documents.cell import nbest_of_cell
 from lenet5.documents.marks import gathered, is_speck, marks_in
 from lenet5.documents.printing import Cutout, Print
 from lenet5.documents.rules import PITCH
@@ -50,13 +50,13 @@ class Field:
         grey = self._grey(Aligned(Picture(reference), None))
         self._print = Print(grey, self._region, boxes)
         cutout = self._print.cutout(grey)
-        lines = [] if boxes else self._reading(_on_paper(cutout, cutout.ink)).lines
+        rows = [] if boxes else self._rows(_on_paper(cutout, cutout.ink))
         # The marks that may be writing. In boxes, pale ones are hints, such as D D M M.
-        self._digits = self._print.marks_in([d.box for line in lines for d in line.digits])
+        self._digits = self._print.marks_in([box for row in rows for _, box in row.characters])
         self._digits &= ~self._print.dots
         if boxes:
             self._digits = self._print.marks_in([self._region]) & self._print.dark
-        self.reference_text = " ".join(line.best for line in lines)
+        self.reference_text = " ".join(row.best for row in rows)
         self.has_filled_boxes = bool(boxes and self._print.tall.any())
 
     def cut(self, page: Aligned) -> Cutout:
@@ -66,11 +66,8 @@ class Field:
         moved = cv2.warpAffine(grey, back, grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
         return self._print.cutout(moved)
 
-    def read(self, cutout: Cutout, box: Box, blank: bool, copy: bool) -> Cell:
-        """The reference is `blank`, or the page is a `copy` of a filled one, or neither.
-
-        The cell has no number yet.
-        """
+    def read(self, cutout: Cutout, box: Box, blank: bool, copy: bool) -> Seen:
+        """The reference is `blank`, or the page is a `copy` of a filled one, or neither."""
         erased, unclear = cutout.repeated if blank else cutout.alone, False
         if (
             self._boxes or copy
@@ -82,14 +79,12 @@ class Field:
         marks, grey = marks_in(ink, self._region), _on_paper(cutout, ink)
         if self._boxes:
             marks = gathered(marks, ink, self._print.rules.edges)
-            texts = read_boxes(self._pipeline, self._glyphs, ink, marks)
-            best, confidence = next(iter(texts.items()), ("", 0.0))
-            cell = Cell(best, best, confidence, box, None, tuple(texts.items()))
+            nbest = read_boxes(self._pipeline, self._glyphs, ink, marks, box)
         else:
             inked = any(not is_speck(mark) and mark.darkness > _LEAST_INK for mark in marks)
-            cell = Cell.of(self._reading(grey) if marks else Reading([]), box, inked)
-        cell = replace(cell, ink=grey[self._region.grown(PITCH / 6, PITCH / 6, ink.shape).slices])
-        return cell.doubted() if cutout.covered or unclear else cell
+            nbest = nbest_of_cell(self._rows(grey) if marks else [], box, inked)
+        nbest = nbest.doubting(Doubt.COVERED, not cutout.covered).doubting(Doubt.PRINT, not unclear)
+        return Seen(nbest, grey[self._region.grown(PITCH / 6, PITCH / 6, ink.shape).slices])
 
     def _on_filled(self, cutout: Cutout) -> tuple[np.ndarray, bool]:
         """Return which marks of a filled reference are print, and whether that is in doubt.
@@ -117,11 +112,11 @@ class Field:
         grey = page.grey(self._area, self._zoom)
         return ~grey if self._light else grey
 
-    def _reading(self, grey: np.ndarray) -> Reading:
-        return self._pipeline.trace(Picture(grey), self._region).reading
+    def _rows(self, grey: np.ndarray) -> list[NBest]:
+        return self._pipeline.trace(Picture(grey), self._region).nbests
 
 
-def read_fields(fields: Mapping[str, Field], page: Aligned) -> dict[str, Cell]:
+def read_fields(fields: Mapping[str, Field], page: Aligned) -> dict[str, Seen]:
     """Only a page can tell whether the numbers in the reference are print or writing."""
     cutouts = {name: field.cut(page) for name, field in fields.items()}
     lacks = any(cutout.lacks_writing for cutout in cutouts.values())
@@ -133,9 +128,10 @@ def read_fields(fields: Mapping[str, Field], page: Aligned) -> dict[str, Cell]:
     )
     blank, copy, cells = adds and not (lacks or looks_filled), not (adds or lacks), {}
     for name, field in fields.items():
-        cell = field.read(cutouts[name], page.box(field.roi), blank, copy)
+        nbest, ink, _ = field.read(cutouts[name], page.box(field.roi), blank, copy)
         may_be_print = copy and field.reference_text and not looks_filled
-        cells[name] = cell.doubted() if may_be_print or not page.shows(field.roi) else cell
+        nbest = nbest.doubting(Doubt.PRINT, not may_be_print)
+        cells[name] = Seen(nbest.doubting(Doubt.CUT, page.shows(field.roi)), ink)
     return cells
 
 

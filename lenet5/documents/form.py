@@ -6,6 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from edge_runtime.decide.doubts import Doubt
+from edge_runtime.decide.nbest import NBest
+from edge_runtime.decide.priors import by_range
 from edge_runtime.engines import Engine, open_engine
 from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.model.folder import open_model
@@ -14,16 +17,16 @@ from edge_runtime.reader import Pipeline
 from edge_runtime.vision.box import Box, checked_roi
 from edge_runtime.vision.pictures import Picture
 from lenet5.alignment import Placement, Reference
-from lenet5.documents import settling
-from lenet5.documents.aligned import Aligned, is_blank
+from lenet5.documents.aligned import Aligned, Seen, is_blank
 from lenet5.documents.cell import Cell
 from lenet5.documents.characters import GLYPH_MODEL
 from lenet5.documents.checks import Check
 from lenet5.documents.field import Field, read_fields
 from lenet5.documents.page import Page
+from lenet5.documents.rescoring import by_checks, failed_checks
+from lenet5.frames import turned, turned_size
+from lenet5.placing import Placer
 from lenet5.region import Layout, Region
-from lenet5.watch.framing import turned, turned_size
-from lenet5.watch.placing import Placer
 
 VALUE = "value"  # Stands for the name of a region that has none.
 _SAME_FORM = 0.75  # The share of a form's landmarks that a page of it shows.
@@ -42,10 +45,11 @@ class FormReader:
         self._regions = {region.name or VALUE: region for region in layout.regions}
         self.pipelines = _pipelines(self._regions, engine)
         self.names = [name for name, region in self._regions.items() if not region.table]
-        self._rules = {
-            name: settling.Rules(self.pipelines[name].numbers, self.pipelines[name].sure)
-            for name in self.names
-        }
+        self._numbers = {name: self.pipelines[name].numbers for name in self.names}
+        self.in_colour = any(
+            self.pipelines[name].manifest.kind.in_colour or region.dials
+            for name, region in self._regions.items()
+        )
         self.checks = [Check(text, self.names) for text in layout.checks]
         first = layout.regions[0]
         # Whether a page gives lines, and not cells.
@@ -54,8 +58,8 @@ class FormReader:
         self._fields: dict[str, Field] = {}
         if layout.reference:
             grey = Picture(layout.reference).decode(1)
-            rois = self._rois(grey.shape)
-            self._reference = Reference(grey, [rois[n] for n in rois if self._regions[n].roi])
+            placed = self._placed_regions(grey.shape).values()
+            self._reference = Reference(grey, [box for one in placed for box in one.boxes_read])
             self._fields = self._fields_on(grey, filter(self._is_written, self.names))
 
     def __reduce__(self) -> tuple:
@@ -64,7 +68,11 @@ class FormReader:
     def upright(self, picture: Picture) -> Picture:
         """Return the picture in whose pixels a page's boxes are."""
         rotate = self.layout.rotate
-        return Picture(turned(picture.decode(1), rotate)) if rotate else picture
+        if not rotate:
+            return picture
+        return Picture(
+            turned(picture.decode_colour() if self.in_colour else picture.decode(1), rotate)
+        )
 
     def read(self, picture: Picture, roi: Box | None = None) -> Page:
         """`roi` replaces the box of a layout that has one region, without a name."""
@@ -72,21 +80,24 @@ class FormReader:
             raise Lenet5Error("It has a roi of its own. Leave that out, or the config's regions.")
         picture = self.upright(picture)
         page = Aligned(picture, self._placed(picture))
-        rois = self._rois(page.shape)
+        regions = self._placed_regions(page.shape)
         if self.is_free:
             pipeline = self.pipelines[VALUE]
-            trace = page.trace(pipeline, roi or (self._regions[VALUE].roi and rois[VALUE]))
-            lines = pipeline.numbers.apply(trace.reading).lines
-            advice = list(filter(None, [trace.reading.advice]))
-            kept = None if page.placement else trace
-            return Page(lines, placement=page.placement, trace=kept, advice=advice)
-        cells = self._cells(page, rois)
-        advice = [self._regions[n].about(cell.advice) for n, cell in cells.items() if cell.advice]
-        cells = settling.settled(cells, self._rules, self.checks)
+            trace = page.trace(pipeline, roi or regions[VALUE].roi, regions[VALUE].dials)
+            reading, kept = pipeline.reading(trace), None if page.placement else trace
+            advice = list(filter(None, [reading.advice]))
+            return Page(reading.lines, placement=page.placement, trace=kept, advice=advice)
+        seen = self._seen(page, regions)
+        cells = self._decided(seen)
+        advice = [
+            self._regions[name].about(one.advice)
+            for name, one in seen.items()
+            if one.advice and not cells[name].sure
+        ]
         tables, missing = [], []
-        for name, region in self._regions.items():
+        for name, region in regions.items():
             if region.table:
-                found = page.tables(self.pipelines[name], region.roi and rois[name])
+                found = page.tables(self.pipelines[name], region.roi)
                 tables += [replace(table, region=region.name) for table in found]
                 missing += [region.about("No table was found.")] * (not found)
         if missing and not (cells or tables):
@@ -98,7 +109,7 @@ class FormReader:
     def with_cells(self, page: Page, cells: dict[str, Cell]) -> Page:
         """Return the page with these cells for its regions, and its checks made again."""
         lines = [line for cell in cells.values() for line in cell.lines]
-        failed = settling.failed_checks(cells, self._rules, self.checks)
+        failed = failed_checks(cells, self._numbers, self.checks)
         return replace(page, lines=lines, regions=cells, failed_checks=failed)
 
     def _placed(self, picture: Picture) -> Placement | None:
@@ -116,42 +127,64 @@ class FormReader:
             )
         return placement
 
-    def _cells(self, page: Aligned, rois: Mapping[str, Box]) -> dict[str, Cell]:
+    def _seen(self, page: Aligned, regions: Mapping[str, Region]) -> dict[str, Seen]:
         fields = self._fields
         if not page.placement and (boxed := [n for n in self.names if self._regions[n].boxes]):
             fields = self._fields_on(page.picture.decode(1), boxed)  # It is its own reference.
-        cells = read_fields(fields, page)
-        cells = {n: cells.get(n) or page.cell(self.pipelines[n], rois[n]) for n in self.names}
-        is_empty = cells and not any(cell.text for cell in cells.values())
+        seen = read_fields(fields, page)
+        seen = {
+            n: seen.get(n) or page.cell(self.pipelines[n], regions[n].roi, regions[n].dials)
+            for n in self.names
+        }
+        is_empty = seen and all(one.nbest.texts and not one.nbest.best for one in seen.values())
         if is_empty and not page.placement and not is_blank(page.picture.whole()):
             # With no reference, nothing tells empty fields from boxes that have missed them.
-            return {name: cell.doubted() for name, cell in cells.items()}
-        return cells
+            return {n: one._replace(nbest=one.nbest.doubting(Doubt.CUT)) for n, one in seen.items()}
+        return seen
+
+    def _decided(self, seen: Mapping[str, Seen]) -> dict[str, Cell]:
+        nbests = {name: by_range(self._numbers[name], one.nbest) for name, one in seen.items()}
+        for (
+            name,
+            nbest,
+        ) in nbests.items():  # On another screen of its display, a region shows nothing.
+            if not all(
+                self.pipelines[n].shows(seen[n].nbest, text) for n, text in self._regions[name].when
+            ):
+                nbests[name] = NBest({"": 1.0}, nbest.box)
+        return {
+            name: Cell.of(self.pipelines[name].decided(nbest), nbest.box, seen[name].ink)
+            for name, nbest in by_checks(self.checks, self._numbers, nbests).items()
+        }
 
     def _is_written(self, name: str) -> bool:
         region = self._regions[name]
-        placed = bool(region.roi or region.boxes) and not self.is_free
-        return placed and _reads_writing(self.pipelines[name].manifest)
+        placed = bool(region.roi or region.boxes) and not (self.is_free or region.dials)
+        return placed and self.pipelines[name].manifest.kind.reads_writing
 
-    def _rois(self, shape: tuple[int, ...]) -> dict[str, Box]:
-        whole, rotate, rois = Box(0, 0, shape[1], shape[0]), self.layout.rotate, {}
+    def _placed_regions(self, shape: tuple[int, ...]) -> dict[str, Region]:
+        """Return the regions with their boxes in the pixels of a page, once it is aligned."""
+        whole, rotate, placed = Box(0, 0, shape[1], shape[0]), self.layout.rotate, {}
         for name, region in self._regions.items():
             try:
                 if region.roi_frame and not self.layout.reference:
-                    rois[name] = Placer(None, {}).box(
-                        region, turned_size(whole[2:], rotate), rotate
-                    )
+                    size = turned_size(whole[2:], rotate)
+                    placed[name] = Placer(None, {}).placed(region, size, rotate)
                 else:
-                    rois[name] = checked_roi(region.roi or whole, whole)
+                    placed[name] = region.placed(lambda box: checked_roi(box, whole))
             except Lenet5Error as error:
                 raise Lenet5Error(region.about(error)) from error
-        return rois
+        return placed
 
     def _fields_on(self, grey: np.ndarray, names: Iterable[str]) -> dict[str, Field]:
-        rois = self._rois(grey.shape)
+        regions, whole = self._placed_regions(grey.shape), Picture(grey).box
         return {
             name: Field(
-                self.pipelines[name], self._glyphs, grey, rois[name], self._regions[name].boxes
+                self.pipelines[name],
+                self._glyphs,
+                grey,
+                regions[name].roi or whole,
+                regions[name].boxes,
             )
             for name in names
         }
@@ -175,7 +208,7 @@ def _pipelines(regions: Mapping[str, Region], engine: str) -> dict[str, Pipeline
         try:
             if region.boxes and region.table:
                 raise UsageError("Give boxes or table, not both.")
-            if (region.boxes or region.table) and not _reads_writing(manifest):
+            if (region.boxes or region.table) and not manifest.kind.reads_writing:
                 raise UsageError(
                     f"boxes and table are for writing, which {region.model} does not read."
                 )
@@ -185,10 +218,6 @@ def _pipelines(regions: Mapping[str, Region], engine: str) -> dict[str, Pipeline
             raise UsageError(region.about(error)) from error
         pipelines[name] = shared[key]
     return pipelines
-
-
-def _reads_writing(manifest: Manifest) -> bool:
-    return manifest.subject == "handwriting" and manifest.input != "picture"
 
 
 def _other_page(picture: Picture, reason: str) -> OtherPageError:

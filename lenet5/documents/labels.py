@@ -7,7 +7,7 @@ from typing import Any
 
 from edge_runtime.data import tables
 from edge_runtime.errors import Lenet5Error
-from lenet5.documents.pile import Leaf, leaves_of
+from lenet5.documents.pile import PageReference, leaves_of
 
 Label = str | None  # None is unknown in a form, and words in a table.
 Grid = list[list[Label]]
@@ -15,7 +15,7 @@ Grid = list[list[Label]]
 
 @dataclass(frozen=True)
 class Labelled:
-    leaf: Leaf
+    leaf: PageReference
     where: str  # Names the row in a message.
     regions: dict[str, Label]
     tables: dict[str | None, Grid]  # By region. None stands for any table on the page.
@@ -45,7 +45,7 @@ def labelled_pages(path: Path) -> list[Labelled] | None:
     ]
 
 
-def _leaf(leaves: list[Leaf], page: object, where: str) -> Leaf:
+def _leaf(leaves: list[PageReference], page: object, where: str) -> PageReference:
     if leaves[0].error or (page is None and len(leaves) == 1):
         return leaves[0]
     if type(page) is not int or not 1 <= page <= len(leaves):
@@ -55,7 +55,7 @@ def _leaf(leaves: list[Leaf], page: object, where: str) -> Leaf:
     return leaves[page - 1]
 
 
-def _labelled(leaf: Leaf, where: str, record: dict[str, Any]) -> Labelled:
+def _labelled(leaf: PageReference, where: str, record: dict[str, Any]) -> Labelled:
     named, lines = record.get("regions", {}), record.get("lines")
     if isinstance(named, dict):
         grids = {name: own for name, own in named.items() if isinstance(own, list)}

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from edge_runtime.reader import Trace
 from edge_runtime.reading import Line, Reading
+from edge_runtime.recognise.interpretation import Trace
 from lenet5.alignment import Placement
 from lenet5.documents.cell import Cell, Table
 
@@ -25,14 +25,17 @@ class Page:
     @property
     def cells(self) -> list[Cell]:
         if not (self.regions or self.tables):
-            return [Cell.of(Reading([line]), line.box) for line in self.lines]
+            return [Cell.of(line, line.box) for line in self.lines]
         return [*self.regions.values(), *(c for t in self.tables for row in t.rows for c in row)]
 
     def without_pictures(self) -> "Page":
         """Return what is small enough to keep, or to send to another process."""
-        regions = {name: replace(cell, ink=None) for name, cell in self.regions.items()}
+        regions = {name: replace(cell, ink=None, nbest=None) for name, cell in self.regions.items()}
         tables = [
-            replace(table, rows=[[replace(cell, ink=None) for cell in row] for row in table.rows])
+            replace(
+                table,
+                rows=[[replace(cell, ink=None, nbest=None) for cell in row] for row in table.rows],
+            )
             for table in self.tables
         ]
         return replace(self, regions=regions, tables=tables, trace=None)

@@ -23,7 +23,7 @@ _URL = re.compile(r"[A-Za-z][A-Za-z0-9+]+://")
 
 
 @dataclass(frozen=True)
-class Leaf:
+class PageReference:
     """One page of a pile."""
 
     source: str
@@ -53,7 +53,7 @@ class Leaf:
         return {"source": self.source} | ({"page": self.page} if self.page else {})
 
 
-def pile_of(sources: Iterable[str], without: Collection[str] = ()) -> list[Leaf]:
+def pile_of(sources: Iterable[str], without: Collection[str] = ()) -> list[PageReference]:
     """A folder gives its files and those of its subfolders, but for the folders in `without`."""
     pile = []
     for source in sources:
@@ -64,20 +64,24 @@ def pile_of(sources: Iterable[str], without: Collection[str] = ()) -> list[Leaf]
         )
         if not files:
             pile.append(
-                Leaf(source, error=f"{source} holds no picture and no PDF. Check the path.")
+                PageReference(
+                    source, error=f"{source} holds no picture and no PDF. Check the path."
+                )
             )
         pile += [leaf for file in files for leaf in leaves_of(file)]
     return pile
 
 
-def leaves_of(source: str) -> list[Leaf]:
+def leaves_of(source: str) -> list[PageReference]:
     """The pages before a damaged one are kept."""
     if _URL.match(source) and not os.path.exists(source):
         shown = without_logins(source)
         return [
-            Leaf(shown, error=f"{shown} is a URL. Save its picture first, or use lenet5 watch.")
+            PageReference(
+                shown, error=f"{shown} is a URL. Save its picture first, or use lenet5 watch."
+            )
         ]
-    leaves: list[Leaf] = []
+    leaves: list[PageReference] = []
     try:
         path = Path(source)
         frames = (
@@ -86,19 +90,23 @@ def leaves_of(source: str) -> list[Leaf]:
             else pictures.pages(path)
         )
         for page, frame in enumerate(islice(frames, MOST_PAGES + 1), 1):
-            leaves.append(Leaf(source, page, frame))
+            leaves.append(PageReference(source, page, frame))
     except Lenet5Error as error:
-        return [*leaves, Leaf(source, error=str(error))]
+        return [*leaves, PageReference(source, error=str(error))]
     if len(leaves) > MOST_PAGES:
-        return [Leaf(source, error=f"{source} is over the limit of {MOST_PAGES} pages. Split it.")]
-    return leaves or [Leaf(source)]
+        return [
+            PageReference(
+                source, error=f"{source} is over the limit of {MOST_PAGES} pages. Split it."
+            )
+        ]
+    return leaves or [PageReference(source)]
 
 
-def whole_file(path: Path, roi: Box | None = None) -> Leaf:
+def whole_file(path: Path, roi: Box | None = None) -> PageReference:
     """Return a file's only page."""
     first, *others = leaves_of(str(path))
     if others:
-        return Leaf(
+        return PageReference(
             str(path), error=f'{path} has several pages. Label each in JSONL, with its "page".'
         )
     return replace(first, page=None, roi=roi)

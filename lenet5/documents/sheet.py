@@ -8,11 +8,10 @@ from pathlib import Path
 
 from edge_runtime import atomic
 from edge_runtime.errors import Lenet5Error, UsageError
-from edge_runtime.reading import Reading
 from lenet5.documents.cell import Cell
 from lenet5.documents.form import FormReader
 from lenet5.documents.page import Page
-from lenet5.documents.pile import Leaf
+from lenet5.documents.pile import PageReference
 from lenet5.documents.sheet_files import FILES, FORMS, TABLES, Entry, Mark
 
 _NUMERAL = re.compile(r"-?[0-9]*\.?[0-9]+")
@@ -34,12 +33,10 @@ class Sheet:
             titles = ["source", "page", *names, *["failed_checks"] * bool(reader.checks), "error"]
             self._file.add(FORMS, [Entry(title, mark=Mark.TITLE) for title in titles])
 
-    def add(self, leaf: Leaf, page: Page) -> None:
+    def add(self, leaf: PageReference, page: Page) -> None:
         if self._reader.is_free:
             for number, line in enumerate(page.lines, 1):
-                self._row(
-                    leaf, [Entry(str(number), True), _entry(Cell.of(Reading([line]), line.box))]
-                )
+                self._row(leaf, [Entry(str(number), True), _entry(Cell.of(line, line.box))])
             if not page.lines:
                 self._row(leaf, [Entry(""), Entry("")])
         elif self._names:
@@ -56,7 +53,7 @@ class Sheet:
             for row in table.rows:
                 self._file.add(TABLES, [_entry(cell) for cell in row])
 
-    def add_error(self, leaf: Leaf, message: str) -> None:
+    def add_error(self, leaf: PageReference, message: str) -> None:
         """A page that was not read keeps its place, so that it is not overlooked."""
         if self._names:
             self._row(leaf, [Entry("")] * len(self._names), error=message)
@@ -80,8 +77,13 @@ class Sheet:
                 f"The results are in {other}."
             ) from error
 
-    def _row(self, leaf: Leaf, cells: Sequence[Entry], failed: str = "", error: str = "") -> None:
-        place = [Entry(Leaf(leaf.source).name), Entry(str(leaf.page or ""), bool(leaf.page))]
+    def _row(
+        self, leaf: PageReference, cells: Sequence[Entry], failed: str = "", error: str = ""
+    ) -> None:
+        place = [
+            Entry(PageReference(leaf.source).name),
+            Entry(str(leaf.page or ""), bool(leaf.page)),
+        ]
         notes = [failed, error] if self._reader.checks else [error]
         self._file.add(
             FORMS, [*place, *cells, *(Entry(n, mark=Mark.FAILED if n else None) for n in notes)]

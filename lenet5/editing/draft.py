@@ -9,10 +9,11 @@ import click
 
 from edge_runtime.errors import UsageError
 from edge_runtime.vision.box import Box
-from lenet5.keys import NAME, TYPES
-from lenet5.region import REGION_KEYS, Layout, Region
+from lenet5.keys import NAME, NESTED, TYPES, decimal_text
+from lenet5.region import REGION_KEYS, Layout, Region, check_conditions
 
 KEYS = tuple(key for key in REGION_KEYS if key != "roi_frame")
+_DECIMAL_KEYS = ("min", "max", "max_rate", "min_confidence", "start")
 MOST_REGIONS = 500
 Origins = dict[str | None, str | None]  # For each region that is not new, the name that it had.
 
@@ -26,7 +27,11 @@ class Draft:
 def to_dict(layout: Layout) -> dict[str, Any]:
     regions = [
         {"name": region.name, "was": region.name}
-        | {key: value for key in KEYS if (value := getattr(region, key)) is not None}
+        | {
+            key: plain(key, value)
+            for key in KEYS
+            if (value := getattr(region, key)) not in (None, ())
+        }
         for region in layout.regions
     ]
     return {
@@ -35,6 +40,15 @@ def to_dict(layout: Layout) -> dict[str, Any]:
         "checks": list(layout.checks),
         "regions": regions,
     }
+
+
+def plain(key: str, value: Any) -> Any:
+    """Return a region's value as JSON and TOML hold it."""
+    if key == "dials":
+        return [
+            {"roi": list(roi)} | ({"counterclockwise": True} if way else {}) for roi, way in value
+        ]
+    return dict(value) if key == "when" else list(value) if isinstance(value, tuple) else value
 
 
 def from_dict(told: Any, models: Collection[str] | None) -> Draft:
@@ -52,6 +66,7 @@ def from_dict(told: Any, models: Collection[str] | None) -> Draft:
         raise UsageError("Give each region a name.")
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise UsageError(f"Two regions are named {twice}. Rename one.")
+    check_conditions(regions)
     origins = {
         name: one["was"] and str(one["was"])
         for name, one in zip(names, some, strict=True)
@@ -87,7 +102,10 @@ def _region(told: dict[str, Any], models: Collection[str] | None) -> Region:
 
 def _value(key: str, value: Any) -> Any:
     try:
+        if key in NESTED:
+            return NESTED[key](value)
         text = ",".join(map(str, box_of(value))) if key == "roi" else str(value)
+        text = decimal_text(text) if key in _DECIMAL_KEYS else text
         return TYPES[key].convert(text, None, None)
     except click.BadParameter as error:
         raise UsageError(f"{key}: {error.message}") from error

@@ -15,7 +15,7 @@ from edge_runtime import atomic
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.folder import MANIFEST, SHIPPED
 from edge_runtime.vision.box import Box, checked_roi
-from edge_runtime.vision.pictures import Picture
+from edge_runtime.vision.pictures import Picture, as_grey
 from lenet5.alignment import Placement, Reference
 from lenet5.documents.batch import png
 from lenet5.documents.form import FormReader
@@ -24,9 +24,9 @@ from lenet5.editing import saving
 from lenet5.editing.draft import Draft
 from lenet5.editing.merging import frames_conflict, merged
 from lenet5.editing.turning import turned_box
+from lenet5.frames import Size, size_of, turned, turned_size
+from lenet5.placing import Placer
 from lenet5.region import Layout, Region
-from lenet5.watch.framing import Size, size_of, turned, turned_size
-from lenet5.watch.placing import Placer
 
 _TRIED = 3  # Other pages, of which one must match a page that is to become the reference.
 
@@ -42,7 +42,7 @@ class Host(Protocol):
         """None where boxes do not scale with the picture."""
 
     def picture(self, page: str | None) -> np.ndarray | None:
-        """Return the latest frame or the page with this id, in grey and not yet turned."""
+        """Return the latest frame or the page with this id, not yet turned."""
 
     def other_pages(self, page: str | None) -> list[str]:
         """Return the ids of the pages beside this one. A camera has none."""
@@ -82,11 +82,10 @@ class Editor:
         layout, picture = self.host.layout, self.host.picture(page)
         regions = []
         for region in layout.regions:
-            if region.roi and picture is not None and not layout.reference:
+            if picture is not None and not layout.reference:
                 with suppress(Lenet5Error):  # It waits to be set again.
                     placer = self.host.placer or Placer(None, {})
-                    roi = placer.box(region, size_of(picture), layout.rotate)
-                    region = replace(region, roi=roi)
+                    region = placer.placed(region, size_of(picture), layout.rotate)
             regions.append(replace(region, roi_frame=None))
         reference = layout.reference and Path(layout.reference.name)
         return replace(layout, regions=tuple(regions), reference=reference)
@@ -144,7 +143,7 @@ class Editor:
 
     def with_reference(self, layout: Layout, page: str | None, wanted: bool) -> Layout:
         """Take the picture as the reference, or do without one. Each box stays on what it shows."""
-        grey = self.picture(layout.rotate, None, page)
+        grey = as_grey(self.picture(layout.rotate, None, page))
         if layout.reference:
             with suppress(Lenet5Error):  # The former one may be of no use, or gone.
                 if place := self._placement(layout, page):
@@ -156,9 +155,9 @@ class Editor:
 
     def _placement(self, layout: Layout, page: str | None) -> Placement | None:
         """Return where a layout's reference lies in the picture."""
-        boxes = [region.roi for region in layout.regions if region.roi]
+        boxes = [box for region in layout.regions for box in region.boxes_read]
         reference = Reference(self.picture(0, layout.reference, page), boxes)
-        return reference.find(self.picture(layout.rotate, None, page))
+        return reference.find(as_grey(self.picture(layout.rotate, None, page)))
 
     def _reframed(self, layout: Layout, other: Layout, page: str | None) -> Layout:
         """Return a layout with the other's turn and reference. Each box stays on what it shows."""
@@ -199,16 +198,19 @@ class Editor:
         layout, old, placer = draft.layout, self.host.layout, self.host.placer
         if layout.reference:
             return replace(layout, reference=self._file(layout.reference))
-        before = {r.name: (r, seen.roi) for r, seen in zip(old.regions, shown.regions, strict=True)}
+        before = {
+            r.name: (r, seen.boxes_read) for r, seen in zip(old.regions, shown.regions, strict=True)
+        }
         same_frame = not old.reference and round(old.rotate / 90) == round(layout.rotate / 90)
 
         def placed(region: Region) -> Region:
             if same_frame and region.name in draft.origins:
                 own, seen = before[draft.origins[region.name]]
-                if region.roi == seen:
+                if region.boxes_read == seen and bool(region.roi) == bool(own.roi):
                     frame = placer.frame_of(own) if placer else own.roi_frame
-                    return replace(region, roi=own.roi, roi_frame=frame)
-            if not region.roi:
+                    boxes = iter(own.boxes_read)
+                    return replace(region.placed(lambda _: next(boxes)), roi_frame=frame)
+            if not region.boxes_read:
                 return region
             size = size_of(self._sample(page))
             _check_inside(region, turned_size(size, layout.rotate))
@@ -219,11 +221,11 @@ class Editor:
 
 def _check_inside(region: Region, size: Size) -> None:
     try:
-        checked_roi(region.roi or (), Box(0, 0, *size))
+        region.placed(lambda box: checked_roi(box, Box(0, 0, *size)))
     except Lenet5Error as error:
         raise Lenet5Error(region.about(error)) from error
 
 
 def _with_boxes(layout: Layout, moved: Callable[[Box], Box]) -> Layout:
-    regions = (replace(region, roi=region.roi and moved(region.roi)) for region in layout.regions)
+    regions = (region.placed(moved) for region in layout.regions)
     return replace(layout, regions=tuple(regions))

@@ -65,7 +65,7 @@ def frames_conflict(base: Layout, mine: Layout, theirs: Layout) -> bool:
         return layout.rotate, layout.reference
 
     def boxes(layout: Layout) -> set:
-        return {region.roi for region in layout.regions if region.roi}
+        return {box for region in layout.regions for box in region.boxes_read}
 
     return any(
         frame(one) not in (frame(base), frame(other)) and boxes(other) - boxes(base)

@@ -10,8 +10,8 @@ from edge_runtime import atomic
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.folder import SHIPPED
 from lenet5.config import SHAPE, layout_in, text_of
-from lenet5.editing.draft import Draft
-from lenet5.keys import flag_of
+from lenet5.editing.draft import Draft, plain
+from lenet5.keys import NESTED, flag_of
 from lenet5.region import REGION_KEYS, Layout, Region
 
 Field = tuple[str | None, str]  # A region's name or None, and a key.
@@ -31,17 +31,19 @@ def save(path: Path, old: Layout, new: Draft, flags: Mapping[str, Any]) -> list[
     document: Any = tomlkit.parse(text)
     fields = set(_changed(old, new) if text else _changed(Layout(), Draft(new.layout, {})))
     for key in _TOP:  # A box is saved with the turn and the reference that it refers to.
-        needed = (None, key) in fields or (key != "checks" and any(k == "roi" for _, k in fields))
+        needed = (None, key) in fields or (
+            key != "checks" and any(k in ("roi", "dials") for _, k in fields)
+        )
         if needed and getattr(stored, key) != (value := getattr(new.layout, key)):
             _write(document, key, value, path)
     _write_regions(document, old, new, fields, path)
-    plain = layout_in(text := tomlkit.dumps(document), path)
+    saved = layout_in(text := tomlkit.dumps(document), path)
     atomic.write_file(path, text.encode())
-    fields |= set(_changed(Layout(), Draft(plain, {}), of_new=False))
+    fields |= set(_changed(Layout(), Draft(saved, {}), of_new=False))
     return [
         flag_of(key)
         for key, value in flags.items()
-        if any(_at(layout_in(text, path, {key: value}), f) != _at(plain, f) for f in fields)
+        if any(_at(layout_in(text, path, {key: value}), f) != _at(saved, f) for f in fields)
     ]
 
 
@@ -72,7 +74,7 @@ def _write_regions(document: Any, old: Layout, new: Draft, fields: set[Field], p
             if whole or (None, key) in fields:
                 _write(document, key, getattr(regions[0], key), path)
         return
-    for key in ("roi", "roi_frame") if not old.regions[0].name else ():
+    for key in ("roi", "roi_frame", "dials") if not old.regions[0].name else ():
         document.pop(key, None)
     stored = set(document.get("regions", ()))
     tables = _arranged(document, old, new)
@@ -124,5 +126,9 @@ def _write(table: Any, key: str, value: Any, path: Path, inherits: bool = False)
         table[key] = f"./{name}" if name in SHIPPED else name
     elif key == "rotate" and value % 1 == 0:
         table[key] = int(value)
+    elif key in NESTED:  # As the manual writes them, on one line.
+        holder = tomlkit.array()
+        holder.append(plain(key, value))
+        table[key] = holder[0]
     else:
-        table[key] = list(value) if isinstance(value, tuple) else value
+        table[key] = plain(key, value)

@@ -3,7 +3,7 @@
 import math
 
 from edge_runtime.vision.box import Box
-from lenet5.watch.framing import Size, turned_size
+from lenet5.frames import Size, turned_size
 
 
 def turned_box(box: Box, size: Size, old: float, new: float) -> Box:

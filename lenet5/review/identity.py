@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from edge_runtime.vision.pictures import Picture
-from lenet5.documents.pile import Leaf
+from lenet5.documents.pile import PageReference
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Identity:
         return replace(self, content=hashlib.sha256(pixels.tobytes()).hexdigest()[:16])
 
 
-def identities_of(pile: Sequence[Leaf]) -> Iterator[Identity]:
+def identities_of(pile: Sequence[PageReference]) -> Iterator[Identity]:
     @cache
     def digest(source: str) -> str:
         with suppress(OSError), open(source, "rb") as file:

@@ -9,10 +9,10 @@ from edge_runtime.scoring import comparable, room_in
 from edge_runtime.vision.pictures import Picture
 from lenet5.documents.form import FormReader
 from lenet5.documents.page import Page
-from lenet5.documents.pile import Leaf
+from lenet5.documents.pile import PageReference
+from lenet5.frames import turned
 from lenet5.region import Layout
 from lenet5.review.values import Value, values_of
-from lenet5.watch.framing import turned
 from lenet5.watch.sightings import cut_line
 
 
@@ -26,7 +26,7 @@ class Inks:
         self.grey.cache_clear()
         self._page.cache_clear()
 
-    def of(self, layout: Layout, leaf: Leaf, value: Value, text: str) -> np.ndarray | None:
+    def of(self, layout: Layout, leaf: PageReference, value: Value, text: str) -> np.ndarray | None:
         """Return what the reader saw of a value, if it can learn this text from that."""
         if not text or (value.place and any(map(str.isalpha, text))):
             return None
@@ -40,5 +40,5 @@ class Inks:
             ink = found
         return ink if value.cell.top or len(comparable([text])) <= room_in(ink.size) else None
 
-    def _read(self, layout: Layout, leaf: Leaf) -> Page:
+    def _read(self, layout: Layout, leaf: PageReference) -> Page:
         return self._reader(layout).read(Picture(self.grey(leaf)))

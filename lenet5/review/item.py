@@ -4,25 +4,26 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from edge_runtime.decide.doubts import Doubt
 from edge_runtime.vision.box import Box
 from lenet5.documents.cell import Cell
 from lenet5.documents.form import VALUE, FormReader
 from lenet5.documents.page import Page
-from lenet5.documents.pile import Leaf
+from lenet5.documents.pile import PageReference
 from lenet5.documents.sheet import written
+from lenet5.frames import Size
 from lenet5.review.corrections import Correction, Corrections
 from lenet5.review.identity import Identity
 from lenet5.review.matching import Matches, matched
 from lenet5.review.meanings import typed_cell
 from lenet5.review.values import Value, corrected, values_of
-from lenet5.watch.framing import Size
 
 
 @dataclass
 class ReviewItem:
     id: str  # Its name in the page's routes.
     identity: Identity
-    leaf: Leaf
+    leaf: PageReference
     uploaded: bool
     page: Page | None = None  # As it was read.
     size: Size = (1, 1)  # Before it is turned.
@@ -32,7 +33,7 @@ class ReviewItem:
     open: frozenset[str] = frozenset()  # The keys that wait for a person.
 
     @property
-    def named(self) -> Leaf:
+    def named(self) -> PageReference:
         """An upload goes by its own name."""
         source = self.leaf.source
         return replace(self.leaf, source=Path(source).name if self.uploaded else source)
@@ -60,7 +61,7 @@ class ReviewItem:
         for value in values:
             if correction := held.get(value.key) or asked.get(value.key):
                 cell = _cell_of(correction, value, reader)
-                cells[value.key] = cell if value.key in held else cell.doubted()
+                cells[value.key] = cell if value.key in held else cell.doubted(Doubt.CHECK)
         self.result = corrected(reader, self.page or Page(), cells)
         doubts = {value.key for value in values if not value.cell.sure}
         self.open = frozenset(doubts | self._failing(reader) | asked.keys()) - held.keys()

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 
 from edge_runtime.vision.box import Box
 from lenet5.editing.turning import turned_box
+from lenet5.frames import Size
 from lenet5.review.corrections import Correction
 from lenet5.review.values import Value
-from lenet5.watch.framing import Size
 
 _SAME_PLACE = 0.5  # The share of a box that another must cover.
 

@@ -13,10 +13,11 @@ import numpy as np
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.watch.sources.failures import unexpected
 from lenet5.documents.form import VALUE, FormReader
-from lenet5.documents.pile import Leaf, leaves_of
+from lenet5.documents.pile import PageReference, leaves_of
 from lenet5.documents.sheet import Sheet
 from lenet5.editing.draft import Draft
 from lenet5.editing.merging import ConflictError
+from lenet5.frames import turned
 from lenet5.region import Layout
 from lenet5.review.corrections import Correction, Corrections
 from lenet5.review.identity import Identity, identities_of
@@ -28,7 +29,6 @@ from lenet5.review.meanings import AmbiguousError, meanings_of, stored_text
 from lenet5.review.uploads import Uploads
 from lenet5.review.values import Value
 from lenet5.typed import checked_text
-from lenet5.watch.framing import turned
 
 _LONGEST_WORDS = 200
 _PATIENCE = 12  # Seconds that a correction waits for its page to be read.
@@ -41,7 +41,12 @@ class ReviewSession:
     placer = None
 
     def __init__(
-        self, work: Path, pile: Sequence[Leaf], layout: Layout, engine: str, out: Path | None = None
+        self,
+        work: Path,
+        pile: Sequence[PageReference],
+        layout: Layout,
+        engine: str,
+        out: Path | None = None,
     ) -> None:
         self.work, self._engine, self._out = work, engine, out and KeptSheet(out)
         self.reader = FormReader(layout, engine)  # Only the thread in `run` reads with it.
@@ -230,7 +235,7 @@ class ReviewSession:
     def _identities(self) -> list[Identity]:
         return [item.identity for item in self._items.values()]
 
-    def _add(self, pile: Sequence[Leaf], uploaded: bool) -> None:
+    def _add(self, pile: Sequence[PageReference], uploaded: bool) -> None:
         with self._changed:
             for leaf, identity in zip(pile, identities_of(pile), strict=True):
                 key = identity.on

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from edge_runtime.reading import Line, Reading
+from edge_runtime.reading import Line
 from lenet5.documents.cell import Cell
 from lenet5.documents.form import VALUE, FormReader
 from lenet5.documents.page import Page
@@ -25,7 +25,7 @@ class Value:
 def values_of(page: Page) -> Iterator[Value]:
     if not (page.regions or page.tables):
         for number, line in enumerate(page.lines, 1):
-            yield Value(f"line {number}", VALUE, Cell.of(Reading([line]), line.box), line)
+            yield Value(f"line {number}", VALUE, Cell.of(line, line.box), line)
     yield from (Value(name, name, cell) for name, cell in page.regions.items())
     for at, table in enumerate(page.tables):
         for y, row in enumerate(table.rows):

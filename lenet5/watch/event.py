@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from edge_runtime.decide.doubts import Doubt
+from edge_runtime.number import with_point
 from edge_runtime.reading import Line, Reading
 from edge_runtime.vision.box import Box
-from edge_runtime.watch.meter import Refusal, Verdict
+from edge_runtime.watch.meter import Refusal, Value, Verdict
 from lenet5.watch.sightings import Cutout
 
 _SHEET_KEYS = ("regions", "failed_checks", "tables")
@@ -36,7 +38,9 @@ class Event:
     serial: int = 0  # Its place in the state.
     refused: Refusal | None = None
     recovered: str | None = None  # Why a meter took a number that its rules would refuse.
+    value: Value | None = None  # Where a rising meter stands after it.
     sheet: dict[str, Any] | None = None  # For a whole form or table: what `read` adds to its JSON.
+    decimals: int | None = None  # Its region's.
 
     @classmethod
     def from_dict(cls, told: dict[str, Any], serial: int) -> "Event":
@@ -50,6 +54,7 @@ class Event:
             serial,
             *_notes(told),
             {key: told[key] for key in _SHEET_KEYS if key in told} or None,
+            told.get("decimals"),
         )
 
     def parts(self) -> list["Event"]:
@@ -69,7 +74,8 @@ class Event:
 
     def _of_cell(self, name: str, cell: dict[str, Any]) -> "Event":
         box = Box(*cell["box"])
-        line = Line(cell["text"], cell["best"], cell["confidence"], box, (), cell["number"])
+        doubt = Doubt(cell["doubt"]) if "doubt" in cell else None
+        line = Line(cell["text"], cell["best"], cell["confidence"], box, (), cell["number"], doubt)
         reading = Reading([line] if line.text else [])
         return Event(self.source, name, self.frame, self.time, reading, self.serial, *_notes(cell))
 
@@ -87,6 +93,17 @@ class Event:
         return self.reading.lines[0].number if len(self.reading.lines) == 1 else None
 
     @property
+    def shown(self) -> str:
+        """Its text for people, with the point that `decimals` implies."""
+        return " ".join(with_point(line.text, self.decimals) for line in self.reading.lines)
+
+    @property
+    def level(self) -> float | None:
+        """What a graph draws. A meter's unsure line may still have moved its value."""
+        moved = self.value and self.reading.lines and not self.refused
+        return self.value.number if self.value and moved else self.number
+
+    @property
     def confidence(self) -> float:
         return round(min((line.confidence for line in self.reading.lines), default=0), 4)
 
@@ -97,7 +114,8 @@ class Event:
             **named,
             **self.reading.to_dict(),
             **(self.sheet or {}),
-            **notes_to_dict(self.refused, self.recovered),
+            **notes_to_dict(self.refused, self.recovered, self.value),
+            **({"decimals": self.decimals} if self.decimals else {}),
             "frame": self.frame,
             "time": self.stamp,
         }
@@ -107,10 +125,17 @@ def stamp(time: datetime) -> str:
     return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def notes_to_dict(refused: Refusal | None, recovered: str | None) -> dict[str, Any]:
-    notes = {"refused": refused and refused._asdict(), "recovered": recovered}
+def notes_to_dict(
+    refused: Refusal | None, recovered: str | None, value: Value | None
+) -> dict[str, Any]:
+    notes = {
+        "refused": refused and refused._asdict(),
+        "recovered": recovered,
+        "meter": value and value._asdict(),
+    }
     return {key: note for key, note in notes.items() if note}
 
 
-def _notes(told: dict[str, Any]) -> tuple[Refusal | None, str | None]:
-    return Refusal(**told["refused"]) if "refused" in told else None, told.get("recovered")
+def _notes(told: dict[str, Any]) -> tuple[Refusal | None, str | None, Value | None]:
+    refused = Refusal(**told["refused"]) if "refused" in told else None
+    return refused, told.get("recovered"), Value(**told["meter"]) if "meter" in told else None

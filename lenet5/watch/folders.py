@@ -15,9 +15,10 @@ import numpy as np
 from edge_runtime.data.label_folders import visible
 from edge_runtime.data.types import in_natural_order
 from edge_runtime.errors import Lenet5Error, UsageError
+from edge_runtime.vision.pictures import as_grey
 from edge_runtime.watch.health import Health
 from edge_runtime.watch.sources.frame import CorruptFrameError, Decode, Frame
-from lenet5.documents.pile import Leaf, is_document, leaves_of
+from lenet5.documents.pile import PageReference, is_document, leaves_of
 
 _PAUSE = 0.25  # Seconds between looks at the folder.
 _EFFORT = 0.05  # The share of the time that listing a very large folder may take.
@@ -69,6 +70,18 @@ class Followed:
                 yield None
                 time.sleep(_PAUSE)
 
+    def last_read(self) -> Frame | None:
+        """Return the newest picture that an earlier run has read, if it is still there."""
+        with suppress(OSError):
+            if read := [
+                f for f in _documents_in(self._folder) if self._done.get(_key(f)) == _version(f)
+            ]:
+                name, decode = _pages(file := max(read, key=lambda file: _version(file)[1]))[-1]
+                return Frame(
+                    name, 0, -1, datetime.fromtimestamp(_version(file)[1] / 1e9, UTC), decode
+                )
+        return None
+
     def _settled(self) -> list[Path]:
         """List the new files that have not changed since the last look."""
         try:
@@ -91,7 +104,7 @@ class Followed:
             version, since = self._seen[file]
             *pages, (name, decode) = _pages(file)
             try:  # A file is whole once its last page is.
-                decode = _giving(decode())
+                decode = _giving(decode(True))
             except CorruptFrameError as error:
                 if time.monotonic() - since < _PATIENCE:
                     return  # Its writer may only be slow. Later files wait, to keep the order.
@@ -120,9 +133,9 @@ def _pages(file: Path) -> list[tuple[str, Decode]]:
     return [(page.name if pages[1:] else page.source, partial(_decoded, page)) for page in pages]
 
 
-def _decoded(page: Leaf) -> np.ndarray:
+def _decoded(page: PageReference, in_colour: bool = False) -> np.ndarray:
     try:
-        return page.picture().decode(1)
+        return page.picture().decode_colour() if in_colour else page.picture().decode(1)
     except Lenet5Error as error:
         raise CorruptFrameError(page.about(error)) from error
 
@@ -145,9 +158,9 @@ def _version(file: Path) -> Version:
 
 
 def _giving(outcome: np.ndarray | CorruptFrameError) -> Decode:
-    def decode() -> np.ndarray:
+    def decode(in_colour: bool = False) -> np.ndarray:
         if isinstance(outcome, CorruptFrameError):
             raise outcome
-        return outcome
+        return outcome if in_colour else as_grey(outcome)
 
     return decode

@@ -42,7 +42,7 @@ def graphs(state: State, since: float, now: float) -> dict[str, Any]:
 
 def as_csv(state: State) -> Iterator[str]:
     """Yield the log's rows with each one's number and note, and outages among them, oldest first."""
-    yield "\ufeff" + csv_row([*COLUMNS, "number", "note"])
+    yield "\ufeff" + csv_row([*COLUMNS, "note"])
     outages, newest = state.outages()[::-1], state.serial
     for start in range(state.oldest(), newest + 1, _AT_ONCE):
         end = min(start + _AT_ONCE, newest + 1)
@@ -51,13 +51,13 @@ def as_csv(state: State) -> Iterator[str]:
                 yield _outage_row(outages.pop())
             for part in event.parts() + event.table_cells() if event.serial >= start else ():
                 note = f"Refused: {part.refused.reason}" if part.refused else part.recovered
-                yield csv_row([*cells_of(part), part.number, note])
+                yield csv_row([*cells_of(part), note])
     yield from map(_outage_row, outages[::-1])
 
 
 def _outage_row(outage: dict[str, str | None]) -> str:
     note = f"Outage until {outage['ended'] or 'now'}: {outage['reason']}"
-    return csv_row([outage["began"], *[""] * len(COLUMNS), note])
+    return csv_row([outage["began"], *[""] * (len(COLUMNS) - 1), note])
 
 
 def _points(state: State, since: float) -> Iterator[tuple[str | None, Point, bool]]:

@@ -6,49 +6,48 @@ import numpy as np
 
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.reading import Reading
-from edge_runtime.vision.box import Box
 from edge_runtime.watch.health import log
+from lenet5.frames import Size, size_of, turned
+from lenet5.placing import Placer
 from lenet5.region import Layout, Region
 from lenet5.watch.event import Change
-from lenet5.watch.framing import Size, size_of, turned
-from lenet5.watch.lookout import Lookout
-from lenet5.watch.placing import Placer
+from lenet5.watch.monitor import RegionMonitor
 from lenet5.watch.shot import Follower, Shot
+from lenet5.watch.stored_meter import StoredMeter
 
 
 class Regions:
     def __init__(
         self,
         layout: Layout,
-        lookouts: Mapping[str | None, Lookout],
+        monitors: Mapping[str | None, RegionMonitor],
         placer: Placer,
         stills: bool,
         collects: bool,
     ) -> None:
-        self.layout, self.lookouts, self._placer = layout, lookouts, placer
+        self.layout, self.monitors, self._placer = layout, monitors, placer
         self._stills, self._collects = stills, collects
         self._follower = Follower(layout, stills) if layout.reference else None
         self._misfit: str | None = None  # Why a region has no place in the latest frame.
         self._size: Size | None = None
         self.has_read = False  # The latest frame.
+        self.awaited = set[str | None]()  # Regions whose screen this look has not yet shown.
 
     @property
     def restless(self) -> bool:
-        return any(lookout.restless for lookout in self.lookouts.values())
+        return any(monitor.restless for monitor in self.monitors.values())
 
     @property
     def seen(self) -> dict[str | None, Reading]:
-        return {name: lookout.seen for name, lookout in self.lookouts.items()}
+        return {name: monitor.seen for name, monitor in self.monitors.items()}
 
     @property
     def problems(self) -> dict[str, str | None]:
-        every = self.lookouts.values()
+        every = self.monitors.values()
         errors = (one.region.about(one.error) for one in every if one.error)
-        refusals = (one.region.about(p) for one in every if one.meter and (p := one.meter.problem))
         return {
             "region": self._misfit or next(errors, None),
             "alignment": self._follower.problem if self._follower else None,
-            "meter": " ".join(refusals) or None,
         }
 
     def aligned(self, upright: np.ndarray) -> np.ndarray | None:
@@ -56,42 +55,67 @@ class Regions:
         if not self._follower:
             return upright
         placement = self._follower.placement
-        fits = placement and placement.picture_shape == upright.shape
+        fits = placement and placement.picture_shape == upright.shape[:2]
         return Shot(upright, placement).whole if fits else None
+
+    @property
+    def in_colour(self) -> bool:
+        return any(monitor.in_colour for monitor in self.monitors.values())
+
+    @property
+    def meters(self) -> dict[str | None, StoredMeter]:
+        return {name: one.meter for name, one in self.monitors.items() if one.meter}
 
     def see(self, now: float, time: float, frame: np.ndarray) -> Iterator[Change]:
         self.has_read, self._misfit = False, None
         upright = turned(frame, self.layout.rotate)
         placement = self._follower.place(now, upright, self.restless) if self._follower else None
         shot = Shot(upright, placement)
-        boxes = [self._box(region, shot, size_of(frame)) for region in self.layout.regions]
+        # A region that waits for another's digits is read after it.
+        regions = sorted(self.layout.regions, key=lambda region: bool(region.when))
+        places = [self._placed(region, shot, size_of(frame)) for region in regions]
         self._size = size_of(frame)
-        for region, box in zip(self.layout.regions, boxes, strict=True):
-            lookout = self.lookouts[region.name]
-            if box and not lookout.wants(now, shot, box):
+        for region, placed in zip(regions, places, strict=True):
+            monitor = self.monitors[region.name]
+            if placed and not all(self.monitors[name].shows(text) for name, text in region.when):
+                monitor.look_away()
                 continue
-            self.has_read |= bool(box)
-            verdict = lookout.see(now, time, shot, box)
-            assert lookout.picture is not None
+            self.awaited.discard(region.name)
+            if placed and not monitor.wants(now, shot, placed):
+                continue
+            self.has_read |= bool(placed)
+            verdict = monitor.see(now, time, shot, placed)
+            assert monitor.picture is not None
             if self._collects:
-                lookout.sightings.add(lookout.seen, lookout.picture)
+                monitor.sightings.add(monitor.seen, monitor.picture)
             if verdict:
-                cutouts = list(lookout.sightings.of_doubts(verdict.reading))
-                yield Change(region.name, verdict, lookout.picture, cutouts)
+                cutouts = list(monitor.sightings.of_doubts(verdict.reading))
+                yield Change(region.name, verdict, monitor.picture, cutouts)
 
-    def _box(self, region: Region, shot: Shot, size: Size) -> Box | None:
+    def begin_look(self) -> None:
+        """The camera has rested, so the frames before count for no hold."""
+        self.awaited = {region.name for region in self.layout.regions if region.when}
+        for monitor in self.monitors.values():
+            monitor.look_away()
+
+    def finish(self) -> Iterator[Change]:
+        for name, monitor in self.monitors.items():
+            if (verdict := monitor.finish()) and monitor.picture is not None:
+                yield Change(name, verdict, monitor.picture)
+
+    def _placed(self, region: Region, shot: Shot, size: Size) -> Region | None:
         if self._follower:
-            if shot.placement and region.roi and not shot.placement.shows(region.roi):
+            if shot.placement and not all(map(shot.placement.shows, region.boxes_read)):
                 lost = "It has left the picture, so it is not read. Aim the camera again."
                 self._misfit = self._misfit or region.about(lost)
                 return None
-            return (region.roi or self._follower.box) if shot.placement else None
+            return region if shot.placement else None
         try:
-            box = self._placer.box(region, size, self.layout.rotate)
+            placed = self._placer.placed(region, size, self.layout.rotate)
         except Lenet5Error as error:
             self._misfit = self._misfit or region.about(error)
             return None
-        if region.roi and box != region.roi and size != self._size and not self._stills:
-            news = f"Frames are {size[0]}x{size[1]}, so the region is scaled to {list(box)}."
+        if placed.roi and placed.roi != region.roi and size != self._size and not self._stills:
+            news = f"Frames are {size[0]}x{size[1]}, so the region is scaled to {list(placed.roi)}."
             log.info("%s", region.about(news))
-        return box
+        return placed

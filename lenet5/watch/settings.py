@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lenet5.region import Layout
+from lenet5.watch.lamp import Addresses
 
 HOLD = 0.5  # Seconds.
 QUEUE = 10_000  # Events that wait for one output.
@@ -19,6 +20,7 @@ class Settings:
     size: tuple[int, int] | None = None
     focus: float | None = None  # Centimetres. None is automatic.
     every: float = 0
+    lamp: int | Addresses | None = field(default=None, repr=False)  # A GPIO pin's number.
     hold: float | None = None
     follow: bool = False
     state: Path | None = None

@@ -11,20 +11,20 @@ import numpy as np
 
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.reading import Reading
-from edge_runtime.vision.pictures import Picture, resized
+from edge_runtime.vision.pictures import Picture, as_grey, resized
+from edge_runtime.watch.change_detector import ChangeDetector
 from edge_runtime.watch.meter import Verdict
-from edge_runtime.watch.track import SLACK
+from edge_runtime.watch.window import SLACK
 from lenet5.documents.cell import Cell
 from lenet5.documents.form import VALUE, FormReader, OtherPageError
 from lenet5.documents.page import Page
+from lenet5.frames import size_of, turned
+from lenet5.placing import Placer
 from lenet5.region import Layout
-from lenet5.watch.attention import Attention
 from lenet5.watch.event import Change, notes_to_dict
-from lenet5.watch.framing import size_of, turned
-from lenet5.watch.lookout import StoredMeter
-from lenet5.watch.placing import Placer
+from lenet5.watch.motion_detector import MotionDetector
 from lenet5.watch.sightings import Cutout
-from lenet5.watch.stillness import Stillness
+from lenet5.watch.stored_meter import StoredMeter
 
 _RECHECK = 60.0  # Seconds after which a sheet that seems unchanged is read anyway.
 _SAME_INK = 0.7  # The correlation of one field's writing in two frames.
@@ -44,10 +44,13 @@ class Sheets:
         """`reader` takes turned frames. With a `hold` of 0, each frame is a sheet."""
         self.layout, self._engine, self._placer, self._hold = layout, engine, placer, hold
         self._reader = reader
-        self._meters = {
-            r.name or VALUE: StoredMeter(r, meters) for r in reader.layout.regions if r.is_meter
+        self.meters: dict[str | None, StoredMeter] = {
+            r.name: StoredMeter(r, meters, True)
+            for r in reader.layout.regions
+            if r.is_meter and not r.table
         }
-        self._attention, self._stillness = Attention(_RECHECK), Stillness()
+        self.in_colour, self.awaited = reader.in_colour, set[str | None]()
+        self._changes, self._motion = ChangeDetector(_RECHECK), MotionDetector()
         self._last: Page | None = None  # The sheet that was reported, while it lies there.
         self._due, self._moved = math.inf, False  # Since the last read.
         self.problems: dict[str, str | None] = {"region": None}
@@ -65,12 +68,12 @@ class Sheets:
         placement = self._last and not self.problems.get("sheet") and self._last.placement
         return (
             placement.warp(upright)
-            if placement and placement.picture_shape == upright.shape
+            if placement and placement.picture_shape == upright.shape[:2]
             else None
         )
 
     def see(self, now: float, time: float, frame: np.ndarray) -> Iterator[Change]:
-        self.has_read = not self._hold or self._has_settled(now, frame)
+        self.has_read = not self._hold or self._has_settled(now, as_grey(frame))
         if not self.has_read:
             return
         upright, moved = turned(frame, self.layout.rotate), self._moved
@@ -92,9 +95,15 @@ class Sheets:
         self._last = page
         yield self._change(time, page, upright)
 
+    def begin_look(self) -> None:
+        self._changes = ChangeDetector(_RECHECK)
+
+    def finish(self) -> Iterator[Change]:
+        return iter(())
+
     def _has_settled(self, now: float, frame: np.ndarray) -> bool:
-        if self._attention.wants(now, frame, False):
-            moves = self._stillness.moves(frame)
+        if self._changes.wants(now, frame, False):
+            moves = self._motion.moves(frame)
             self._due = now + self._hold if moves else min(self._due, now + self._hold)
             self._moved |= moves
         return now >= self._due - SLACK
@@ -105,11 +114,9 @@ class Sheets:
             size, rotate = size_of(frame), self.layout.rotate
             regions = tuple(
                 replace(
-                    fitted,
-                    roi_frame=None,
-                    roi=region.roi and self._placer.box(region, size, rotate),
+                    self._placer.placed(region, size, rotate), min_confidence=own.min_confidence
                 )
-                for region, fitted in zip(
+                for region, own in zip(
                     self.layout.regions, self._reader.layout.regions, strict=True
                 )
             )
@@ -121,12 +128,11 @@ class Sheets:
 
     def _change(self, time: float, page: Page, upright: np.ndarray) -> Change:
         cells, notes = dict(page.regions), {}
-        for name in self._meters.keys() & cells.keys():
-            cell = cells[name]
-            lines = [replace(line, rivals=cell.rivals) for line in cell.lines]
-            verdict = self._meters[name].judge(time, Reading(lines))
-            cells[name] = Cell.of(verdict.reading, cell.box) if lines else cell
-            notes[name] = notes_to_dict(verdict.refused, verdict.recovered)
+        for own, meter in self.meters.items():
+            cell = cells[name := own or VALUE]
+            verdict = meter.judge(time, Reading(cell.lines))
+            cells[name] = Cell.of(verdict.reading.lines[0], cell.box) if cell.lines else cell
+            notes[name] = notes_to_dict(verdict.refused, verdict.recovered, verdict.value)
         sheet = replace(page, regions=cells).to_dict()
         del sheet["lines"]
         for name, note in notes.items():

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge_runtime.reading import Line, Reading
-from edge_runtime.vision.pictures import resized
+from edge_runtime.vision.pictures import as_grey, resized
 
 _DIGIT_HEIGHT = 36  # Pixels: finer than the network sees.
 _TALLEST = 96  # Pixels, so that a cutout counts as a crop when it is read again.
@@ -29,7 +29,7 @@ class Sightings:
         self._seen = deque[Cutout](maxlen=_KEPT)
 
     def add(self, reading: Reading, frame: np.ndarray) -> None:
-        self._seen.extend(Cutout(line, cut_line(line, frame)) for line in reading.lines)
+        self._seen.extend(Cutout(line, as_grey(cut_line(line, frame))) for line in reading.lines)
 
     def of_doubts(self, steady: Reading) -> Iterator[Cutout]:
         """Yield each unsure line with its ink, from the latest frame that gave its guess."""

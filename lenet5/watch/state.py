@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, MutableMapping
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ from lenet5.watch.settings import QUEUE, Settings
 _LIMIT, _LIMIT_IN_MEMORY = 50_000_000, 200_000  # Bytes.
 _TRIMMED = 50  # One event in so many goes when the limit is reached.
 _OUTAGES = 10_000  # That are kept.
+_ALIVE = 300  # Seconds between two notes that the service runs.
 _RETRY = 1.0  # Seconds.
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
@@ -92,7 +93,7 @@ class State:
                 self.serial,
                 event.stamp,
                 event.region,
-                None if event.number is None else str(event.number),  # It may exceed 64 bits.
+                None if event.level is None else str(event.level),  # It may exceed 64 bits.
                 for_broker,
                 json.dumps(event.to_dict(), separators=(",", ":")),
             )
@@ -119,6 +120,37 @@ class State:
                 "WHERE kind = 'reading' AND id < ? ORDER BY id DESC LIMIT ?",
                 (before, count),
             ).fetchall()
+
+    def rename(self, old: str | None, new: str | None) -> None:
+        """Give a region's events its new name. A sheet's keep the names that its fields had."""
+        self._write(
+            "UPDATE events SET region = ?1, json = json_patch(json, json_object('region', ?1)) "
+            "WHERE region IS ?2 AND NOT instr(json, '\"regions\":')",
+            new,
+            old,
+        )
+
+    def hide(self, region: str | None, time: datetime) -> None:
+        """Take a region's point of that time off the graph. Its event stays in the list."""
+        self._write(
+            "UPDATE events SET number = NULL WHERE region IS ? AND time = ?", region, stamp(time)
+        )
+
+    def note_alive(self, now: datetime) -> None:
+        """Call this often. The next start then knows when a kill or a power cut came."""
+        self.notes("service")["alive"] = now.timestamp() // _ALIVE * _ALIVE
+
+    def resume(self, now: datetime) -> None:
+        """End the outages of the last run. One that could not say goodbye has left none."""
+        alive = self.notes("service").pop("alive", None)
+        if alive and not any(
+            one["part"] == "service" and not one["ended"] for one in self.outages()
+        ):
+            last = [datetime.fromtimestamp(alive, UTC), *(event.time for event in self.recent(1))]
+            self.begin_outage(
+                "service", "The service was killed, or lost power.", min(max(last), now)
+            )
+        self.end_outage(None, now)
 
     def begin_outage(self, part: str, reason: str, time: datetime) -> None:
         """Note that nothing could be read from `time` on, because of a `part` of health."""

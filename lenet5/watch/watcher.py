@@ -12,21 +12,23 @@ import numpy as np
 from edge_runtime.engines import Engine, open_engine
 from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.model.folder import open_model
-from edge_runtime.model.manifest import Manifest
+from edge_runtime.model.manifest import DISPLAY, Manifest
+from edge_runtime.vision.box import Box
+from edge_runtime.vision.pictures import as_grey
 from edge_runtime.watch.health import Health
-from edge_runtime.watch.track import SLACK
+from edge_runtime.watch.window import SLACK
 from lenet5.documents.form import FormReader
+from lenet5.frames import fitted, size_of
+from lenet5.placing import Placer, ShapeError
 from lenet5.region import Layout, Region
 from lenet5.watch.event import Change
-from lenet5.watch.framing import fitted, size_of
-from lenet5.watch.lookout import Lookout
-from lenet5.watch.placing import Placer, ShapeError
+from lenet5.watch.monitor import RegionMonitor
 from lenet5.watch.regions import Regions
 from lenet5.watch.settings import Settings
 from lenet5.watch.sheets import Sheets
 
 # The least confidence of a published value, where confidence is calibrated.
-_UNATTENDED = {"handwriting": 0.8, "display": 0.85}
+_UNATTENDED = (0.8, 0.85)  # For handwriting, and for displays.
 _DOUBT_ALLOWED = 0.25  # Where it is not: the share of the doubt that `read` allows.
 
 
@@ -34,7 +36,7 @@ def unattended_threshold(manifest: Manifest) -> float:
     """Nobody checks a value that a service publishes, so it may ask for more than `read` does."""
     own = manifest.confidence
     if own.is_calibrated:
-        return max(own.sure, _UNATTENDED[manifest.subject])
+        return max(own.sure, _UNATTENDED[manifest.kind is DISPLAY])
     return 1 - _DOUBT_ALLOWED * (1 - own.sure)
 
 
@@ -69,7 +71,7 @@ class Watcher:
         A region that has at most moved goes on where it was.
         """
         old = self.scene
-        return self._prepared(layout, old.lookouts if isinstance(old, Regions) else {})
+        return self._prepared(layout, old.monitors if isinstance(old, Regions) else {})
 
     def model(self, region: Region) -> tuple[Engine, Manifest]:
         if region.model not in self._models:
@@ -81,23 +83,26 @@ class Watcher:
         """`--every` spaces out the looks at a calm scene. A change is followed frame by frame."""
         return self.restless or now - self._looked_at >= self._settings.every - SLACK
 
-    def show(self, grey: np.ndarray) -> np.ndarray:
-        self.picture = fitted(grey, self._settings.size)
+    def show(self, frame: np.ndarray) -> np.ndarray:
+        self.picture = fitted(frame, self._settings.size)
         return self.picture
 
-    def see(self, now: float, grey: np.ndarray, time: float | None = None) -> Iterator[Change]:
+    def see(self, now: float, frame: np.ndarray, time: float | None = None) -> Iterator[Change]:
         """Yield each change of a steady reading. `time` is the frame's date, for a meter's rate."""
         scene, self._looked_at = self.scene, now
-        yield from scene.see(now, now if time is None else time, self.show(grey))
+        yield from scene.see(now, now if time is None else time, self._coloured(self.show(frame)))
         self._health.count("frames_read", scene.has_read)
 
-    def check_boxes(self, grey: np.ndarray) -> None:
+    def _coloured(self, frame: np.ndarray) -> np.ndarray:
+        return frame if self.scene.in_colour else as_grey(frame)
+
+    def check_boxes(self, frame: np.ndarray) -> None:
         """Refuse a box that lies outside this frame. One of another shape may only be passing."""
-        size = size_of(fitted(grey, self._settings.size))
+        size = size_of(fitted(frame, self._settings.size))
         for region in () if self.layout.reference else self.layout.regions:
             try:
                 with suppress(ShapeError):
-                    self.placer.box(region, size, self.layout.rotate)
+                    self.placer.placed(region, size, self.layout.rotate)
             except Lenet5Error as error:
                 raise type(error)(region.about(error)) from error
 
@@ -105,32 +110,34 @@ class Watcher:
         regions = tuple(map(self._unattended, layout.regions))
         return FormReader(replace(layout, regions=regions), self._settings.engine)
 
-    def _prepared(self, layout: Layout, old: Mapping[str | None, Lookout]) -> Regions | Sheets:
+    def _prepared(
+        self, layout: Layout, old: Mapping[str | None, RegionMonitor]
+    ) -> Regions | Sheets:
         if self.is_form(layout):
             reader = self.form_reader(replace(layout, rotate=0))
             return Sheets(
                 layout, reader, self._settings.engine, self.placer, self._hold, self._meters
             )
-        lookouts = {}
+        monitors = {}
         for region in map(self._unattended, layout.regions):
-            region, kept = replace(region, roi=None, roi_frame=None), old.get(region.name)
+            region, kept = region.placed(lambda _: Box(0, 0, 1, 1)), old.get(region.name)
             try:
-                lookouts[region.name] = (
+                monitors[region.name] = (
                     kept
                     if kept and kept.region == region
-                    else Lookout(region, self.model(region), self._hold, self._meters)
+                    else RegionMonitor(region, self.model(region), self._hold, self._meters)
                 )
             except UsageError as error:
                 raise UsageError(region.about(error)) from error
-        return Regions(layout, lookouts, self.placer, not self._hold, bool(self._settings.collect))
+        return Regions(layout, monitors, self.placer, not self._hold, bool(self._settings.collect))
 
     def is_form(self, layout: Layout) -> bool:
         regions = layout.regions
         if layout.checks or any(region.boxes or region.table for region in regions):
             return True
         manifests = [self.model(region)[1] for region in regions]
-        written = all(m.subject == "handwriting" and m.input != "picture" for m in manifests)
-        meters = any(region.is_meter for region in regions)
+        written = all(manifest.kind.reads_writing for manifest in manifests)
+        meters = any(region.is_meter or region.when or region.dials for region in regions)
         return bool(layout.reference) and len(regions) > 1 and written and not meters
 
     def _unattended(self, region: Region) -> Region:

@@ -58,7 +58,7 @@ def _label(
     regions, room = service.layout.regions, None
     region = next((one for one in regions if one.name == row.get("region")), regions[0])
     manifest, guess = service.watcher.model(region)[1], str(row.get("guess") or "")
-    if manifest.input == "picture" and len(lines) > 1:
+    if not manifest.kind.spells and len(lines) > 1:
         abort(400, "Give the name of one class.")
     with suppress(Lenet5Error):
         room = room_in(Picture(collection.path_of(row)).box.area)

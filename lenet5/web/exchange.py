@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from flask import Response, abort, request
 
-from lenet5.watch.framing import fitted
+from lenet5.frames import fitted
 
 
 def body() -> dict[str, Any]:
@@ -28,6 +28,6 @@ def finite(name: str, value: Any) -> float:
 
 def jpeg(grey: np.ndarray, longest: int, shape: tuple[int, ...] | None = None) -> Response:
     """A header gives the size that boxes refer to: the picture's before it shrinks, or `shape`."""
-    small, (height, width) = fitted(grey, (longest, longest)), shape or grey.shape
+    small, (height, width) = fitted(grey, (longest, longest)), shape or grey.shape[:2]
     content = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
     return Response(content, headers={"X-Frame-Size": f"{width}x{height}"}, mimetype="image/jpeg")

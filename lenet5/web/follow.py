@@ -1,18 +1,24 @@
 """The routes that tell what `watch` sees and has seen."""
 
 import time
+from datetime import UTC, datetime
 from typing import Any
 
 from flask import Flask, Response, abort, request
 
+from edge_runtime.decide.doubts import SENTENCES, Doubt
+from edge_runtime.number import with_point
 from lenet5.documents.form import VALUE
+from lenet5.frames import turned
+from lenet5.keys import decimal_text
 from lenet5.region import Region
 from lenet5.watch import history
-from lenet5.watch.framing import turned
+from lenet5.watch.regions import Regions
 from lenet5.watch.service import Service
-from lenet5.web.exchange import finite, jpeg
+from lenet5.web.exchange import body, finite, jpeg
 
-_LONGEST = 1280
+_LONGEST, _CUTOUT = 1280, 640  # Pixels.
+_LATEST = 1e11  # Seconds since 1970 that a date can have.
 _LISTED = 50  # Events in one answer, and as many outages.
 
 
@@ -70,19 +76,92 @@ def add_routes(app: Flask, service: Service) -> None:
 
     @app.get("/metrics")
     def metrics() -> Response:
-        return Response(service.health.to_prometheus(), content_type="text/plain; version=0.0.4")
+        text = service.health.to_prometheus() + _values_for_prometheus(service)
+        return Response(text, content_type="text/plain; version=0.0.4")
+
+    @app.put("/api/regions/<name>/value")
+    def tell(name: str) -> dict[str, Any]:
+        told = body()
+        number, new_meter = told.get("number"), told.get("new_meter", False)
+        if isinstance(number, bool) or not isinstance(new_meter, bool):
+            abort(400, 'Send {"number": 13795.02}, and "new_meter": true if it is one.')
+        number = finite("number", decimal_text(number) if isinstance(number, str) else number)
+        service.tell(
+            region := _region(service, name).name,
+            int(number) if number % 1 == 0 else number,
+            new_meter,
+        )
+        return _row(service, _region(service, region or name), False)
+
+    @app.get("/api/regions/<name>/cutout.jpg")
+    def cutout(name: str) -> Response:
+        scene = service.watcher.scene
+        monitor = (
+            scene.monitors.get(_region(service, name).name) if isinstance(scene, Regions) else None
+        )
+        picture, box = (monitor.picture, monitor.box) if monitor else (None, None)
+        if picture is None or box is None:
+            abort(404, "The region has not been read.")
+        return jpeg(
+            picture[box.grown(box.height / 4, box.height / 8, picture.shape).slices], _CUTOUT
+        )
+
+    @app.delete("/api/regions/<name>/points/<float:seconds>")
+    def hide(name: str, seconds: float) -> dict[str, Any]:
+        time_of_point = datetime.fromtimestamp(min(seconds, _LATEST) + 1e-4, UTC)
+        state.hide(_region(service, name).name, time_of_point)
+        return {}
+
+
+def _region(service: Service, name: str) -> Region:
+    """The region that has no name goes by `reading`, as in its topics."""
+    regions = {region.name or "reading": region for region in service.layout.regions}
+    if name not in regions:
+        abort(404, f"There is no such region. The regions are {', '.join(regions)}.")
+    return regions[name]
 
 
 def _row(service: Service, region: Region, blind: bool) -> dict[str, Any]:
     """While a region shows nothing, it has the last thing that it did show, as old."""
     name = region.name if region.name or VALUE not in service.latest else VALUE
-    shown = service.last_shown.get(name)
-    return {
+    shown, good = service.last_shown.get(name), service.last_good.get(name)
+    meter, status = service.watcher.scene.meters.get(region.name), service.meters.get(region.name)
+    lines = shown.reading.lines if shown else []
+    row = {
         "name": name,
         "unit": region.unit,
-        "lines": [line.text for line in shown.reading.lines] if shown else [],
+        "lines": [with_point(line.text, region.decimals) for line in lines],
         "number": shown and shown.number,
         "age": shown and round(time.time() - shown.time.timestamp(), 1),
         "old": blind or service.latest.get(name) is not shown,
         "refused": shown and shown.refused and shown.refused.reason,
+        "good": good.shown if good and good is not shown and good.reading.sure else None,
+        "guess": " ".join(with_point(line.best, region.decimals) for line in lines),
+        "doubts": list(dict.fromkeys(SENTENCES[line.doubt] for line in lines if line.doubt)),
+        "is_meter": bool(meter),
     }
+    if meter and meter.taken:
+        row |= {"good": meter.reading().text, "recovers_in": meter.recovers_in}
+    elif meter and lines and all(line.doubt is Doubt.METER for line in lines):
+        row["doubts"] = ["It waits for more looks to agree. If the guess is right, accept it."]
+    return row | {"problem": status and status.problem}
+
+
+def _values_for_prometheus(service: Service) -> str:
+    values, ages = [], []
+    for region in service.layout.regions:
+        good, status = service.last_good.get(region.name), service.meters.get(region.name)
+        number, date = (good.level, good.time.timestamp()) if good else (None, None)
+        if status and status.value:
+            number, date = status.value.number, status.last_read
+        if number is not None and date is not None:
+            label = f'{{region="{region.name or "reading"}"}}'
+            values.append(f"lenet5_value{label} {number}\n")
+            ages.append(f"lenet5_value_age_seconds{label} {max(0, time.time() - date):.1f}\n")
+    return "".join(
+        f"# HELP lenet5_{name} {text}.\n# TYPE lenet5_{name} gauge\n{''.join(rows)}"
+        for name, text, rows in (
+            ("value", "Each region's last good number", values),
+            ("value_age_seconds", "Time since it changed, or since a meter last showed it", ages),
+        )
+    )

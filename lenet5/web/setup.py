@@ -7,13 +7,15 @@ from typing import Any
 
 from flask import Flask, Response, abort, request
 
+from edge_runtime.decide.doubts import SENTENCES
+from edge_runtime.number import with_point
 from lenet5.documents.batch import png
 from lenet5.documents.cell import Cell
 from lenet5.documents.form import VALUE
 from lenet5.editing import draft
 from lenet5.editing.editor import Editor
+from lenet5.frames import fitted
 from lenet5.region import Layout
-from lenet5.watch.framing import fitted
 from lenet5.watch.service import Service
 from lenet5.web.exchange import body, finite, jpeg
 
@@ -53,8 +55,17 @@ def add_routes(app: Flask, editor: Editor) -> None:
     def picture() -> Response:
         name = request.args.get("reference")
         rotate = finite("rotate", request.args.get("rotate", 0))
-        grey = editor.picture(rotate, Path(Path(name).name) if name else None, page())
-        return jpeg(grey, _STILL if name or page() else _LIVE)
+        host, reference = editor.host, Path(Path(name).name) if name else None
+        if isinstance(host, Service):
+            if host.is_lost and _is_in_use(host, reference):
+                reference = None  # The owner needs to see what the camera sees.
+            if not reference:
+                host.wake()
+        response = jpeg(
+            editor.picture(rotate, reference, page()), _STILL if reference or page() else _LIVE
+        )
+        response.headers["X-Aligned"] = "no" if name and not reference else "yes"
+        return response
 
     @app.post("/api/setup/turn")
     def turn() -> dict[str, Any]:
@@ -67,21 +78,31 @@ def add_routes(app: Flask, editor: Editor) -> None:
     @app.post("/api/setup/preview")
     def preview() -> dict[str, Any]:
         read = editor.preview(layout := sent().layout, page())
-        regions = {name: _preview(cell) for name, cell in read.regions.items()}
+        decimals = {region.name or VALUE: region.decimals for region in layout.regions}
+        lines = (with_point(line.text, decimals.get(VALUE)) for line in read.lines)
+        doubts = dict.fromkeys(
+            SENTENCES[one.doubt] for one in read.cells if one.doubt and not read.tables
+        )
+        regions = {name: _preview(cell, decimals[name]) for name, cell in read.regions.items()}
         for table in read.tables:
             size = f"{len(table.rows)} × {len(table.rows[0])} cells"
             regions[table.region or VALUE] = {"text": size}
         return {
-            "regions": regions or {VALUE: {"text": " ".join(line.text for line in read.lines)}},
+            "regions": regions or {VALUE: {"text": " ".join(lines)}},
             "failed_checks": read.failed_checks,
-            "advice": read.advice,
+            "advice": read.advice or list(doubts),
             "form": editor.host.is_form(layout),
         }
 
 
-def _preview(cell: Cell) -> dict[str, Any]:
+def _is_in_use(service: Service, reference: Path | None) -> bool:
+    own = service.layout.reference
+    return bool(own and reference and own.name == reference.name)
+
+
+def _preview(cell: Cell, decimals: int | None) -> dict[str, Any]:
     ink = b"" if cell.ink is None else base64.b64encode(png(fitted(cell.ink, _INK)))
-    return {"text": cell.text, "ink": ink.decode()}
+    return {"text": with_point(cell.text, decimals), "ink": ink.decode()}
 
 
 def add_view_routes(app: Flask, service: Service, editor: Editor) -> None:

@@ -10,8 +10,8 @@ from lenet5.config import read_config
 from lenet5.editing import draft, saving
 from lenet5.editing.merging import ConflictError, merged
 from lenet5.editing.turning import turned_box
+from lenet5.frames import turned
 from lenet5.region import Layout, Region
-from lenet5.watch.framing import turned
 
 FILES = {
     "tables": "# Mine.\ndigits = 3\nunit = 'kg'\n\n[regions.a] # First.\nroi = [1, 2, 30, 40]\n\n"

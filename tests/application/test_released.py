@@ -33,7 +33,7 @@ def test_its_logs_are_appended_to_in_their_own_form(tmp_path):
     old, new = csv.DictReader((tmp_path / "a.csv").read_text().splitlines())
     assert list(new) == list(old) and (new["text"], new["sure"]) == ("42", "true")
     old, new = rows((tmp_path / "a.jsonl").read_text())
-    assert list(new) == list(old)
+    assert list(new) == ["source", "lines", "decimals", "frame", "time"] and new.keys() > old.keys()
 
 
 def test_its_config_reads_its_frames_with_its_model(released):

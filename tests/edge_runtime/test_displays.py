@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from helpers import lenet5, save
+from helpers import counter, lenet5, save
 
 from demo.pages import page
 from edge_runtime import Reader
@@ -30,28 +30,6 @@ def segments(text, lit=230, ground=20, unlit=32):
             cv2.line(picture, (x + left, 16 + top), (x + right, 16 + bottom), level, 5)
         x += 50
     return cv2.GaussianBlur(picture, (0, 0), 1)
-
-
-def counter(value, colours=((25, 225),) * 5):
-    """Each drum has the grey of its ground and of its digits."""
-    turns, drums = [value % 10], []
-    for place in range(1, len(colours)):
-        turns.insert(0, value // 10**place % 10 + max(0, turns[0] - 9))
-    for turn, (ground, paint) in zip(turns, colours, strict=True):
-        drum = np.full((72, 48), ground, np.uint8)
-        for digit in range(int(turn) - 1, int(turn) + 3):
-            drum_digit(drum, digit % 10, round(36 + 52 * (digit - turn)), paint)
-        drums.append(np.pad(drum, ((6, 6), (4, 4)), constant_values=60))
-    return cv2.GaussianBlur(np.hstack(drums), (0, 0), 1)
-
-
-def drum_digit(drum, digit, middle, paint):
-    canvas = np.zeros((120, 120), np.uint8)
-    cv2.putText(canvas, str(digit), (20, 90), cv2.FONT_HERSHEY_SIMPLEX, 2.5, 255, 7)
-    x, y, width, height = cv2.boundingRect(canvas)
-    glyph = cv2.resize(canvas[y : y + height, x : x + width], (round(34 * width / height), 40))
-    move = np.array([[1.0, 0, 24 - glyph.shape[1] // 2], [0, 1, middle - 20]])
-    drum[cv2.warpAffine(glyph, move, drum.shape[::-1]) > 127] = paint
 
 
 @pytest.fixture(scope="module")

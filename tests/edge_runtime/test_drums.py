@@ -3,8 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from edge_runtime.decode.drums import PAST, SHORT, settled, settled_graph
+from edge_runtime.decode.drums import settled, settled_graph
 from edge_runtime.decode.graph import Hypothesis, search
+from edge_runtime.model.manifest import PAST, SHORT
 
 
 @pytest.mark.parametrize(

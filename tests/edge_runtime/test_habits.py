@@ -7,12 +7,18 @@ import pytest
 from helpers import lenet5
 
 from demo.pages import line_ink, sheet, typical_digits
+from edge_runtime.decide.nbest import NBest
+from edge_runtime.decide.priors import by_habits, count_habits
 from edge_runtime.model import folder
 from edge_runtime.reader import Pipeline, open_pipeline
-from edge_runtime.recognise.habits import count_habits, preferred
+from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture
 
 DIGITS = typical_digits()
+
+
+def preferred(texts, habits):
+    return by_habits(habits, NBest(texts, Box(0, 0, 9, 9))).best
 
 
 def test_digits_are_counted_by_layout_and_place():

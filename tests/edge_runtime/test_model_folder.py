@@ -17,8 +17,9 @@ FILES = [folder.MANIFEST, *folder.DEVICE_FILES]
 @pytest.mark.parametrize("name", folder.SHIPPED)
 def test_shipped_models_are_whole_small_and_verified(name):
     model, marks = folder.open_model(name), {"camera": ".-/:", "display": ".-/:<>"}.get(name, "")
-    assert model.manifest.labels == tuple("0123456789" + marks)
-    assert (model.path / folder.TFLITE).stat().st_size <= 80_000
+    places = tuple(f"{step / 5:.1f}" for step in range(50))
+    assert model.manifest.labels == (places if name == "dial" else tuple("0123456789" + marks))
+    assert (model.path / folder.TFLITE).stat().st_size <= 80_000 + 2_000 * (name == "dial")
     report = json.loads(lenet5("verify", name, "--json").stdout)
     assert {"native", "litert", "numpy"} <= {row["engine"] for row in report["engines"]}
     assert report["ok"]

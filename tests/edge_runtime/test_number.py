@@ -4,7 +4,8 @@ import pytest
 from helpers import lenet5, process, rows, save
 
 from demo.pages import page
-from edge_runtime import Digit, Line, Reader, Reading
+from edge_runtime import Digit, Line, Reader
+from edge_runtime.decide import decision
 from edge_runtime.number import NumberRules
 from edge_runtime.vision.box import Box
 
@@ -14,7 +15,7 @@ BOX = Box(0, 0, 9, 9)
 def numbered(text, **rules):
     digits = tuple(Digit(label, label != "?", 0.99, BOX) for label in text.replace(" ", ""))
     line = Line(text, text.replace("?", "0"), 0.99, BOX, digits)
-    return NumberRules(**rules).apply(Reading([line])).lines[0]
+    return decision.numbered(line, NumberRules(**rules))
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,14 @@
+from itertools import product
+
 import cv2
 import numpy as np
 import pytest
-from helpers import save
+from helpers import line_of, save
 from hypothesis import given
 from hypothesis import strategies as st
 
 from demo.pages import line_ink, page, sheet, typical_digits
-from edge_runtime import Digit, Lenet5Error, Reader
-from edge_runtime.recognise.marking import marked_line
-from edge_runtime.vision.box import Box
+from edge_runtime import Lenet5Error, Reader
 
 READER = Reader()
 DIGITS = typical_digits()
@@ -101,7 +101,6 @@ def test_pencil_beside_marker_is_kept():
     assert [line.best for line in READER.read(picture).lines] == ["62", "905"]
 
 
-@pytest.mark.xfail(reason="The finder has seen no strokes that are half as broad as a digit.")
 def test_a_bold_thumbnail_is_no_blot():
     bold = cv2.dilate(DIGITS["8"], np.ones((4, 4), np.uint8))
     assert len(READER.read(cv2.resize(bold[2:26, 4:24], (16, 16))).lines) == 1
@@ -166,12 +165,9 @@ def test_a_pattern_settles_a_doubt():
     ],
 )
 def test_doubt_that_is_spread_marks_its_whole_word(best, doubtful, text):
-    digits = [
-        Digit(label, True, 0.5 if i in doubtful else 1, Box(40 * i, 0, 36, 40))
-        for i, label in enumerate(best)
-        if label != " "
-    ]
-    line = marked_line(digits, 0.5 ** len(doubtful), 0.8)
+    choices = [label + "x" * (at in doubtful) for at, label in enumerate(best)]
+    texts = ["".join(labels) for labels in product(*choices)]
+    line = line_of(dict.fromkeys(texts, 1 / len(texts)))
     assert (line.text, line.best) == (text, best)
 
 

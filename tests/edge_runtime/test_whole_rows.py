@@ -9,7 +9,7 @@ from edge_runtime import Lenet5Error, Reader
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.finder import Finder
 from edge_runtime.vision.finder_maps import BAND, detail_of, framed
-from edge_runtime.watch.wholeness import with_hidden_doubted
+from edge_runtime.watch.lost_digits import with_hidden_doubted
 
 READER, DIGITS = Reader(), typical_digits()
 WHOLE = page("7036", shape=(360, 480))

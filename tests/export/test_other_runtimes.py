@@ -18,7 +18,7 @@ from helpers import need, random_network, sample_glyphs
 from edge_runtime.engines.numpy_engine import NumpyEngine
 from edge_runtime.model import folder
 from edge_runtime.model.manifest import Preparation
-from edge_runtime.recognise.naming import class_shares
+from edge_runtime.recognise.naming import class_posteriors
 from export import tflite_writer
 from export.c_writer import write_c
 from export.metadata import metadata
@@ -109,6 +109,6 @@ def test_the_manuals_c_doubts_what_the_desktop_doubts(tmp_path):
     assert built.name_of(GLYPHS[7].ctypes).decode() == str(EXPECTED[7].argmin())
     rows = NumpyEngine(MODERN.network).run(GLYPHS | GLYPHS[::-1] // 2 | GLYPHS[0])[:, 0]
     confidence = MODERN.manifest.confidence
-    sure = class_shares(rows, confidence).max(1) >= confidence.sure
+    sure = class_posteriors(rows, confidence).max(1) >= confidence.sure
     assert [built.is_sure(row.ctypes, int(row.argmin())) for row in rows] == sure.tolist()
     assert 0 < sure.mean() < 1

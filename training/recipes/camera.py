@@ -1,22 +1,21 @@
-"""The network for real pictures, trained on composed scenes."""
+"""The network for real pictures, trained on synthetic scenes."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
 from edge_runtime.reader import Pipeline
-from training.calibration import fitted_on_scenes, usual_scene
+from training.calibration import calibrated_on_labels, fitted_on_scenes, usual_scene
 from training.float_engine import FloatEngine
-from training.network import initialise
+from training.network import build_lenet5, initialise
 from training.recipes.recipe import Outcome
 from training.recipes.string_recipe import LABELS, SILENT, TEMPERATURE, StringRecipe
 from training.settings import Settings
 from training.soap import Soap, scheduled
 from training.stored import open_float_model
-from training.strings import Batch, imitation_loss, string_loss
+from training.strings import Batch, distillation_loss, string_loss
 from training.synthesis.bank import Bank, built_in_bank
 from training.synthesis.composing import compose
 from training.synthesis.strips import strips
@@ -24,14 +23,10 @@ from training.teacher_network import build_teacher
 
 STRIPS_AN_EPOCH = 5000  # A longer run composes more strips, so that each is seen about as often.
 _VALIDATION_STRIPS = 4000
-_WARM_RATE = 0.6  # Of the rate. The full one would undo more of what the weights know.
+_WARM_RATE = 0.12  # Of the rate. The full one would undo more of what the weights know.
 _TEACHER_SHARE = 4  # One epoch in this many is the teacher's. They come first.
 _TEACHER_RATE, _TEACHER_DECAY = 3e-3, 0.05
-# For this share of its steps, the teacher imitates the warm start. It then prints each character at
-# the position where LeNet-5 does, so that the two can be compared position by position.
-_GUIDED = 0.05
-_TAUGHT = 0.6  # The teacher's part in LeNet-5's loss. The rest is the labels'.
-_LENIENCE = 1.0
+_TAUGHT = 0.8  # The teacher's part in LeNet-5's loss. The rest is the labels'.
 _TAUGHT_STRENGTH = 0.55  # Of LeNet-5's distortions.
 
 
@@ -45,38 +40,35 @@ class Camera(StringRecipe):
         held_back = compose(strips, validation, min(count, _VALIDATION_STRIPS), 0)
         super().__init__(settings, compose(strips, training, count, settings.seed), held_back)
         initialise(self.model, np.random.default_rng(settings.seed))
-        if start:
+        self._teacher_epochs = 0 if start else settings.epochs // _TEACHER_SHARE
+        self._is_taught = bool(start or self._teacher_epochs)
+        if start:  # It is the teacher too, so that a short run adds new kinds and forgets little.
             start.copy_into(self.model, LABELS + SILENT)
-            self.rate *= _WARM_RATE
-        self._teacher_epochs = settings.epochs // _TEACHER_SHARE
-        self.teacher = build_teacher(len(LABELS + SILENT), TEMPERATURE, settings.seed)
-        self._teaching = Soap(self.teacher, self._teacher_loss, _TEACHER_DECAY)
-        self.state = [*self.state, *self.teacher.weights, *self._teaching.variables]
+            start.copy_into(teacher := build_lenet5(LABELS + SILENT), LABELS + SILENT)
+            self.teacher, self.rate = teacher, self.rate * _WARM_RATE
+        else:
+            self.teacher = build_teacher(len(LABELS + SILENT), TEMPERATURE, settings.seed)
+            self._teaching = Soap(self.teacher, self._teacher_loss, _TEACHER_DECAY)
+            self.state = [*self.state, *self.teacher.weights, *self._teaching.variables]
 
-    def _teacher_loss(self, is_guided: Any, *parts: Any) -> Any:
+    def _teacher_loss(self, *parts: Any) -> Any:
         batch = Batch(*parts)
-        found = self.teacher(batch.line)
-        return tf.cond(
-            is_guided,
-            lambda: imitation_loss(found, self.model(batch.line), batch, TEMPERATURE),
-            lambda: string_loss(found, batch, TEMPERATURE),
-        )
+        return string_loss(self.teacher(batch.line), batch, TEMPERATURE)
 
     def _loss(self, *parts: Any) -> Any:
-        if not self._teacher_epochs:
+        if not self._is_taught:
             return super()._loss(*parts)
         batch = Batch(*parts)
         found, taught = self.model(batch.line), self.teacher(batch.line)
-        imitation = imitation_loss(found, taught, batch, TEMPERATURE, _LENIENCE)
-        return _TAUGHT * imitation + (1 - _TAUGHT) * string_loss(found, batch, TEMPERATURE)
+        distillation = distillation_loss(found, taught, batch, TEMPERATURE)
+        return _TAUGHT * distillation + (1 - _TAUGHT) * string_loss(found, batch, TEMPERATURE)
 
     def epoch(self, index: int, rng: np.random.Generator) -> Iterator[float]:
         first = self._teacher_epochs
         self._learner = self.teacher if index < first else self.model
         if index < first:
             for progress, batch in self._batches(index, first, rng):
-                is_guided = np.array(bool(self.settings.warm_start) and progress < _GUIDED)
-                yield self._teaching.step(scheduled(_TEACHER_RATE, progress), is_guided, *batch)
+                yield self._teaching.step(scheduled(_TEACHER_RATE, progress), *batch)
             return
         self.strength = _TAUGHT_STRENGTH
         for progress, batch in self._batches(index - first, self.settings.epochs - first, rng):
@@ -89,5 +81,9 @@ class Camera(StringRecipe):
         # New scenes, but known writers: the held-back ones lack the styles, and too few of their
         # shapes are left to weed out those that tracing has broken.
         scenes = (usual_scene(self._bank, rng) for _ in self.validation)
-        confidence = fitted_on_scenes(Pipeline(FloatEngine(self.model), outcome.manifest), scenes)
-        return replace(outcome, manifest=replace(outcome.manifest, confidence=confidence))
+        engine = FloatEngine(self.model)
+        confidence = fitted_on_scenes(Pipeline(engine, outcome.manifest), scenes)
+        manifest = replace(outcome.manifest, confidence=confidence)
+        return replace(
+            outcome, manifest=calibrated_on_labels(engine, manifest, self.settings.calibrate_on)
+        )

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from edge_runtime import data
+from edge_runtime.decide.decision import nbest_of_line
+from edge_runtime.decide.priors import count_habits
 from edge_runtime.decode.drums import settled
 from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.model.folder import DEFAULT_MODEL, DISPLAY_MODEL, MANIFEST, shipped
-from edge_runtime.model.manifest import read_manifest
+from edge_runtime.model.manifest import DISPLAY, read_manifest
 from edge_runtime.reader import Pipeline
-from edge_runtime.recognise.habits import count_habits
-from edge_runtime.recognise.weighing import standing
 from edge_runtime.scoring import Result, compare, summarise
 from edge_runtime.vision.strip import View
-from training.calibration import SURE_FINE_TUNED, logistic_fit
+from training.calibration import SURE_FINE_TUNED, Judged, fitted_calibration
 from training.float_engine import FloatEngine
 from training.real_strips import Example, examples_of, picture_of, strips_of
 from training.recipes.recipe import Outcome
@@ -47,7 +47,7 @@ class FineTuning(StringRecipe):
             raise UsageError(
                 "Fine-tuning needs a line model and your pictures: --init camera --data PATH."
             )
-        if is_display := start.manifest.subject == "display":
+        if is_display := start.manifest.kind is DISPLAY:
             self.labels, self.strength = start.manifest.labels, _DISPLAY_STRENGTH
         self._shipped = DISPLAY_MODEL if is_display else DEFAULT_MODEL
         examples = [
@@ -74,8 +74,8 @@ class FineTuning(StringRecipe):
         self._habits = count_habits(words)
         start.copy_into(self.model, self.labels + SILENT)
         self.steps = int(np.clip(len(own) // 2, *_STEPS))
-        # Composed strips keep the model from forgetting other hands or devices, and what is no number.
-        self._composed = compose(
+        # Synthetic strips keep the model from forgetting other hands or devices, and what is no number.
+        self._synthetic = compose(
             display_strips if is_display else composed_strips,
             built_in_bank(),
             min(5000, 4 * self.steps * settings.epochs),
@@ -86,7 +86,7 @@ class FineTuning(StringRecipe):
 
     def draw(self, rng: np.random.Generator) -> list[Sample]:
         pools = (
-            self.training if u < self._own_share else self._composed for u in rng.random(OFFERED)
+            self.training if u < self._own_share else self._synthetic for u in rng.random(OFFERED)
         )
         return [pool[rng.integers(len(pool))] for pool in pools]
 
@@ -97,9 +97,13 @@ class FineTuning(StringRecipe):
         raw = replace(usual, calibration=(1.0, 0.0))
         subject = self._start.manifest.subject
         manifest = replace(outcome.manifest, confidence=raw, habits=self._habits, subject=subject)
-        first = [r for r in _results(Pipeline(engine, manifest), self._held) if r.label and r.best]
-        shares = [standing(r.confidence, r.best)[: len(usual.calibration)] for r in first]
-        fitted = logistic_fit(shares, [r.right for r in first], usual.calibration, _PULL)
+        results = _results(Pipeline(engine, manifest), self._held)
+        samples = [
+            Judged(nbest_of_line(result.lines[0]), result.label)
+            for result in results
+            if result.label and len(result.lines) == 1
+        ]
+        fitted = fitted_calibration(samples, usual.calibration, _PULL)
         manifest = replace(
             manifest, confidence=replace(usual, calibration=fitted, sure=SURE_FINE_TUNED)
         )

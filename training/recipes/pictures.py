@@ -13,7 +13,7 @@ import tensorflow as tf
 
 from edge_runtime.errors import UsageError
 from edge_runtime.model.manifest import Manifest, Preparation
-from edge_runtime.recognise.naming import class_shares
+from edge_runtime.recognise.naming import class_posteriors
 from edge_runtime.vision.preparation import levelled
 from training import losses
 from training.network import build_lenet5, distances, initialise, normalise
@@ -159,7 +159,7 @@ class Pictures:
             list(self.data.thumbnails[rows]),
             [labels[number] for number in classes],
             [labels[number] for number in found.argmin(1)],
-            class_shares(found, confidence).max(1).tolist(),
+            class_posteriors(found, confidence).max(1).tolist(),
         )
         return Outcome(
             Manifest(

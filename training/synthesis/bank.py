@@ -14,6 +14,7 @@ from edge_runtime.vision.glyph import MNIST_SIZE
 from edge_runtime.vision.ink import lone_ink
 from edge_runtime.vision.pictures import Picture
 from training.synthesis import pen_data
+from training.synthesis.displays.real_drums import DrumSeries
 from training.synthesis.fonts import SIGNS, Font, built_in_fonts, font_files, load_fonts
 from training.synthesis.haste import hurried
 from training.synthesis.shapes import Shapes, collect, from_image, from_strokes, without_misfits
@@ -35,6 +36,7 @@ class Bank:
     letters: list[dict[str, np.ndarray]] = field(default_factory=list)  # One alphabet a font.
     scans: list[tuple[str, np.ndarray]] = field(default_factory=list)  # 28×28 digits, as they are.
     photos: list[np.ndarray] = field(default_factory=list)  # Grey, for what lies around a sheet.
+    drums: list[DrumSeries] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         for font in self.fonts:

@@ -33,7 +33,7 @@ def mark(character: str, rng: np.random.Generator) -> np.ndarray:
 
 def sign(character: str, alphabet: dict[str, np.ndarray], rng: np.random.Generator) -> np.ndarray:
     """A sign or a unit's letter, in one of our styles or as a font has it."""
-    from_font = character in alphabet and character not in "/()°" and rng.random() < 0.4
+    from_font = character in alphabet and character not in "/()°<>" and rng.random() < 0.4
     if from_font or character not in SIGN_STYLES:
         return letter(character, alphabet, 0.07, rng)
     (top, bottom), styles = SIGN_STYLES[character]
@@ -74,6 +74,24 @@ def digit(text: str, at: int, bank: Bank, hand: Hand, rng: np.random.Generator) 
         y = y + 2 * hand.tails * rng.random() * (y.clip(None, 0) if label == "6" else y.clip(0))
     matrix = np.array([[wide, 0.07 * noise[3]], [0.08 * noise[4], 1]]) * size
     return np.column_stack([x, y]) @ matrix + (0, middle)
+
+
+def fraction(bank: Bank, hand: Hand, rng: np.random.Generator) -> np.ndarray:
+    """Two small digits, over and under a bar or beside a slash."""
+    text, size = (
+        str(rng.choice(["12", "12", "14", "34", "13", "23", "18"])),
+        rng.uniform(0.42, 0.62),
+    )
+    upper, lower = (size * digit(text, at, bank, hand, rng) for at in (0, 1))
+    if rng.random() < 0.65:
+        half, apart = size * rng.uniform(0.35, 0.6), rng.uniform(0.06, 0.16)
+        bar = np.array([[-half, 0.5], [half, 0.5 + rng.normal(0, 0.04)]])
+        offsets = np.array([[0, 0.5 - apart - size], [0, 0.5 + apart]])
+    else:
+        half = rng.uniform(0.2, 0.35)
+        bar = np.array([[half, -0.05], [-half, 1.1]])
+        offsets = np.array([[-half - 0.05, -0.05], [half + 0.05, 1.1 - size]])
+    return np.vstack([upper + offsets[0], along(bar), lower + offsets[1]])
 
 
 def _bare_one(rng: np.random.Generator) -> np.ndarray:

@@ -8,19 +8,24 @@ import numpy as np
 from training.synthesis import markings, texts
 from training.synthesis.bank import Bank
 from training.synthesis.hands import Hand
+from training.synthesis.shapes import DENSITY
 from training.synthesis.sheet import Sheet, Written
 from training.synthesis.writing import (
+    MARK,
     Writing,
     doodle,
     paste_scans,
     print_text,
+    tick,
     write_number,
     write_word,
 )
 
 _AROUND = {"underline": markings.underline, "circle": markings.circle, "box": markings.box}
-_MARKINGS = ("underline", "circle", "box", "comb", "highlight", "strike", "upside down", "sideways")
-_CHANCES = np.array([3, 3, 3, 4, 1.5, 2.5, 2, 1]) / 20
+_MARKINGS = {  # And how often each is drawn.
+    **{"underline": 3, "circle": 3, "box": 3, "comb": 4, "highlight": 1.5},
+    **{"strike": 5, "corrected": 3.5, "changed": 7, "upside down": 2, "sideways": 1},
+}
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,8 @@ class Entry:
 
 
 def random_marking(rng: np.random.Generator) -> str:
-    return _MARKINGS[rng.choice(len(_MARKINGS), p=_CHANCES)]
+    weights = np.array(list(_MARKINGS.values()))
+    return str(rng.choice(list(_MARKINGS), p=weights / weights.sum()))
 
 
 def number_entry(
@@ -59,10 +65,20 @@ def number_entry(
         writing = write_number("".join(rng.permutation(list(text))), bank, hand, rng).spoilt()
         for _ in range({"upside down": 2, "sideways": rng.choice([1, 3])}.get(marking, 0)):
             writing = writing.turned()
+    elif marking == "changed":
+        writing = write_number(texts.marked(rng), bank, hand, rng)
+    elif marking == "corrected":
+        old, new = (
+            write_number(texts.digits(rng, int(n)), bank, hand, rng) for n in rng.integers(1, 4, 2)
+        )
+        writing = old.spoilt(MARK).followed_by(new, round(DENSITY * rng.uniform(0.1, 0.6)))
     elif kind < 0.06:
         font = bank.fonts[rng.integers(len(bank.fonts))]
         text = texts.number(rng, length).translate(dict.fromkeys(map(ord, "€£¥₹°"), "%"))
         writing = print_text(text, font, True)
+        writing = replace(
+            writing, ink=cv2.dilate(writing.ink, np.ones((1 + rng.integers(4),) * 2, np.uint8))
+        )
     elif kind < 0.2 and bank.scans:
         writing = paste_scans(length or int(rng.integers(1, 6)), bank, rng)
     else:
@@ -72,7 +88,9 @@ def number_entry(
 
 def other_entry(bank: Bank, rng: np.random.Generator, hand: Hand, height: float) -> Entry:
     font, kind = bank.fonts[rng.integers(len(bank.fonts))], rng.random()
-    if kind < 0.15:
+    if kind > 0.92:
+        writing = tick(hand, rng)
+    elif kind < 0.15:
         writing = doodle(hand, rng)
     elif kind < 0.45 and font.han:
         chosen = rng.integers(len(font.han), size=rng.integers(1, 4))
@@ -91,8 +109,9 @@ def enter(
     characters, pen = sheet.write(entry.writing, x, y), entry.writing.pen
     if entry.marking == "sideways":  # Each digit lies in a row of its own.
         sheet.words[-1:] = [Written([character], pen) for character in characters]
-    elif entry.marking == "strike":
-        strokes = sheet.stroked(markings.strike(characters, rng), pen)
+    elif entry.marking in ("strike", "corrected"):
+        struck = [character for character in characters if not character.label.isdigit()]
+        strokes = sheet.stroked(markings.strike(struck, rng), pen * rng.uniform(0.6, 1.1))
         np.maximum(sheet.writing, (255 * strokes).astype(np.uint8), out=sheet.writing)
     elif entry.marking == "highlight":
         outline = markings.highlight(characters, rng).astype(np.int32)

@@ -71,13 +71,18 @@ def strike(characters: list[Character], rng: np.random.Generator) -> Strokes:
     """Lines through a number, a cross or a zigzag."""
     left, top, right, bottom, height = _frame(characters)
     kind, middle = rng.random(), (top + bottom) / 2
-    if kind < 0.6:
-        levels = middle + height * rng.uniform(-0.2, 0.2, rng.integers(1, 4))
+    if kind < 0.45:
+        levels = middle + height * rng.uniform(-0.3, 0.25, rng.choice([1, 1, 1, 2, 2, 3]))
         reach = (left - 0.15 * height, right + 0.15 * height)
         return [stroke for y in levels for stroke in _across(*reach, y, height, rng)]
-    if kind < 0.8:
-        diagonals = np.array([[[left, bottom], [right, top]], [[left, top], [right, bottom]]])
-        return list(diagonals + rng.normal(0, 0.12 * height, (2, 2, 2)))
+    if kind < 0.85:  # One slanting line, mostly rising, or two that cross.
+        rise, over = height * rng.uniform(0.15, 0.6), height * rng.uniform(0, 0.3)
+        ways = (1, -1) if kind > 0.73 else (1,) if kind > 0.5 else (-1,)
+        ends = [
+            [[left - over, middle + way * rise], [right + over, middle - way * rise]]
+            for way in ways
+        ]
+        return list(ends + rng.normal(0, 0.08 * height, (len(ways), 2, 2)))
     count = 4 + int((right - left) / height * rng.uniform(2, 7))
     ys = middle + height * rng.uniform(0.2, 0.55, count) * (-1) ** np.arange(count)
     return [np.column_stack([np.linspace(left, right, count), ys])]

@@ -62,7 +62,7 @@ def crop(bank: Bank, rng: np.random.Generator, in_cell: bool) -> Scene:
     if rng.random() < (0.05 if in_cell else 0.15):
         entry = other_entry(bank, rng, hand, height)
     else:
-        marking = random_marking(rng).replace("sideways", "") if rng.random() < 0.07 else ""
+        marking = random_marking(rng).replace("sideways", "") if rng.random() < 0.11 else ""
         entry = number_entry(bank, rng, hand, height, marking, None)
     (tall, wide), room = entry.writing.ink.shape, round(2 * entry.room * height)
     if in_cell:
@@ -100,11 +100,11 @@ def note(bank: Bank, rng: np.random.Generator, is_thin: bool = False) -> Scene:
     """One number on clean paper, often with something drawn around it, or behind it if it is thin."""
     height, hand, kind = rng.uniform(22, 40), Hand.random(rng), rng.random()
     hand = replace(hand, untidiness=0.6 * hand.untidiness, gap=max(hand.gap, 0.08), joins=0)
-    entry = number_entry(bank, rng, hand, height, random_marking(rng) * (kind < 0.62), None)
+    entry = number_entry(bank, rng, hand, height, random_marking(rng) * (kind < 0.7), None)
     if kind > 0.85:
         entry = Entry(write_number(texts.with_sign(rng), bank, hand, rng).scaled(height))
     (tall, wide), margin = entry.writing.ink.shape, round(height * (entry.room + 0.6))
-    behind = number_entry(bank, rng, hand, height, "", 4) if is_thin or 0.62 < kind < 0.68 else None
+    behind = number_entry(bank, rng, hand, height, "", 4) if is_thin or 0.7 < kind < 0.76 else None
     sheet = Sheet((tall + 2 * margin + round(1.8 * height) * bool(behind), wide + 2 * margin))
     enter(sheet, entry, margin, margin, contrast := rng.uniform(0.4, 0.95), rng)
     if behind:

@@ -11,16 +11,16 @@ import numpy as np
 
 from edge_runtime.model.manifest import GAP
 from edge_runtime.model.network import positions
-from edge_runtime.reader import SURELY_RUBBISH
 from edge_runtime.vision.finder import Finder
 from edge_runtime.vision.locate import locate
 from edge_runtime.vision.patch import HEIGHT, Patch, cut_patch
 from edge_runtime.vision.pictures import Picture
-from edge_runtime.vision.strip import strip_of
+from edge_runtime.vision.strip import Strip, strip_of
+from edge_runtime.vision.words import SURELY_RUBBISH
 from training.synthesis import scenes
 from training.synthesis.bank import Bank
 from training.synthesis.sheet import Scene, Written
-from training.synthesis.writing import NO_NUMBER, Character
+from training.synthesis.writing import MARK, NO_NUMBER, Character
 
 _WIDEST = 260
 _MOST_WORDS = 12  # Of a scene. A full page repeats itself.
@@ -33,6 +33,7 @@ _finder = cache(Finder)
 class Sample:
     pixels: np.ndarray  # uint8 [32, W].
     text: str | None  # None for ink that is no number.
+    marks: tuple[tuple[float, float], ...] = ()  # The columns of marks that change the number.
 
 
 def steps_needed(text: str) -> int:
@@ -60,9 +61,22 @@ def strips(bank: Bank, rng: np.random.Generator) -> Iterator[Sample]:
         if word.rubbish < SURELY_RUBBISH and (
             text := shown(scene, patch := cut_patch(picture, word))
         ):
-            pixels = strip_of(patch).pixels
-            if steps_needed(text) <= positions(pixels.shape[1]) and pixels.shape[1] <= _WIDEST:
-                yield Sample(pixels, None if text == NO_NUMBER else text)
+            strip, spelt = strip_of(patch), re.sub(f"[{MARK}{GAP}]+", GAP, text)
+            if (
+                steps_needed(spelt) <= positions(width := strip.pixels.shape[1])
+                and width <= _WIDEST
+            ):
+                marks = tuple(_marks(scene, patch, strip)) if MARK in text else ()
+                yield Sample(strip.pixels, None if text == NO_NUMBER else spelt, marks)
+
+
+def _marks(scene: Scene, patch: Patch, strip: Strip) -> Iterator[tuple[float, float]]:
+    box = patch.box_of(patch.points)
+    for character in (one for word in scene.words for one in word.characters):
+        if character.label == MARK and character.box.overlap(box) > character.box.area / 3:
+            rows, columns = _on_patch(character.points, patch)
+            x = np.column_stack([columns, rows, np.ones_like(rows)]) @ strip.from_patch[0]
+            yield float(x.min()), float(x.max())
 
 
 def shown(scene: Scene, patch: Patch) -> str:
@@ -89,7 +103,7 @@ def shown(scene: Scene, patch: Patch) -> str:
             if character.label == "." and inside > 0.5 and not _shows(character, word, patch):
                 return ""
             text += character.label * bool(inside > 0.5)
-    if set(text) <= {NO_NUMBER}:
+    if set(text) <= {NO_NUMBER, MARK}:
         return NO_NUMBER
     is_number = NO_NUMBER not in text and any(map(str.isdigit, text))
     return re.sub(f"{GAP}+", GAP, text) if is_number and _is_legible(scene, patch) else ""

@@ -14,8 +14,9 @@ _LETTERS = "eeeettaaaooiinnssrrhhlldcumwfgypbvkxjqz"
 _BEFORE = ("$", "$", "€", "£", "£", "¥", "₹", "+", "#", "=", "x=", "X", "XX", "Rs", "No")
 _AFTER = (
     *("%", "%", "%", "°", "°", "°C", "°F", "€", "€", "$", "£", "=", "X", "x", "/-", "/-", "/="),
-    *("g", "g", "kg", "kg", "mg", "ml", "cm", "mm", "km", "m", "h", "kWh", "V", "W", "A", "k"),
+    *("g", "g", "kg", "kg", "mg", "ml", "cm", "mm", "km", "m", "h", "kWh", "V", "W", "A"),
 )
+_MARKED = ("({})",) * 4 + ("{}½",) * 4 + ("<{}", "<{}", ">{}", "{}K", "{}K", "{}M")
 
 
 def digits(rng: np.random.Generator, length: int | None = None) -> str:
@@ -57,6 +58,11 @@ def with_sign(rng: np.random.Generator) -> str:
             return text
 
 
+def marked(rng: np.random.Generator) -> str:
+    """A number with a mark that changes it."""
+    return str(rng.choice(_MARKED)).format(digits(rng, int(rng.integers(1, 4))))
+
+
 def _dressed(text: str, rng: np.random.Generator) -> str:
     kind = rng.random()
     if kind < 0.04:
@@ -64,10 +70,8 @@ def _dressed(text: str, rng: np.random.Generator) -> str:
     if kind < 0.115:
         return text + str(rng.choice(_AFTER))
     if kind < 0.125:
-        return f"({text})"
-    if kind < 0.135:
         return text + str(rng.choice(list("+=xX"))) + digits(rng, int(rng.integers(1, 3)))
-    if kind < 0.2 and len(text) > 1:
+    if kind < 0.19 and len(text) > 1:
         return text + str(rng.choice([".", ".", "-", ".-"]))
     return text
 

@@ -16,7 +16,9 @@ from training.synthesis.shapes import DENSITY, along
 from training.synthesis.styles import spline
 
 NO_NUMBER = "?"  # The label of a letter in a word, of a doodle, or of a digit that does not count.
+MARK = "!"  # The label of what changes a number that it stands by, such as a bracket or a fraction.
 _PRINTS_AS = {",": ".", "'": ""} | {character: character for character in "0123456789.-/:"}
+_PRINTS_AS |= dict.fromkeys("()<>KM½", MARK)
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,18 @@ class Writing:
         moved = [Character(c.label, (c.points + 0.5) * size / old - 0.5) for c in self.characters]
         return Writing(ink, moved, self.pen * zoom)
 
-    def spoilt(self) -> "Writing":
-        return replace(self, characters=[Character(NO_NUMBER, c.points) for c in self.characters])
+    def spoilt(self, label: str = NO_NUMBER) -> "Writing":
+        return replace(self, characters=[Character(label, c.points) for c in self.characters])
+
+    def followed_by(self, other: "Writing", gap: int) -> "Writing":
+        """Return both as one word, with their middles level."""
+        height, left = max(len(self.ink), len(other.ink)), self.ink.shape[1] + gap
+        ink, placed = np.zeros((height, left + other.ink.shape[1]), np.uint8), []
+        for part, x in ((self, 0), (other, left)):
+            y = (height - len(part.ink)) // 2
+            ink[y : y + len(part.ink), x : x + part.ink.shape[1]] = part.ink
+            placed += [Character(c.label, np.add(c.points, (x, y))) for c in part.characters]
+        return Writing(ink, placed, self.pen)
 
     def turned(self) -> "Writing":
         """A quarter turn to the left."""
@@ -57,6 +69,8 @@ def write_number(text: str, bank: Bank, hand: Hand, rng: np.random.Generator) ->
     for at, character in enumerate(text):
         if character.isdigit():
             shapes.append(characters.digit(text, at, bank, hand, rng))
+        elif character == "½":
+            shapes.append(characters.fraction(bank, hand, rng))
         elif character in characters.MARKS:
             shapes.append(characters.mark(character, rng))
         else:
@@ -109,6 +123,14 @@ def doodle(hand: Hand, rng: np.random.Generator) -> Writing:
     return _draw([np.vstack([along(stroke) for stroke in strokes])], [NO_NUMBER], hand, rng)
 
 
+def tick(hand: Hand, rng: np.random.Generator) -> Writing:
+    foot, start = rng.uniform(0.15, 0.4), rng.uniform(0.4, 0.75)
+    reach, bow = foot + rng.uniform(0.4, 0.95), rng.uniform(-0.12, 0.03)
+    long = spline(np.array([[foot, 1], [(foot + reach) / 2 + bow, 0.5], [reach, 0]]))
+    strokes = [along(np.array([[0, start], [foot, 1]])), along(long)]
+    return _draw([np.vstack(strokes)], [NO_NUMBER], hand, rng)
+
+
 def _join(
     before: np.ndarray, after: np.ndarray, high: bool, rng: np.random.Generator
 ) -> np.ndarray:
@@ -137,11 +159,11 @@ def _lined_up(
         pair = labels[max(0, at - 1)] + label
         gap = hand.gap + 0.05 * hand.untidiness * rng.standard_normal()
         left, right = shape[:, 0].min(), shape[:, 0].max()
-        if "." in pair and hand.gap < 0.2 and rng.random() < 0.3:  # Tucked under its neighbour.
+        if "." in pair and hand.gap < 0.25 and rng.random() < 0.4:  # Tucked under its neighbour.
             gap = rng.uniform(-0.1, 0.03)
         elif set(pair) & set(".-:"):
             gap = max(0.6 * gap, 0.03) + 0.13 * rng.random()
-        elif GAP in pair:
+        elif GAP in pair or MARK in pair:
             gap = min(max(gap, 0.04), 0.3) + 0.3 * rng.random() ** 3
         elif at and min(right - left, np.ptp(placed[-1][:, 0])) < 0.3:  # A bare 1 hides easily.
             gap = max(gap, 0.1 + 0.1 * rng.random())

@@ -9,7 +9,7 @@ from pathlib import Path
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.watch.address import parse_address
 from edge_runtime.watch.health import Health, log
-from edge_runtime.watch.sources import capture, mjpeg, picamera
+from edge_runtime.watch.sources import capture, http, mjpeg, picamera
 from edge_runtime.watch.sources.frame import FrameSource
 from edge_runtime.watch.sources.live import Live
 from edge_runtime.watch.sources.recording import Recording
@@ -44,7 +44,9 @@ def open_source(
     if not is_path(source) and not os.path.exists(source):
         address = parse_address(source, _SCHEMES, "camera")
         if address.scheme.startswith("http"):
-            return Live(address.shown, lambda _: mjpeg.over_http(address, health), health)
+            return Live(
+                address.shown, partial(http.frames, address, health), health, stall=http.SLOWEST + 2
+            )
         return Live(address.shown, partial(capture.rtsp_frames, address), health)
     path = Path(source)
     if not path.exists():

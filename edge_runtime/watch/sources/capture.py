@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from edge_runtime.errors import Lenet5Error
-from edge_runtime.vision.pictures import check_size
+from edge_runtime.vision.pictures import as_grey, check_size
 from edge_runtime.watch.address import Address
 from edge_runtime.watch.health import Health, log
 from edge_runtime.watch.sources import v4l2
@@ -40,16 +40,21 @@ def _opened(refusal: str, *arguments: Any) -> Iterator[cv2.VideoCapture]:
         capture.release()
 
 
-def _grey(found: bool, picture: np.ndarray) -> np.ndarray:
+def _pixels(found: bool, picture: np.ndarray, in_colour: bool = False) -> np.ndarray:
     if not found:
         raise CorruptFrameError("a frame is damaged.")
-    return cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) if picture.ndim == 3 else picture
+    return picture if in_colour else as_grey(picture)
+
+
+def _retrieved(capture: cv2.VideoCapture, in_colour: bool = False) -> np.ndarray:
+    found, picture = capture.retrieve()
+    return _pixels(found, picture, in_colour)
 
 
 def _streamed(capture: cv2.VideoCapture, wanted: Wanted) -> Iterator[Decode | None]:
     """Take every frame, so that none queues up, but unpack only those that are wanted."""
     while capture.grab():
-        yield partial(_grey, *capture.retrieve()) if wanted() else None
+        yield partial(_pixels, *capture.retrieve()) if wanted() else None
 
 
 def usb_frames(
@@ -121,7 +126,7 @@ def recorded(path: Path, health: Health) -> Iterator[tuple[int, float, Decode]]:
                 health.count("corrupt_frames", misses)
                 stated, misses = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, 0
                 clock = stated if stated > clock else clock + period
-                yield index, clock, lambda: _grey(*capture.retrieve())
+                yield index, clock, partial(_retrieved, capture)
             elif (misses := misses + 1) > _MOST_MISSES:
                 break
         if clock + 3 * period < 0.9 * length:  # Some formats only estimate their length.

@@ -1,6 +1,6 @@
 """What every source gives."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
@@ -8,8 +8,12 @@ from typing import Protocol
 import numpy as np
 
 TIMEOUT = 5  # Seconds that a library may wait for a camera.
-# Gives grey pixels. It is called only for frames that are needed.
-Decode = Callable[[], np.ndarray]
+
+
+class Decode(Protocol):
+    """Gives grey pixels, or BGR if they are asked for and exist. Only needed frames are decoded."""
+
+    def __call__(self, in_colour: bool = False) -> np.ndarray: ...
 
 
 class CorruptFrameError(Exception):

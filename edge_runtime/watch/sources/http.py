@@ -7,19 +7,19 @@ from collections.abc import Generator
 from functools import partial
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from edge_runtime.errors import Lenet5Error, needs_extra
-from edge_runtime.vision.pictures import grey_of_content
 from edge_runtime.watch.address import Address
 from edge_runtime.watch.health import Health
 from edge_runtime.watch.sources import mjpeg
 from edge_runtime.watch.sources.failures import secrets_hidden
-from edge_runtime.watch.sources.frame import TIMEOUT, CorruptFrameError, Decode
+from edge_runtime.watch.sources.frame import TIMEOUT, Decode
+from edge_runtime.watch.sources.live import Wanted
 
 if TYPE_CHECKING:
     import requests
 
+SLOWEST = 12  # Seconds for an answer. go2rtc's snapshot waits up to 10 for a keyframe.
+_SMALL_READ = 1024  # Bytes.
 _SNAPSHOT_PAUSE = 0.2  # Seconds.
 _LARGEST = 32 << 20  # Bytes of one picture. A BMP of 3840×2160 has 25 million.
 _HEAD = 12  # Bytes that tell what a body is. Cameras give all sorts of content types.
@@ -28,7 +28,22 @@ _PICTURE = re.compile(rb"\x89PNG|BM|GIF8|II\*\0|MM\0\*|RIFF....WEBP|P[1-6]\s|...
 _PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<")
 
 
-def frames(address: Address, health: Health) -> Generator[Decode | None, None, None]:
+def frames(
+    address: Address, health: Health, wanted: Wanted
+) -> Generator[Decode | None, None, None]:
+    return _polled(_session(), address, health, wanted)
+
+
+def request(address: Address) -> None:
+    """Ask an address once, as for a camera's lamp."""
+    try:
+        with _session() as session:
+            _get(session, address).close()
+    except OSError as error:
+        raise Lenet5Error(_explained(error, address)) from None
+
+
+def _session() -> "requests.Session":
     # Both imports take a noticeable part of a Pi's start-up.
     import ssl
 
@@ -40,22 +55,22 @@ def frames(address: Address, health: Health) -> Generator[Decode | None, None, N
     trusted = ssl.get_default_verify_paths()  # The system's, where a camera's own can be added.
     session.verify = trusted.cafile or trusted.capath or True
     session.headers["Accept-Encoding"] = "identity"
-    return _polled(session, address, health)
+    return session
 
 
 def _polled(
-    session: "requests.Session", address: Address, health: Health
+    session: "requests.Session", address: Address, health: Health, wanted: Wanted
 ) -> Generator[Decode | None, None, None]:
     from http.client import HTTPException
+
+    from urllib3.exceptions import HTTPError
 
     with session, secrets_hidden(address):
         try:
             while True:
                 pictures = 0
                 with _get(session, address) as response:
-                    # Only this object hands over what has arrived without waiting for more.
-                    # urllib3 has a `read1` of its own from 2.2 on, but Debian 12 ships 1.26.
-                    read = response.raw._original_response.read1  # type: ignore[union-attr]
+                    read = _arrived(response)
                     for decode in _pictures(read, health):
                         pictures += 1
                         yield decode
@@ -64,15 +79,26 @@ def _polled(
                 if pictures > 1:
                     return
                 time.sleep(_SNAPSHOT_PAUSE)
-        except (OSError, HTTPException) as error:
+                wanted()  # It raises if the look is over, so that the camera is not asked again.
+        except (OSError, HTTPException, HTTPError) as error:
             raise Lenet5Error(_explained(error, address)) from None
+
+
+def _arrived(response: "requests.Response") -> mjpeg.Read:
+    """Return a way to read what has arrived, without waiting for more.
+
+    urllib3 has `read1` from 2.2 on. In Debian 12's 1.26, a read waits until it is full, so there a
+    frame's end may wait for the start of the next.
+    """
+    raw = response.raw
+    return raw.read1 if hasattr(raw, "read1") else lambda size: raw.read(min(size, _SMALL_READ))
 
 
 def _get(session: "requests.Session", address: Address) -> "requests.Response":
     """The password is sent only once the camera asks, so never openly to one that takes a digest."""
     from requests.auth import HTTPBasicAuth, HTTPDigestAuth
 
-    get = partial(session.get, address.bare, stream=True, timeout=TIMEOUT)
+    get = partial(session.get, address.bare, stream=True, timeout=(TIMEOUT, SLOWEST))
     response = get()
     if response.status_code == 401 and address.user and not session.auth:
         response.close()
@@ -91,7 +117,7 @@ def _get(session: "requests.Session", address: Address) -> "requests.Response":
 def _pictures(read: mjpeg.Read, health: Health) -> Generator[Decode | None, None, None]:
     body = _read_up_to(_HEAD, read)
     if _PICTURE.match(body):
-        yield partial(_decode, body + _read_up_to(_LARGEST, read))
+        yield partial(mjpeg.decoded, body + _read_up_to(_LARGEST, read))
     elif _PAGE.match(body):
         raise Lenet5Error("This is a web page. Give the URL of the stream in it.")
     else:
@@ -106,18 +132,11 @@ def _read_up_to(size: int, read: mjpeg.Read) -> bytes:
     return bytes(content)
 
 
-def _decode(content: bytes) -> np.ndarray:
-    try:
-        return grey_of_content(content, "The camera's picture")
-    except Lenet5Error as error:
-        raise CorruptFrameError("a frame is damaged or too large.") from error
-
-
 def _explained(error: BaseException, address: Address) -> str:
     """The first cause says it best. Each library around it adds its name and the URL."""
     while cause := error.__cause__ or error.__context__:
         error = cause
     if isinstance(error, TimeoutError):
-        return f"It has been silent for {TIMEOUT} seconds."
+        return "It has been silent for too long."
     said = getattr(error, "strerror", None) or address.without_secrets(str(error).strip())
     return f"No connection ({said})."

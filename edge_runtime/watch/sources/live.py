@@ -33,9 +33,10 @@ class Live:
         health: Health,
         must_open: bool = False,
         reopens: bool = True,
+        stall: float | None = None,
     ) -> None:
         """With `must_open`, a camera that has never given a frame ends the service."""
-        self.name = name
+        self.name, self.stall = name, stall or STALL
         self._camera, self._health = camera, health
         self._must_open, self._reopens = must_open, reopens
         self._changed = threading.Condition()
@@ -45,8 +46,8 @@ class Live:
         self._count, self._heard_at, self._kept_at = 0, 0.0, 0.0
         self._waiting, self._broken_since = False, math.inf
 
-    def frames(self) -> Iterator[Frame | None]:
-        pause = _BACK_OFF[0]
+    def frames(self) -> Generator[Frame | None, None, None]:
+        pause, failures, self._newest = _BACK_OFF[0], 0, None
         try:
             while True:
                 before = self._count
@@ -55,7 +56,9 @@ class Live:
                     raise Lenet5Error(f"{self.name}: {self._failure}")
                 if not self._reopens:
                     return
-                self._health.report("source", f"{self.name}: {self._failure} Trying again.")
+                failures = failures + 1 if self._count == before else 1
+                if failures > 1:  # One failure is no outage: cameras do miss a snapshot.
+                    self._health.report("source", f"{self.name}: {self._failure} Trying again.")
                 pause = _BACK_OFF[0] if self._count > before else min(2 * pause, _BACK_OFF[1])
                 for _ in range(round(pause / _BACK_OFF[0])):
                     yield None
@@ -80,22 +83,25 @@ class Live:
                 working = True
                 self._health.report("source", None)
                 yield frame
-            elif time.monotonic() - self._heard_at <= STALL:
+            elif time.monotonic() - self._heard_at <= self.stall:
                 if self._heard_at > self._broken_since + BROKEN:
                     working = False
                     self._health.report("source", f"{self.name} sends only broken frames.")
                 yield from () if working else (None,)
             elif self._reopens:
                 # A thread that hangs inside a driver cannot be stopped. It is left to end by itself.
-                self._worker, self._failure = None, f"No frame came for {STALL:g} seconds."
+                self._worker, self._failure = None, f"No frame came for {self.stall:g} seconds."
+                self._health.report("source", f"{self.name}: {self._failure} Trying again.")
             else:
-                self._health.report("source", f"No frame has come for {STALL:g} seconds.")
+                self._health.report("source", f"No frame has come for {self.stall:g} seconds.")
                 yield None
         if self._newest:
             frame, self._newest = self._newest, None
             yield frame
 
     def _wanted(self) -> bool:
+        if self._worker is not threading.current_thread():
+            raise Lenet5Error("The camera was closed.")
         return self._waiting or time.monotonic() - self._kept_at > _STALE
 
     def _work(self) -> None:

@@ -1,16 +1,13 @@
 """JPEG pictures one after the other, from a pipe or over HTTP."""
 
-import io
 import re
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
 
 import numpy as np
-from PIL import Image
 
 from edge_runtime.errors import Lenet5Error
-from edge_runtime.vision.pictures import check_size
-from edge_runtime.watch.address import Address
+from edge_runtime.vision.pictures import pixels_of_content
 from edge_runtime.watch.health import Health
 from edge_runtime.watch.sources.capture import USUAL_RATE
 from edge_runtime.watch.sources.frame import CorruptFrameError, Decode
@@ -57,29 +54,20 @@ def split(read: Read) -> Iterator[bytes | None]:
         yield None
 
 
-def _decode(content: bytes) -> np.ndarray:
+def decoded(content: bytes, in_colour: bool = False) -> np.ndarray:
     try:
-        with Image.open(io.BytesIO(content), formats=["JPEG"]) as image:
-            check_size("A frame", *image.size)
-            image.draft("L", image.size)
-            return np.asarray(image if image.mode == "L" else image.convert("L"))
-    except (OSError, ValueError, Lenet5Error, Image.DecompressionBombError) as error:
+        return pixels_of_content(content, "A frame", in_colour)
+    except Lenet5Error as error:
         raise CorruptFrameError("a frame is damaged or too large.") from error
 
 
 def decoders(read: Read, health: Health) -> Generator[Decode | None, None, None]:
     for content in split(read):
         health.count("corrupt_frames", content is None)
-        yield partial(_decode, content) if content else None
+        yield partial(decoded, content) if content else None
 
 
 def recorded(read: Read, health: Health) -> Iterator[tuple[int, float, Decode]]:
     return (
         (i, i / USUAL_RATE, decode) for i, decode in enumerate(decoders(read, health)) if decode
     )
-
-
-def over_http(address: Address, health: Health) -> Generator[Decode | None, None, None]:
-    from edge_runtime.watch.sources import http
-
-    return http.frames(address, health)

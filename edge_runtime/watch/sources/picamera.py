@@ -5,6 +5,7 @@ from collections.abc import Generator
 from functools import partial
 from typing import Any
 
+import cv2
 import numpy as np
 
 from edge_runtime.errors import Lenet5Error, needs_extra
@@ -63,10 +64,7 @@ def _captured(
         width, height = camera.camera_configuration()["main"]["size"]  # It may have been adjusted.
         camera.start()
         while True:
-            # The brightness comes first, in rows that are padded.
-            yield partial(
-                np.ascontiguousarray, camera.capture_array("main", wait=TIMEOUT)[:height, :width]
-            )
+            yield partial(_pixels, camera.capture_array("main", wait=TIMEOUT), width, height)
     except TimeoutError as error:
         raise Lenet5Error(
             f"This camera has sent no frame for {TIMEOUT} seconds. Check its cable."
@@ -78,6 +76,12 @@ def _captured(
     finally:
         camera.cancel_all_and_flush()  # Else stopping waits for ever behind an unanswered capture.
         camera.close()
+
+
+def _pixels(yuv: np.ndarray, width: int, height: int, in_colour: bool = False) -> np.ndarray:
+    """The brightness comes first, and then the two planes of colour, all in rows that are padded."""
+    pixels = cv2.cvtColor(yuv, cv2.COLOR_YUV2BGR_I420) if in_colour else yuv
+    return np.ascontiguousarray(pixels[:height, :width])
 
 
 def _full_view(sensor: Size, most: Size) -> tuple[Size, Size]:

@@ -24,7 +24,7 @@ def read_tables(
     pipeline: Pipeline, picture: Picture, roi: Sequence[int] | None = None
 ) -> list[Table]:
     """Return the tables in a picture or its `roi`, in reading order."""
-    if pipeline.manifest.input == "picture" or pipeline.manifest.subject == "display":
+    if not pipeline.manifest.kind.reads_writing:
         raise UsageError("Tables need a model of handwriting, such as camera.")
     area = picture.box if roi is None else checked_roi(roi, picture.box)
     if min(area.width, area.height) < _SMALLEST:

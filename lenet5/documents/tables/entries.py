@@ -1,4 +1,4 @@
-"""Reading the cuttings. They are pasted on one sheet, so that the finder runs once for all."""
+"""Reading the crops. They are pasted on one sheet, so that the finder runs once for all."""
 
 import math
 from dataclasses import dataclass, replace
@@ -6,19 +6,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from edge_runtime.reader import SURELY_RUBBISH, Pipeline
+from edge_runtime.reader import Pipeline
 from edge_runtime.recognise.interpretation import Interpretation
-from edge_runtime.recognise.lines import rows_of
-from edge_runtime.recognise.weighing import number_chances
+from edge_runtime.recognise.rejection import number_probabilities
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.finder import Finder
 from edge_runtime.vision.overlaps import better_of
 from edge_runtime.vision.patch import cut_patch
 from edge_runtime.vision.pictures import Picture, resized
-from edge_runtime.vision.words import CLEAR, Mask, Word, words_in
-from lenet5.documents.tables.cuttings import HEIGHT, PAPER, Cutting
+from edge_runtime.vision.rows import rows_of
+from edge_runtime.vision.words import CLEAR, SURELY_RUBBISH, Word, word_in, words_in
+from lenet5.documents.tables.cell_crops import HEIGHT, PAPER, CellCrop
 
-_GAP = (24, 8)  # Pixels between two cuttings, across and down.
+_GAP = (24, 8)  # Pixels between two crops, across and down.
 _SEEN = 20  # Pixels: the height at which the finder sees the writing.
 _AT_ONCE = 16  # Words that share the reader's allowance of further views.
 
@@ -37,7 +37,7 @@ class Token:
 class Entry:
     """One line of writing in a cell."""
 
-    cutting: Cutting
+    crop: CellCrop
     tokens: list[Token]
     ink: np.ndarray | None  # As it was read.
 
@@ -51,34 +51,37 @@ class Entry:
         return total / sum(token.box.width for token in self.tokens)
 
 
-def entries_of(pipeline: Pipeline, cuttings: list[Cutting]) -> list[Entry]:
-    if not cuttings:
+def entries_of(pipeline: Pipeline, crops: list[CellCrop]) -> list[Entry]:
+    if not crops:
         return []
-    sheet, slots = _pasted(cuttings)
-    found = _words(pipeline.finder, sheet, slots)
+    sheet, slots = _pasted(crops)
+    found = _words(pipeline.handwriting.finder, sheet, slots)
     found = [
-        [w for w in own if _is_inked(w, c, sheet)] for own, c in zip(found, cuttings, strict=True)
+        [w for w in own if _is_inked(w, c, sheet)] for own, c in zip(found, crops, strict=True)
     ]
     found = [
-        own + _overlooked(own, c, slot) for own, c, slot in zip(found, cuttings, slots, strict=True)
+        own + _overlooked(own, c, slot) for own, c, slot in zip(found, crops, slots, strict=True)
     ]
-    tried = iter(_tried(pipeline, Picture(sheet), [word for own in found for word in own]))
+    scales = [
+        math.hypot(*crop.to_page[:, 0]) for crop, own in zip(crops, found, strict=True) for _ in own
+    ]
+    tried = iter(_tried(pipeline, Picture(sheet), [word for own in found for word in own], scales))
     entries = []
-    for cutting, slot, words in zip(cuttings, slots, found, strict=True):
-        own = [_token(word, *next(tried), cutting, slot) for word in words]
-        tall = [mark.scaled(1, *slot[:2]) for mark in cutting.tall]
+    for crop, slot, words in zip(crops, slots, found, strict=True):
+        own = [_token(word, *next(tried), crop, slot) for word in words]
+        tall = [mark.scaled(1, *slot[:2]) for mark in crop.tall]
         own = [token for token in own if _is_writing(token, tall)]
         words = [token.word for token in own]
         for line in [[0]] if len(own) == 1 else rows_of(words, [True] * len(own)):
             box = Box.around(own[i].word.box for i in line)
             ink = sheet[box.grown(HEIGHT, 0.45 * HEIGHT, sheet.shape).within(slot).slices]
-            entries.append(Entry(cutting, [own[i] for i in line], ink))
+            entries.append(Entry(crop, [own[i] for i in line], ink))
     return entries
 
 
-def _pasted(cuttings: list[Cutting]) -> tuple[np.ndarray, list[Box]]:
-    """Return the sheet, and where each cutting lies on it. They stand on shelves, by height."""
-    sizes = np.array([cutting.grey.shape[::-1] for cutting in cuttings]) + _GAP
+def _pasted(crops: list[CellCrop]) -> tuple[np.ndarray, list[Box]]:
+    """Return the sheet, and where each crop lies on it. They stand on shelves, by height."""
+    sizes = np.array([crop.grey.shape[::-1] for crop in crops]) + _GAP
     width = max(int(sizes[:, 0].max()), round(math.sqrt(sizes.prod(1).sum())))
     slots, x, y, bottom = {}, width, 0, 0
     for index in (-sizes[:, 1]).argsort(kind="stable").tolist():
@@ -89,8 +92,8 @@ def _pasted(cuttings: list[Cutting]) -> tuple[np.ndarray, list[Box]]:
         x += across
     sheet = np.full((bottom + _GAP[1], width + _GAP[0]), PAPER, np.uint8)
     for index, slot in slots.items():
-        sheet[slot.slices] = cuttings[index].grey
-    return sheet, [slots[index] for index in range(len(cuttings))]
+        sheet[slot.slices] = crops[index].grey
+    return sheet, [slots[index] for index in range(len(crops))]
 
 
 def _words(finder: Finder, sheet: np.ndarray, slots: list[Box]) -> list[list[Word]]:
@@ -106,28 +109,23 @@ def _words(finder: Finder, sheet: np.ndarray, slots: list[Box]) -> list[list[Wor
     return found
 
 
-def _is_inked(word: Word, cutting: Cutting, sheet: np.ndarray) -> bool:
+def _is_inked(word: Word, crop: CellCrop, sheet: np.ndarray) -> bool:
     """The finder judges by local contrast, so it also finds words in what a rule left behind."""
     darkest = PAPER - int(sheet[word.box.grown(2, 0, sheet.shape).slices].min())
-    return darkest > 0.6 * cutting.darkness and (word.score > CLEAR or not cutting.faint)
+    return darkest > 0.6 * crop.darkness and (word.score > CLEAR or not crop.faint)
 
 
-def _overlooked(words: list[Word], cutting: Cutting, slot: Box) -> list[Word]:
+def _overlooked(words: list[Word], crop: CellCrop, slot: Box) -> list[Word]:
     """The finder takes some bare 1s for rules. Here the rules are gone, so such ink is writing."""
     boxes: list[Box] = []
-    for box in sorted(mark.scaled(1, *slot[:2]) for mark in cutting.tall):
+    for box in sorted(mark.scaled(1, *slot[:2]) for mark in crop.tall):
         if box.height < HEIGHT / 2 or any(_covers(word, box) for word in words):
             continue
         joins = [
             b for b in boxes if box.x - b.right < HEIGHT / 2 and b.y < box.centre[1] < b.bottom
         ]
         boxes = [b for b in boxes if b not in joins] + [Box.around([box, *joins])]
-    mask = Mask(np.full((slot.height, slot.width), 255, np.uint8), (1, 1), slot[:2])
-    paths = (np.array([[box.x, box.centre[1]], [box.right, box.centre[1]]]) for box in boxes)
-    return [
-        Word(path, min(box.height, 1.5 * HEIGHT), (3, 3), _SEEN, 0, 0, -9, False, mask)
-        for path, box in zip(paths, boxes, strict=True)
-    ]
+    return [replace(word_in(box), height=min(box.height, 1.5 * HEIGHT)) for box in boxes]
 
 
 def _covers(word: Word, mark: Box) -> bool:
@@ -139,7 +137,7 @@ def _covers(word: Word, mark: Box) -> bool:
 
 
 def _tried(
-    pipeline: Pipeline, sheet: Picture, words: list[Word]
+    pipeline: Pipeline, sheet: Picture, words: list[Word], scales: list[float]
 ) -> list[tuple[Interpretation | None, float]]:
     """Return each word's interpretation, and the chance that it is a number."""
     letters = pipeline.manifest.reads_letters
@@ -150,18 +148,26 @@ def _tried(
     turns = -(-len(patches) // _AT_ONCE)
     ends = [len(patches) * turn // turns for turn in range(1, turns + 1)]
     tried = [
-        one for a, b in pairwise([0, *ends]) for one in pipeline.recogniser.interpret(patches[a:b])
+        one for a, b in pairwise([0, *ends]) for one in pipeline.handwriting.interpret(patches[a:b])
     ]
     found = dict(
-        zip(worth, zip(tried, number_chances(tried, pipeline.manifest), strict=True), strict=True)
+        zip(
+            worth,
+            zip(
+                tried,
+                number_probabilities(tried, pipeline.manifest, [scales[i] for i in worth]),
+                strict=True,
+            ),
+            strict=True,
+        )
     )
     return [found.get(index, (None, 0.0)) for index in range(len(words))]
 
 
 def _token(
-    word: Word, tried: Interpretation | None, chance: float, cutting: Cutting, slot: Box
+    word: Word, tried: Interpretation | None, chance: float, crop: CellCrop, slot: Box
 ) -> Token:
-    (a, b, left), (c, d, top) = cutting.to_page.tolist()
+    (a, b, left), (c, d, top) = crop.to_page.tolist()
     x, y = word.box.centre[0] - slot.x, word.box.centre[1] - slot.y
     x, y, step = left + a * x + b * y, top + c * x + d * y, math.hypot(a, c)
     across, down = a * word.box.width / 2, step * word.height / 2

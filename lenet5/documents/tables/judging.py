@@ -1,28 +1,24 @@
 """What each cell says, in the light of its row and its column."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from edge_runtime.model.manifest import UNSURE
+from edge_runtime.decide.doubts import Doubt
+from edge_runtime.decide.nbest import NBest, logit, sigmoid
 from edge_runtime.reader import Pipeline
-from edge_runtime.reading import Line, Reading
-from edge_runtime.recognise.marking import doubted
-from edge_runtime.recognise.verdict import Candidate, judge_line
-from edge_runtime.recognise.weighing import chance, log_odds
 from edge_runtime.vision.box import Box
-from lenet5.documents.cell import Cell
+from lenet5.documents.cell import Cell, nbest_of_cell
 from lenet5.documents.tables.entries import Entry, Token
-from lenet5.documents.tables.layouts import settled
+from lenet5.documents.tables.format_prior import by_column
 from lenet5.documents.tables.page import Page
 from lenet5.documents.tables.rows import Slot
 
-# Log odds that a row or a column is one of words: at first, and for each other cell in it that
+# The logit that a row or a column is one of words: at first, and for each other cell in it that
 # looks like letters, or does not. Seven in ten of lone capitals do, and one in ten of numbers.
 _AT_FIRST, _LIKE_LETTERS, _LIKE_DIGITS = -1.5, 1.95, -1.1
-_LETTER_ODDS = -1.5  # LeNet-5's log odds of rubbish, from which a word looks like letters.
-# Log odds of being a number: among numbers, and among words for a short and a long one.
+_LETTER_LOGIT = -1.5  # LeNet-5's logit of rubbish, from which a word looks like letters.
+# Logits of being a number: among numbers, and among words for a short and a long one.
 _AMONG_NUMBERS, _SHORT_AMONG_WORDS, _LONG_AMONG_WORDS = 2.0, -14.0, -4.0
 _JOINED = 0.4  # Heights between two digits of one number.
 _POSSIBLY = 0.05  # The chance of being a number from which a cell gets a guess.
@@ -31,13 +27,23 @@ _POSSIBLY = 0.05  # The chance of being a number from which a cell gets a guess.
 def cells_of(pipeline: Pipeline, page: Page, slots: list[list[Slot]]) -> list[list[Cell]]:
     rows = [
         [
-            _cell(pipeline, slot.entries, page.in_picture(slot.box), wordy, runs_over)
-            for slot, wordy, runs_over in zip(row, chances, _running_over(row), strict=True)
+            _nbest(pipeline, slot.entries, page.in_picture(slot.box), wordy, runs_over)
+            for slot, wordy, runs_over in zip(row, wordy_row, _running_over(row), strict=True)
         ]
-        for row, chances in zip(slots, _among_words(slots).tolist(), strict=True)
+        for row, wordy_row in zip(slots, _among_words(slots).tolist(), strict=True)
     ]
-    columns = [settled(list(column), pipeline.sure) for column in zip(*rows, strict=True)]
-    return [list(row) for row in zip(*columns, strict=True)]
+    columns = [by_column(column) for column in zip(*rows, strict=True)]
+    return [
+        [
+            Cell.of(pipeline.decided(nbest), nbest.box, _ink_of(slot))
+            for nbest, slot in zip(row, own_slots, strict=True)
+        ]
+        for row, own_slots in zip(zip(*columns, strict=True), slots, strict=True)
+    ]
+
+
+def _ink_of(slot: Slot) -> np.ndarray | None:
+    return slot.entries[0].ink if len(slot.entries) == 1 else None
 
 
 def _running_over(row: list[Slot]) -> list[bool]:
@@ -62,13 +68,13 @@ def _among_words(slots: list[list[Slot]]) -> np.ndarray:
     """
     votes = np.array([[_vote(slot.entries) for slot in row] for row in slots])
 
-    def odds(axis: int, counted: np.ndarray) -> np.ndarray:
+    def logits(axis: int, counted: np.ndarray) -> np.ndarray:
         return _AT_FIRST + (votes * counted).sum(axis, keepdims=True) - votes * counted
 
     # Headings say nothing of their columns, nor names of their rows.
     rows, columns = (votes.sum(axis, keepdims=True) <= 0 for axis in (1, 0))
     heading = (np.arange(len(slots)) == 0)[:, None] & ~rows
-    both = np.maximum(odds(0, ~heading), odds(1, columns))
+    both = np.maximum(logits(0, ~heading), logits(1, columns))
     return 1 / (1 + np.exp(-both.clip(-20, 20)))
 
 
@@ -80,44 +86,42 @@ def _vote(entries: list[Entry]) -> float:
     )
     if main.tried and main.tried.text == "1" and main.is_number > _POSSIBLY:
         return 0  # A bar looks like everything.
-    is_clear = main.tried and main.tried.odds < _LETTER_ODDS and main.is_number > 0.5
+    is_clear = main.tried and main.tried.rubbish < _LETTER_LOGIT and main.is_number > 0.5
     return _LIKE_DIGITS if is_clear else _LIKE_LETTERS
 
 
-def _cell(
+def _nbest(
     pipeline: Pipeline, entries: list[Entry], box: Box, wordy: float, runs_over: bool
-) -> Cell:
-    if not entries:
-        return Cell.empty(box)
-    judged = [_line(pipeline, entry, wordy) for entry in entries]
-    lines, words = [line for line, _ in judged if line], any(words for _, words in judged)
-    if words or runs_over or len(entries) > 1 or entries[0].cutting.partial:
-        lines = [doubted(line) for line in lines]
-    cell = Cell.of(pipeline.numbers.apply(Reading(lines)), box)
-    ink = entries[0].ink if len(entries) == 1 else None
-    return replace(cell, text=UNSURE if words else cell.text, ink=ink)
+) -> NBest:
+    rows = [_row(pipeline, entry, wordy) for entry in entries]
+    nbest = nbest_of_cell([row for row in rows if row], box, inked=bool(entries))
+    if entries:
+        nbest = nbest.doubting(Doubt.WORDS, all(rows)).doubting(Doubt.INK, len(entries) == 1)
+        nbest = nbest.doubting(Doubt.CUT, not (runs_over or entries[0].crop.partial))
+    return nbest
 
 
-def _line(pipeline: Pipeline, entry: Entry, wordy: float) -> tuple[Line | None, bool]:
-    """Also return whether the entry holds words."""
+def _row(pipeline: Pipeline, entry: Entry, wordy: float) -> NBest | None:
+    """Return nothing for an entry that holds only words."""
 
     def weighed(token: Token, wordy: float) -> float:
         if not token.tried or not token.is_number:
             return 0.0
         against = _SHORT_AMONG_WORDS if len(token.tried.text) <= 2 else _LONG_AMONG_WORDS
-        odds = log_odds(token.is_number)
-        return (1 - wordy) * chance(odds + _AMONG_NUMBERS) + wordy * chance(odds + against)
+        own = logit(token.is_number)
+        return (1 - wordy) * sigmoid(own + _AMONG_NUMBERS) + wordy * sigmoid(own + against)
 
     hopes = [weighed(token, 0) for token in entry.tokens]
     least = min(1 - pipeline.manifest.confidence.leave_out, max(*hopes, _POSSIBLY))
     read, left_out, letters = [], [], False
     for token, hope in zip(entry.tokens, hopes, strict=True):
         if token.tried and hope >= least:
-            read.append(Candidate(token.tried, weighed(token, wordy)))
+            read.append((token.tried, weighed(token, wordy)))
         else:
             left_out.append((token.word.box, hope))
             letters |= token.word.rubbish > 0 and token.word.score > 1
     if not read or entry.is_number < max(0.5 * wordy, 0.3 * letters):
-        return None, True
-    line = judge_line(read, left_out, pipeline.manifest, pipeline.grammar, pipeline.sure)
-    return line, letters or max(candidate.is_number for candidate in read) < 0.5
+        return None
+    nbest = pipeline.rescored(pipeline.handwriting.row_nbest(read, left_out))
+    is_number = not letters and max(probability for _, probability in read) >= 0.5
+    return nbest.doubting(Doubt.WORDS, is_number) if nbest.best else None

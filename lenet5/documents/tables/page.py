@@ -11,10 +11,8 @@ from edge_runtime.vision.ink import ink_of, paper_of
 from edge_runtime.vision.pictures import Picture, resized
 
 _MOST_PIXELS = 1_400_000  # At which rules are looked for.
-_WRITING = (
-    17,
-    24,
-)  # Pixels: the heights that writing is brought to, so that lengths mean the same,
+# Pixels: the heights that writing is brought to, so that lengths mean the same,
+_WRITING = (17, 24)
 _ZOOMS = (0.5, 2.5)  # within these factors. Rules do not grow with the writing, and would fade.
 _FEWEST = 4  # Characters that tell the writing's height.
 _WIDEST_STROKE = 17  # Pixels at that size.

@@ -26,7 +26,7 @@ class Slot:
 def slots_of(grid: Grid, entries: list[Entry]) -> list[list[Slot]]:
     held = defaultdict[tuple[int, int], list[Entry]](list)
     for entry in entries:
-        held[entry.cutting.row, entry.cutting.column].append(entry)
+        held[entry.crop.row, entry.crop.column].append(entry)
     rows = []
     for row in range(grid.shape[0]):
         band = [held[row, column] for column in range(grid.shape[1])]

@@ -7,9 +7,9 @@ from edge_runtime.reader import Pipeline
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture
 from lenet5.documents.cell import Table
+from lenet5.documents.tables.cell_crops import crops_of
 from lenet5.documents.tables.close_up import close_up
 from lenet5.documents.tables.columns import parted
-from lenet5.documents.tables.cuttings import cuttings_of
 from lenet5.documents.tables.entries import entries_of
 from lenet5.documents.tables.grid import Grid
 from lenet5.documents.tables.judging import cells_of
@@ -42,8 +42,8 @@ def read_grid(
     if not grid.size or (grid.shape[1] == 1 and not (is_list and is_whole)):
         return None
     _check_size(*grid.shape)
-    cuttings = cuttings_of(page.ink, grid, marks, place(marks, grid)) if marks else []
-    entries = entries_of(pipeline, cuttings)
+    crops = crops_of(page.ink, grid, marks, place(marks, grid)) if marks else []
+    entries = entries_of(pipeline, crops)
     needed = max(2, len(entries) * (_NUMBERS if ruled else _NUMBERS_UNRULED))
     if sum(e.is_number > 0.8 for e in entries) < needed and not (is_neat and min(grid.shape) > 1):
         return None

@@ -1,12 +1,13 @@
 """Where events go. Each output has a thread and a queue of its own, so none can hold up reading."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from edge_runtime.errors import needs_extra
 from edge_runtime.watch.health import Health, log
 from lenet5.region import Region
 from lenet5.watch.event import Event
+from lenet5.watch.meter_status import MeterStatus
 from lenet5.watch.outputs.annotations import Annotations
 from lenet5.watch.outputs.background import Background
 from lenet5.watch.outputs.collection import Collection
@@ -56,6 +57,11 @@ class Outputs:
                 queue.output.set_available(available)
         if self.stdout.closed and not self._only_prints:
             self._health.report("pipe", "Standard output was closed. The other outputs go on.")
+
+    def set_meters(self, meters: Mapping[str | None, MeterStatus]) -> None:
+        for queue in self._queues:
+            with queue.guarded():
+                queue.output.set_meters(meters)
 
     def set_regions(self, regions: Sequence[Region]) -> None:
         for queue in self._queues:

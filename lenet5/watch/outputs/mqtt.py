@@ -4,9 +4,11 @@ import json
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from paho.mqtt import client as paho
@@ -16,10 +18,12 @@ from edge_runtime.watch.address import Address, parse_address
 from edge_runtime.watch.health import Health, log
 from edge_runtime.watch.sources.failures import unexpected
 from lenet5.region import Region
-from lenet5.watch.event import Event
+from lenet5.watch.event import Event, stamp
+from lenet5.watch.meter_status import MeterStatus
 from lenet5.watch.outputs.device_id import DeviceId
 from lenet5.watch.outputs.discovery import STATUS, Discovery
 from lenet5.watch.outputs.output import Output
+from lenet5.watch.renaming import sensor_of
 from lenet5.watch.settings import Settings
 from lenet5.watch.state import State
 
@@ -61,7 +65,9 @@ class Mqtt(Output):
         self._device = DeviceId(settings, state, f"{address.host}:{port}")
         self._id, self._broker, self._health = self._device.name, address.shown, health
         self.backlog, self._state = settings.mqtt_queue, state
-        self._discovery = Discovery(self._id, settings.layout.regions, state.notes("sensors"))
+        self._discovery = Discovery(
+            self._id, settings.layout.regions, state.notes("sensors"), partial(sensor_of, state)
+        )
         self._stored_before = state.serial
         self._redefined_at = dict[str | None, int]()  # While running: the last event before it.
         self._availability, self._warned = self._discovery.availability, set[str | None]()
@@ -91,14 +97,7 @@ class Mqtt(Output):
             parts = [replace(part, region=None) for part in parts]
         for part in filter(self._is_state, parts):
             topic = self._discovery.topic(part.region)
-            state = json.dumps(
-                {
-                    "value": part.text,
-                    "number": part.number,
-                    "confidence": part.confidence,
-                    "time": part.stamp,
-                }
-            )
+            state = json.dumps(_state_of(part))
             with self._retaining:
                 self._retained[f"{topic}/state"] = state
                 sent = self._client.publish(f"{topic}/state", state, qos=1, retain=True)
@@ -107,12 +106,20 @@ class Mqtt(Output):
 
     def set_available(self, available: bool) -> None:
         """A reading is not to be trusted while the camera is away."""
-        word = "online" if available else "offline"
-        if self._retained[self._availability] != word:
+        self._retain(self._availability, "online" if available else "offline")
+
+    def set_meters(self, meters: Mapping[str | None, MeterStatus]) -> None:
+        for name, status in meters.items():
+            topic = self._discovery.topic(name)
+            self._retain(f"{topic}/status", json.dumps(_status_of(status)))
+            self._retain(f"{topic}/availability", "offline" if status.is_silent else "online")
+
+    def _retain(self, topic: str, payload: str) -> None:
+        if self._retained.get(topic) != payload:
             with self._retaining:
-                self._retained[self._availability] = word
+                self._retained[topic] = payload
                 if self._announced:
-                    self._client.publish(self._availability, word, retain=True)
+                    self._client.publish(topic, payload, retain=True)
 
     def set_regions(self, regions: Sequence[Region]) -> None:
         with self._retaining:
@@ -120,7 +127,8 @@ class Mqtt(Output):
             earlier, discovery.redefined = discovery.redefined, set()
             discovery.set_regions(regions)
             for name in discovery.redefined | (before - discovery.regions.keys()):
-                self._retained.pop(f"{discovery.topic(name)}/state", None)
+                for part in ("state", "status", "availability"):
+                    self._retained.pop(f"{discovery.topic(name)}/{part}", None)
                 self._redefined_at[name] = self._state.serial
             discovery.redefined = earlier
         if self._announced:
@@ -139,6 +147,8 @@ class Mqtt(Output):
         region = self._discovery.regions.get(
             event.region
         )  # It may have gone while its event waited.
+        if region and region.rises:  # Its total keeps its meaning, whatever its settings become.
+            return bool(event.value) and event.level is not None
         if not region or not event.reading.sure or len(event.text) > _LONGEST_STATE:
             return False
         if event.serial <= self._stored_before and region.name in self._discovery.redefined:
@@ -205,6 +215,25 @@ class Mqtt(Output):
             self._discovery.notice(message.topic, message.payload)
         if due and self._announced:  # Or that is about to happen.
             self._announce()
+
+
+def _state_of(event: Event) -> dict[str, Any]:
+    told = {"value": event.text, "number": event.number, "confidence": event.confidence}
+    if event.value:
+        spelt = f"{event.value.number:.{event.decimals or 0}f}"
+        told |= {"value": event.text if event.reading.sure else spelt, **event.value._asdict()}
+    return told | {"time": event.stamp}
+
+
+def _status_of(status: MeterStatus) -> dict[str, Any]:
+    """The time is in whole minutes, so that a status is sent no more often."""
+    time = status.last_read and stamp(datetime.fromtimestamp(status.last_read // 60 * 60, UTC))
+    return {
+        "reading": status.value and status.value.number,
+        "rate": status.rate,
+        "last_reading": time,
+        "problem": (status.problem or "ok")[:_LONGEST_STATE],
+    }
 
 
 def _set_up_tls(client: paho.Client, scheme: str, settings: Settings) -> None:

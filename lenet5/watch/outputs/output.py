@@ -1,6 +1,6 @@
 """What every output is."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from lenet5.region import Region
 from lenet5.watch.event import Event
+from lenet5.watch.meter_status import MeterStatus
 from lenet5.watch.settings import QUEUE
 from lenet5.watch.sightings import Cutout
 
@@ -38,6 +39,10 @@ class Output(Protocol):
 
     def set_available(self, available: bool) -> None:
         """Hear whether the readings are current. This is called for each frame."""
+        return None
+
+    def set_meters(self, meters: Mapping[str | None, MeterStatus]) -> None:
+        """Hear how the rising meters are doing. This is called for each frame."""
         return None
 
     def set_regions(self, regions: Sequence[Region]) -> None:

@@ -10,11 +10,12 @@ from pathlib import Path
 import click
 
 from edge_runtime import atomic
+from edge_runtime.decide.doubts import SENTENCES
 from edge_runtime.errors import UsageError
 from lenet5.watch.event import Event
 from lenet5.watch.outputs.output import Output
 
-COLUMNS = ("time", "frame", "source", "region", "text", "best", "confidence", "sure")
+COLUMNS = ("time", "frame", "source", "region", "text", "best", "confidence", "sure", "number")
 _JSON_START = "{source:"  # Without its quotes. A power cut may have left only a part of it.
 _FORMULA = re.compile(r"(?!-[\d.]+$)[=+\-@\t\r]")  # What a spreadsheet would compute.
 
@@ -42,10 +43,13 @@ class Log(Output):
 
     def __init__(self, path: Path) -> None:
         self._path, self._is_csv = path, path.suffix.lower() == ".csv"
+        self._width = len(COLUMNS)
         if path.is_file():
             with path.open(encoding="utf-8-sig", errors="replace") as file:
                 start = file.read(1000).strip().replace('"', "").partition("\n")[0]
-            if self._is_csv and start not in ("", ",".join(COLUMNS)):
+            if start == ",".join(COLUMNS[:-1]):  # A log that was begun without `number` stays so.
+                self._width -= 1
+            if self._is_csv and start not in ("", ",".join(COLUMNS[: self._width])):
                 raise UsageError(f"{path} has other columns than a log. Choose another --log.")
             if not self._is_csv and not _JSON_START.startswith(start[: len(_JSON_START)]):
                 raise UsageError(f"{path} holds something else than a log. Choose another --log.")
@@ -56,9 +60,10 @@ class Log(Output):
     def write(self, event: Event) -> None:
         text = json.dumps(event.to_dict()) + "\n"
         if self._is_csv:
-            text = "".join(csv_row(cells_of(part)) for part in event.parts() + event.table_cells())
+            rows: list[Sequence[object]] = [*map(cells_of, event.parts() + event.table_cells())]
             if not self._path.exists() or not self._path.stat().st_size:
-                text = csv_row(COLUMNS) + text
+                rows, self._width = [COLUMNS, *rows], len(COLUMNS)
+            text = "".join(csv_row(row[: self._width]) for row in rows)
         atomic.append(self._path, text.encode(errors="replace"))
 
 
@@ -68,7 +73,8 @@ def _said(event: Event) -> str:
     for part in event.parts():
         words = (
             part.region and f"{part.region}:",
-            part.text or ("(table)" if part.sheet and sheet.get("tables") else "(nothing)"),
+            part.shown or ("(table)" if part.sheet and sheet.get("tables") else "(nothing)"),
+            _value(part),
             part.refused and f"(refused: {part.refused.reason})",
             part.recovered and f"({part.recovered})",
         )
@@ -79,10 +85,22 @@ def _said(event: Event) -> str:
     return "\n".join([", ".join(fields) + failed, *grid])
 
 
+def _value(event: Event) -> str | None:
+    """Say where a meter stands if its line does not, and else why a line is unsure."""
+    if event.reading.sure or event.refused:
+        return None
+    if event.value:
+        return f"(at least {event.value.number:.{event.decimals or 0}f})"
+    doubts = dict.fromkeys(SENTENCES[line.doubt] for line in event.reading.lines if line.doubt)
+    return f"({' '.join(doubts)})" if doubts and not event.sheet else None
+
+
 def cells_of(event: Event) -> list[object]:
     best = " ".join(line.best for line in event.reading.lines)
     words = (event.source, event.region or "", event.text, best)
-    return [event.stamp, event.frame, *words, event.confidence, str(event.reading.sure).lower()]
+    sure, level = str(event.reading.sure).lower(), event.level
+    number = f"{level:.{event.decimals}f}" if level is not None and event.decimals else level
+    return [event.stamp, event.frame, *words, event.confidence, sure, number]
 
 
 def csv_row(cells: Sequence[object]) -> str:

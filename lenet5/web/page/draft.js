@@ -6,6 +6,7 @@ export class Draft {
   base = null;
   now = null;
   chosen = 0;
+  dial = null; // Which of the chosen region's dials is chosen. One past the last is about to be drawn.
   #steps = [];
   #step = null;
 
@@ -15,6 +16,18 @@ export class Draft {
 
   get region() {
     return this.now.regions[this.chosen];
+  }
+
+  get box() {
+    return this.dial === null ? this.region.roi : this.region.dials?.[this.dial]?.roi;
+  }
+
+  setBox(roi, step) {
+    if (this.dial === null) return this.set("roi", roi, step);
+    const dials = [...(this.region.dials ?? [])];
+    this.dial = Math.min(this.dial, dials.length);
+    dials[this.dial] = { ...dials[this.dial], roi };
+    this.set("dials", dials, step);
   }
 
   // The same region stays chosen, wherever it now stands.
@@ -60,6 +73,7 @@ export class Draft {
       const first = regions[0];
       if (!first.name && !first.roi) return Object.assign(first, { name: `region${number}`, roi: box });
       first.name ||= "reading"; // Its topics and its sensor stay the same.
+      this.dial = null;
       this.chosen = regions.push({ name: `region${number}`, roi: box, model, boxes }) - 1;
     });
   }
@@ -69,6 +83,7 @@ export class Draft {
       const [{ model }] = regions.splice(this.chosen, 1);
       if (!regions.length) regions.push({ name: null, model });
     });
+    this.dial = null;
     this.chosen = Math.min(this.chosen, this.now.regions.length - 1);
   }
 
@@ -77,6 +92,7 @@ export class Draft {
     const old = (region.checkedAs ??= region.name);
     if (draft.regions.some((other) => other !== region && other.name === name) || !/^[a-z][\w-]*$/i.test(name)) return;
     draft.checks = draft.checks.map((check) => check.replace(WORD, (word) => (word === old ? name : word)));
+    for (const other of draft.regions.filter(({ when }) => when && old in when)) other.when = { [name]: other.when[old] };
     region.checkedAs = name;
   }
 }

@@ -5,11 +5,14 @@ import { $, fillPairs, say, toneOf } from "./dom.js";
 
 const when = (time) => new Date(time).toLocaleString([], { dateStyle: "short", timeStyle: "medium" });
 
-function describe({ region, regions, tables, lines, refused, recovered, failed_checks: failed = [] }) {
+// The text with the point that its region's `decimals` imply.
+const pointed = (text, decimals) => (decimals ? text.replace(new RegExp(`^(-?[\\d?]+)([\\d?]{${decimals}})$`), "$1.$2") : text);
+
+function describe({ region, regions, tables, lines, decimals, refused, recovered, failed_checks: failed = [] }) {
   const fields = Object.entries(regions ?? {}).map(([name, { text, refused }]) => {
     return `${name}: ${text || "–"}${refused ? ` (refused: ${refused.reason})` : ""}`;
   });
-  const text = fields.join(", ") || lines.map((line) => line.text).join(" ") || (tables ? "a table" : "");
+  const text = fields.join(", ") || lines.map((line) => pointed(line.text, decimals)).join(" ") || (tables ? "a table" : "");
   const notes = [refused && `Refused: ${refused.reason}`, recovered, ...failed.map((check) => `Fails ${check}.`)];
   const said = [`${region ? `${region}: ` : ""}${text || "nothing"}`, ...notes.filter(Boolean)].join(" – ");
   return [said, refused || failed.length ? "bad" : toneOf(text).replace("good", "")];

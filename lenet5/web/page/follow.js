@@ -4,37 +4,45 @@ import { ask, askPicture, poll } from "./api.js";
 import { $, element, fill, fillPairs, say, toneOf } from "./dom.js";
 import { startEvents } from "./events.js";
 import { drawGraph, makeGraph } from "./graph.js";
+import { makeHelp, routeOf, showHelp } from "./meter_help.js";
 import { Viewer } from "./viewer.js";
 
 const UNITS = [[86400, "d"], [3600, "h"], [60, "min"], [1, "s"]];
 const viewer = new Viewer($("live"), "The camera's picture");
 let rows = [];
 let past = null;
+let drawn = { at: -Infinity, cost: 0 };
 
 function ago(seconds) {
   const [length, unit] = UNITS.find(([one]) => seconds >= 2 * one) ?? UNITS.at(-1);
   return `${Math.max(0, Math.floor(seconds / length))} ${unit} ago`;
 }
 
-function makeRow() {
+function makeRow({ name }) {
   const head = element("div", { className: "row spread" }, element("b"), element("span", { className: "age faint" }));
   const figure = element("div", { className: "row" }, element("span"), element("span", { className: "unit" }));
-  return element("div", { className: "reading" }, head, figure, element("p", { className: "bad" }), makeGraph());
+  const graph = makeGraph(async (time) => {
+    await ask(`${routeOf(name)}/points/${time.toFixed(3)}`, "DELETE");
+    drawn.at = -Infinity;
+  });
+  return element("div", { className: "reading" }, head, figure, makeHelp(name), graph);
 }
 
 function render(blind) {
   viewer.root.classList.toggle("old", blind);
-  fill($("readings"), rows, ({ name }) => name, makeRow, (row, { name, unit, lines, number, age, old, refused }) => {
-    const [head, figure, refusal, graph] = row.children;
-    const isOld = (old || blind) && lines.length > 0;
-    // The text stays as it was written, unless `decimals` makes it another number.
-    const text = number === null || Number(lines[0]) === number ? lines.join("\n") : String(number);
+  fill($("readings"), rows, ({ name }) => name, makeRow, (row, told) => {
+    const [head, figure, help, graph] = row.children;
+    const { name, unit, lines, good, age, old, doubts } = told;
+    // Through a doubt, the last good value stays in sight.
+    const keepsGood = good && (told.is_meter || doubts.length > 0);
+    const text = keepsGood ? good : lines.join("\n");
+    const isOld = (old || blind) && text !== "";
     row.classList.toggle("old", isOld);
     say(head.firstChild, name ?? "Reading");
     say(head.lastChild, age === null ? "" : `${isOld ? "Old: read" : "Changed"} ${ago(age)}`);
-    say(figure.firstChild, text || "nothing", `value ${isOld ? "" : toneOf(text)}`);
-    say(figure.lastChild, (text && unit) || "");
-    say(refusal, refused ? `Refused: ${refused}` : "");
+    say(figure.firstChild, text || "nothing", `value ${isOld || (keepsGood && doubts.length) ? "" : toneOf(text)}`);
+    say(figure.lastChild, [text && unit, keepsGood && doubts.length && "(the last good value)"].filter(Boolean).join(" "));
+    showHelp(help, told);
     if (past) drawGraph(graph, past, past.regions[name ?? ""]);
   });
 }
@@ -52,7 +60,6 @@ async function showPicture() {
 
 export function start() {
   let newest = null;
-  let drawn = { at: -Infinity, cost: 0 };
   async function showReadings() {
     const told = await ask("api/follow");
     [rows, newest] = [told.regions, told.newest];

@@ -6,9 +6,12 @@ const form = $("region");
 const inputs = [...form.elements];
 let shown = null;
 
+const textOf = (when) => Object.entries(when ?? {}).map((pair) => pair.join(" = ")).join(", ");
+
 function valueOf({ name, type, checked, value }) {
   if (type === "checkbox") return checked;
   if (!value.trim()) return undefined;
+  if (name === "when") return Object.fromEntries([value.split("=").map((part) => part.trim())].map(([region, digits = ""]) => [region, digits]));
   return name === "roi" ? value.split(/[\s,;]+/).filter(Boolean).map(Number) : value.trim();
 }
 
@@ -21,8 +24,9 @@ export function showRegion(region, key, models) {
   const names = models.map((model) => [model, model.split(/[/\\]/).pop()]);
   fillOptions(form.elements.model, names, region.model);
   for (const input of inputs) {
-    const value = region[input.name] ?? "";
-    const typing = input === document.activeElement && key === shown && String(valueOf(input) ?? "") === String(value);
+    const value = input.name === "when" ? textOf(region.when) : (region[input.name] ?? "");
+    const own = input.name === "when" ? textOf(valueOf(input)) : (valueOf(input) ?? "");
+    const typing = input === document.activeElement && key === shown && String(own) === String(value);
     if (input.type === "checkbox") input.checked = Boolean(value);
     else if (!typing && input.value !== String(value)) input.value = value;
   }

@@ -2,6 +2,7 @@
 
 import { ask, askPicture, persistently, poll } from "./api.js";
 import { $, element, fill, fillOptions, press, say, toneOf } from "./dom.js";
+import { showDials } from "./dials.js";
 import { Draft } from "./draft.js";
 import { allowDragging } from "./dragging.js";
 import { focusName, onRegionInput, showRegion } from "./region_form.js";
@@ -10,6 +11,8 @@ import { Viewer } from "./viewer.js";
 const AS_FORM =
   "This is read as a form: each sheet once, when it lies still. " +
   "To follow each region by itself, do without the reference, checks, printed boxes and tables.";
+const LOST = "This is what the camera sees. It does not match the reference. Aim it again, or take a new reference.";
+const DIAL = "Draw a square round the dial's scale, with the axle in its middle. Add the highest dial first.";
 const draft = new Draft();
 const viewer = new Viewer($("stage"), "The picture that is set up");
 let models = [];
@@ -24,10 +27,22 @@ const note = (text, tone) => say($("note"), text, tone);
 
 function render() {
   const { rotate, reference, regions, checks } = draft.now;
-  const marks = regions.map(({ name, roi }, key) => {
-    return { key, box: roi, caption: name ?? "", tone: key === draft.chosen ? "chosen" : "", handles: true };
+  const marks = regions.flatMap(({ name, roi, dials }, at) => {
+    const mark = (box, dial, caption) => {
+      const tone = at === draft.chosen && dial === draft.dial ? "chosen" : "";
+      return { key: dial === null ? at : `${at} ${dial}`, box, caption, tone, handles: true };
+    };
+    return [mark(roi, null, name ?? ""), ...(dials ?? []).map((dial, index) => mark(dial.roi, index, `dial ${index + 1}`))];
   });
-  viewer.mark(marks.filter(({ box }) => box?.length === 4));
+  const isLost = reference && viewer.picture?.isAligned === false;
+  viewer.mark(isLost ? [] : marks.filter(({ box }) => box?.length === 4));
+  const isDrawingDial = draft.dial !== null && !draft.box;
+  press($("add-dial"), isDrawingDial);
+  showDials(draft.region.dials ?? [], (dials) => {
+    draft.dial = null;
+    draft.set("dials", dials, {});
+    edited();
+  });
   const make = () => element("button", {}, element("span"), element("img", { alt: "" }), element("b"));
   fill($("regions"), regions, (_, at) => at, make, (row, { name }, at) => {
     const [title, image, value] = row.children;
@@ -44,13 +59,14 @@ function render() {
   if (document.activeElement !== $("angle")) $("angle").value = rotate;
   say($("advice"), [...(preview.advice ?? []), ...(isLive && preview.form ? [AS_FORM] : [])].join(" "));
   say($("failing"), (preview.failed_checks ?? []).map((check) => `Here, ${check} fails.`).join(" "));
-  say($("hint"), `${reference ? "This is the reference. " : ""}Draw the chosen region's box, or drag it or its corners.`);
+  const how = `${reference ? "This is the reference. " : ""}Draw the chosen region's box, or drag it or its corners.`;
+  say($("hint"), isLost ? LOST : isDrawingDial ? DIAL : how);
   $("drop").hidden = !reference;
   $("save").disabled = $("undo").disabled = $("revert").disabled = !draft.isChanged;
 }
 
-function choose(at) {
-  draft.chosen = Number(at);
+function choose(key) {
+  [draft.chosen, draft.dial = null] = String(key).split(" ").map(Number);
   render();
 }
 
@@ -112,9 +128,11 @@ async function loadPicture() {
   if (!draft.now) return;
   const { rotate, reference } = draft.now;
   const path = `api/setup/picture?${reference ? `reference=${encodeURIComponent(reference)}` : `rotate=${rotate}&${sample()}`}`;
-  if (path === pictureShown && (reference || !isLive)) return;
+  const mayBeLost = isLive && (preview.error || viewer.picture?.isAligned === false);
+  if (path === pictureShown && (reference || !isLive) && !mayBeLost) return;
   viewer.show(await askPicture(path));
   pictureShown = path;
+  render();
 }
 
 function previewer() {
@@ -146,9 +164,9 @@ export function start({ views }) {
   refreshPreview = poll($("setup"), 700, previewer());
   allowDragging(viewer, {
     choose,
-    box: () => draft.region.roi,
+    box: () => draft.box,
     setBox(box, isNewStep) {
-      draft.set("roi", box, (dragStep = isNewStep ? {} : dragStep));
+      draft.setBox(box, (dragStep = isNewStep ? {} : dragStep));
       note("Not saved yet.", "doubt");
       render();
     },
@@ -177,8 +195,14 @@ export function start({ views }) {
     edited();
     focusName();
   };
+  $("add-dial").onclick = () => {
+    if (!viewer.picture) return;
+    draft.dial = draft.region.dials?.length ?? 0;
+    armDrawing(true);
+    render();
+  };
   $("turn").onclick = () => transform("turn", { rotate: draft.now.rotate + 90 });
-  $("angle").onchange = () => transform("turn", { rotate: $("angle").valueAsNumber || 0 });
+  $("angle").onchange = () => transform("turn", { rotate: Number($("angle").value.replace(",", ".")) || 0 });
   $("take").onclick = () => transform("reference", { wanted: true });
   $("drop").onclick = () => transform("reference", { wanted: false });
   $("draw").onclick = () => armDrawing(!$("stage").classList.contains("drawing"));

@@ -4,12 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edge_runtime.decide.decision import decide, numbered
+from edge_runtime.decide.nbest import NBest
+from edge_runtime.decide.priors import by_range
 from edge_runtime.errors import UsageError
 from edge_runtime.number import NumberRules
 from edge_runtime.vision.box import Box
 from lenet5.documents.cell import Cell
 from lenet5.documents.checks import Check
-from lenet5.documents.settling import Rules, failed_checks, settled
+from lenet5.documents.rescoring import by_checks, failed_checks
 
 NAMES = ["a", "b", "total", "in", "a-b", "2nd"]
 SUM = [Check("total == a + b", NAMES)]
@@ -57,13 +60,12 @@ def test_any_text_is_a_check_or_a_usage_error(text):
 
 
 def settle(checks=SUM, numbers=None, **fields):
-    cells = {}
-    for name, rivals in fields.items():
-        best, chance = next(iter(rivals.items()))
-        cells[name] = Cell(best, best, chance, Box(0, 0, 1, 1), None, tuple(rivals.items()))
-    rules = dict.fromkeys(cells, Rules(numbers or NumberRules(), 0.75))
-    cells = settled(cells, rules, checks)
-    return cells, failed_checks(cells, rules, checks)
+    rules, box = numbers or NumberRules(), Box(0, 0, 1, 1)
+    each = dict.fromkeys(fields, rules)
+    nbests = {name: by_range(rules, NBest(texts, box)) for name, texts in fields.items()}
+    nbests = by_checks(checks, each, nbests)
+    cells = {name: Cell.of(numbered(decide(one, 0.75), rules), box) for name, one in nbests.items()}
+    return cells, failed_checks(cells, each, checks)
 
 
 def test_a_sum_settles_a_doubt():

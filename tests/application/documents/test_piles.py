@@ -12,7 +12,7 @@ from lenet5.documents import pile
 from lenet5.documents.cell import Cell, Table
 from lenet5.documents.form import FormReader
 from lenet5.documents.page import Page
-from lenet5.documents.pile import Leaf
+from lenet5.documents.pile import PageReference
 from lenet5.documents.scoring import table_pairs
 from lenet5.documents.sheet import Sheet
 from lenet5.region import Layout, Region
@@ -111,8 +111,8 @@ def sheet_of(suffix):
     }
     layout = Layout(regions=tuple(Region(name, BOX) for name in cells), checks=("zeros == 8",))
     sheet = Sheet(suffix, FormReader(layout), 2)
-    sheet.add(Leaf("=1+1\x01é.pdf", 3), Page(regions=cells, failed_checks=["zeros == 8"]))
-    sheet.add_error(Leaf("b.png"), "Blank.")
+    sheet.add(PageReference("=1+1\x01é.pdf", 3), Page(regions=cells, failed_checks=["zeros == 8"]))
+    sheet.add_error(PageReference("b.png"), "Blank.")
     return sheet.content()
 
 
@@ -138,7 +138,7 @@ def test_a_lone_table_is_its_grid_and_others_get_titles():
     reader = FormReader(Layout(regions=(Region(table=True),)))
     grid = ",5\r\n?,?\r\n"
     for count, expected in ((1, grid), (2, f"a: table 1\r\n{grid}\r\na: table 2\r\n{grid}")):
-        (sheet := Sheet(".csv", reader, 1)).add(Leaf("a"), Page(tables=[table] * count))
+        (sheet := Sheet(".csv", reader, 1)).add(PageReference("a"), Page(tables=[table] * count))
         assert sheet.content().decode("utf-8-sig") == expected
 
 

@@ -7,16 +7,17 @@ import pytest
 
 from demo.pages import line_ink, page, typical_digits
 from demo.tables import KINDS, Style, compose
+from edge_runtime.decide.decision import decide
+from edge_runtime.decide.nbest import NBest
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.reader import open_pipeline
 from edge_runtime.scoring import comparable
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture
-from lenet5.documents.cell import Cell
 from lenet5.documents.scoring import table_pairs
 from lenet5.documents.tables import read_tables
 from lenet5.documents.tables.erasing import erased
-from lenet5.documents.tables.layouts import settled
+from lenet5.documents.tables.format_prior import by_column
 from lenet5.documents.tables.rules import rules_of
 
 WIDTH, HEIGHT, MARGIN = 120, 52, 40
@@ -166,7 +167,7 @@ def test_a_page_with_no_table_gives_none(pipeline, picture):
 
 
 def test_too_many_cells_are_refused_before_any_is_read(pipeline, monkeypatch):
-    monkeypatch.delattr(pipeline, "finder")
+    monkeypatch.delattr(pipeline.handwriting, "finder")
     sheet = np.full((1081, 1081), 235, np.uint8)
     sheet[::20] = sheet[:, ::20] = 40
     with pytest.raises(Lenet5Error, match=r"54 rows of 54 cells, over the limit of 2500.*--roi"):
@@ -181,9 +182,10 @@ def test_erasing_leaves_a_stroke_that_crosses_a_rule_whole():
     assert not clean[:, :195].any() and not clean[:, 208:].any()
 
 
-def cell(*rivals):
-    (best, share), *_ = rivals
-    return Cell(best, best, share, Box(0, 0, 9, 9), rivals=rivals)
+def in_column(*cells):
+    """Each cell is its n-best list, as pairs. Return each one's text and best."""
+    column = by_column([NBest(dict(texts), Box(0, 0, 9, 9)) for texts in cells])
+    return [(line.text, line.best) for line in (decide(nbest, 0.75) for nbest in column)]
 
 
 @pytest.mark.parametrize(
@@ -197,16 +199,16 @@ def cell(*rivals):
     ],
 )
 def test_a_column_of_decimals_doubts_a_lost_or_raised_point(rivals, text, best):
-    others = [cell((number, 0.99)) for number in ("12.50", "99.16", "40.35", "26.95")]
-    own, *rest = settled([cell(*rivals), *others], 0.75)
-    assert (own.text, own.best) == (text, best)
-    assert rest == others
+    others = ("12.50", "99.16", "40.35", "26.95")
+    own, *rest = in_column(rivals, *([(number, 0.99)] for number in others))
+    assert own == (text, best)
+    assert rest == [(number, number) for number in others]
 
 
 def test_a_column_of_times_keeps_its_colons_and_makes_nothing_sure():
-    times = [cell((time, 0.99)) for time in ("8:15", "9:40", "10:05", "11:30")]
-    doubtful = replace(cell(("7:20", 0.6), ("720", 0.4)), text="7?20")
-    assert settled([doubtful, *times], 0.75) == [doubtful, *times]
+    times = ("8:15", "9:40", "10:05", "11:30")
+    own, *rest = in_column([("7:20", 0.6), ("720", 0.4)], *([(time, 0.99)] for time in times))
+    assert own == ("7?20", "7:20") and rest == [(time, time) for time in times]
 
 
 def test_the_same_seed_composes_the_same_table():

@@ -10,8 +10,8 @@ from helpers import process, rows, save
 from benchmarks.broker import Listener
 from demo.pages import page
 from edge_runtime.vision.box import Box
+from lenet5.placing import Placer, ShapeError
 from lenet5.region import Region
-from lenet5.watch.placing import Placer, ShapeError
 
 LINES = np.vstack([page(text, height=64, shape=(160, 640)) for text in ("62", "905")])
 LARGE = np.pad(LINES, ((160, 0), (0, 0)), "edge")  # In SMALL, the rows of 62 hold 905.
@@ -36,18 +36,18 @@ def read(*arguments, status=0):
 )
 def test_a_region_scales_with_the_frame(size, rotate, box):
     placer, region = Placer(None, {}), Region(roi=Box(100, 200, 300, 400))
-    placer.box(region, (1920, 1080), rotate)
-    assert placer.box(region, size, rotate) == box
+    placer.placed(region, (1920, 1080), rotate)
+    assert placer.placed(region, size, rotate).roi == box
     with pytest.raises(ShapeError):
-        placer.box(region, (1440, 1080), rotate)
+        placer.placed(region, (1440, 1080), rotate)
 
 
 def test_a_roi_keeps_its_first_frame_until_it_or_the_size_is_edited():
     first_frames, roi = {}, Box(0, 0, 100, 100)
-    Placer(None, first_frames).box(Region("a", roi), (640, 480), 0)
+    Placer(None, first_frames).placed(Region("a", roi), (640, 480), 0)
 
     def width(asked, region):
-        return Placer(asked, first_frames).box(region, (320, 240), 0).width
+        return Placer(asked, first_frames).placed(region, (320, 240), 0).roi.width
 
     assert width(None, Region("a", roi)) == 50
     assert width(None, Region("a", roi._replace(y=1))) == 100

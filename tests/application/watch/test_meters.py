@@ -35,6 +35,7 @@ decimals = 1
 min_confidence = 0.6
 state_class = "total_increasing"
 max_rate = 6
+start = 123.4
 """
 
 

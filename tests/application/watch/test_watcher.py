@@ -29,8 +29,8 @@ def crowded(monkeypatch):
     """A frame that the reader refuses, in other words each time."""
     frame, read, counts = page("111"), Pipeline.read, itertools.count(1000)
 
-    def refusing(self, picture, box):
-        reading = read(self, picture, box)
+    def refusing(self, picture, *boxes):
+        reading = read(self, picture, *boxes)
         if reading.lines and reading.text not in ("42", "48"):
             raise Lenet5Error(f"Too much writing: {next(counts)} digits.")
         return reading

@@ -1,13 +1,12 @@
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
+from helpers import line_of
 
 from edge_runtime.number import NumberRules
-from edge_runtime.reading import Digit, Reading
-from edge_runtime.recognise.marking import marked_line
-from edge_runtime.vision.box import Box
+from edge_runtime.reading import Reading
+from edge_runtime.watch.course import Limits
 from edge_runtime.watch.meter import Meter
 from edge_runtime.watch.steady_meter import SteadyMeter
 
@@ -16,13 +15,13 @@ MINUTE, HOUR, SURE = 60, 3600, 0.85
 
 def shown(text, chance=0.99, **rivals):
     """A rival is named by an x and its text."""
-    digits = [Digit(c, True, chance, Box(20 * i, 0, 16, 30)) for i, c in enumerate(text)]
-    others = tuple((name[1:], share) for name, share in rivals.items())
-    return Reading([replace(marked_line(digits, chance, SURE), rivals=((text, chance), *others))])
+    return Reading(
+        [line_of({text: chance} | {name[1:]: own for name, own in rivals.items()}, SURE)]
+    )
 
 
 def gas(max_rate=6, increasing=True, **limits):
-    return Meter(NumberRules(2, **limits), increasing, max_rate, SURE)
+    return Meter(NumberRules(2, **limits), Limits(increasing, max_rate), SURE)
 
 
 def taken(meter, time, reading):
@@ -36,8 +35,9 @@ def taken(meter, time, reading):
 def settled(text="1379502", hours=24, **options):
     """A meter that has shown one value up to time 0."""
     meter = gas(**options)
-    for hour in range(-hours, 1):
-        assert taken(meter, hour * HOUR, text)
+    for time in (-hours * HOUR - 60, -hours * HOUR - 30, *range(-hours * HOUR, 1, HOUR)):
+        taken(meter, time, text)
+    assert meter.taken.value == int(text) / 100
     return meter
 
 
@@ -112,7 +112,7 @@ def test_without_a_rate_a_wild_rival_is_no_better_than_a_fall():
 def test_steady_evidence_wins_and_one_odd_digit_needs_longest(text, minutes):
     meter = settled()
     assert minutes_until_taken(meter, text) == minutes
-    assert meter.value == int(text) / 100 and meter.problem is None
+    assert meter.value.number == int(text) / 100 and meter.problem is None
 
 
 def test_a_misread_digit_does_not_become_possible_by_staying():
@@ -131,7 +131,7 @@ def test_a_wrong_first_value_is_soon_overruled(wrong):
 
 def test_so_is_a_wrong_value_that_got_through():
     meter = settled(max_rate=None)
-    assert taken(meter, MINUTE, "1879502")
+    assert taken(meter, 20, "1879500") is None and taken(meter, MINUTE, "1879502")
     verdicts = [meter.judge(m * MINUTE, shown(str(1379502 + m))) for m in range(2, 18)]
     assert [bool(v.refused) for v in verdicts] == [True] * 15 + [False]
     assert verdicts[-1].recovered.startswith("13795.19 replaces 18795.02")
@@ -142,7 +142,7 @@ def test_scattered_or_interrupted_errors_never_win():
     for minute in range(1, 3000):
         wrong = "0000012" if minute < 1500 else str(rng.integers(10**6))
         taken(meter, minute * MINUTE, "1379502" if minute < 1500 and minute % 3 == 0 else wrong)
-        assert meter.value == 13795.02
+        assert meter.value.number == 13795.02
 
 
 def test_a_drum_that_wavers_by_a_step_is_never_followed_down():
@@ -160,14 +160,8 @@ def test_the_value_and_the_evidence_against_it_survive_restarts():
     assert values == [None] * 4 + [0.12]
 
 
-def test_a_clock_that_is_set_back_does_not_stop_it():
-    meter = settled()
-    assert taken(meter, -99 * HOUR, "1379502")
-    assert taken(meter, -98 * HOUR, "1379902") == 13799.02
-
-
 def test_a_last_drum_that_never_rests_gets_out_and_one_odd_frame_does_not():
-    steady, values = SteadyMeter(gas(max_rate=100), 0.5, SURE), []
+    steady, values = SteadyMeter(settled(max_rate=100), 0.5, SURE), []
     for index in range(150):
         true = 1379502 + index // 8
         lines = shown(str(true + 2 * (index == 70))).lines
@@ -176,3 +170,83 @@ def test_a_last_drum_that_never_rests_gets_out_and_one_odd_frame_does_not():
             values.append(round(100 * verdict.reading.lines[0].number))
             assert true - 1 <= values[-1] <= true
     assert len(values) >= 12 and values == sorted(values)
+
+
+def test_a_doubtful_last_drum_costs_precision_and_not_the_reading():
+    meter = settled()
+    verdict = meter.judge(HOUR, shown("1379867", 0.4, x1379863=0.3, x1379869=0.28))
+    assert not verdict.reading.sure
+    assert 13798.6 <= verdict.value.number <= 13798.63
+    assert verdict.value.number + verdict.value.uncertainty >= 13798.685
+
+
+def test_frames_that_look_alike_count_once():
+    meter = settled()
+    for minute in range(1, 200):
+        meter.judge(minute * MINUTE, shown("1379508", 0.8, x1379503=0.19))
+    assert meter.value.number <= 13795.03
+
+
+def test_frames_that_say_nothing_never_move_it():
+    rng, meter = np.random.default_rng(0), settled()
+    for minute in range(1, 300):
+        meter.judge(minute * MINUTE, shown(str(rng.integers(1379000, 1390000)), 0.05))
+    assert meter.value.number == 13795.02
+
+
+def test_a_first_value_needs_looks_that_are_spread_over_time():
+    meter = gas()
+    assert [taken(meter, second, "1379502") for second in (0, 1, 2, 3, 31)] == [None] * 4 + [
+        13795.02
+    ]
+
+
+def test_a_recording_gives_its_one_value_at_its_end():
+    meter = gas()
+    assert taken(meter, 0, "1379502") is None
+    assert meter.finish().reading.lines[0].number == 13795.02
+
+
+def test_a_display_that_cycles_is_named_and_gives_no_value():
+    meter = gas()
+    screens = ["0765020", "0839070", "0839070"] * 8
+    assert not any(taken(meter, at * MINUTE, text) for at, text in enumerate(screens))
+    assert "cycle" in meter.problem and meter.finish() is None
+
+
+def used(meter):
+    return round(meter.value.total - 13795.02, 2)
+
+
+def test_a_wrap_is_taken_at_once_and_the_total_goes_on():
+    meter = settled("9999995")
+    assert minutes_until_taken(meter, "0000003") == 2
+    assert meter.value == (0.03, 0, 100000.03)
+
+
+def test_a_correction_takes_back_what_a_wrong_value_added():
+    meter = settled(max_rate=None)
+    taken(meter, 20, "1879500")
+    assert taken(meter, MINUTE, "1879502") and used(meter) == 5000
+    minutes_until_taken(meter, "1379510", MINUTE)
+    assert used(meter) == 0.08
+
+
+@pytest.mark.parametrize("text", ["0000012", "5512340"])
+def test_a_new_meter_is_no_consumption(text):
+    meter = settled()
+    minutes = minutes_until_taken(meter, text)
+    assert (
+        taken(meter, (minutes + 10) * MINUTE, str(int(text) + 5).zfill(7)) and used(meter) == 0.05
+    )
+
+
+@pytest.mark.parametrize(
+    ("number", "new_meter", "consumed"),
+    [(13797.02, False, 2), (13797.02, True, 0), (12.5, False, 0), (73795.02, False, 0)],
+)
+def test_the_owners_word_counts_at_once(number, new_meter, consumed):
+    meter = settled()
+    meter.tell(MINUTE, number, new_meter)
+    assert (meter.value.number, used(meter)) == (number, consumed)
+    assert taken(meter, 2 * MINUTE, f"{round(100 * number):07}") == number

@@ -119,7 +119,7 @@ def test_http_with_a_digest_login(watch, camera):
 
 
 def over_http(url):
-    return closing(http.frames(parse_address(url, ["http"], "camera"), Health()))
+    return closing(http.frames(parse_address(url, ["http"], "camera"), Health(), lambda: True))
 
 
 @pytest.mark.parametrize("method", [1, 2], ids=["basic", "digest"])

@@ -1,24 +1,18 @@
 """Scripts of frames at 20 a second. A frame is its lines' texts, with ~ after a doubtful one."""
 
 import pytest
+from helpers import line_of
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge_runtime import Digit
-from edge_runtime.recognise.marking import marked_line
-from edge_runtime.vision.box import Box
 from edge_runtime.watch.steady import Steady
-from edge_runtime.watch.votes import combine
+from edge_runtime.watch.window import vote
 
 
 def line(text, row, x=0):
-    labels, confidence = text.rstrip("~"), 0.4 if text.endswith("~") else 0.99
-    shares = [1.0] * (len(labels) - 1) + [confidence]
-    digits = [
-        Digit(label, True, shares[i], Box(x + 30 * i, 60 * row, 28, 40))
-        for i, label in enumerate(labels)
-    ]
-    return marked_line(digits, confidence, 0.8)
+    labels = text.rstrip("~")
+    own, others = (0.4, 0.2) if text.endswith("~") else (0.99, 0.003)
+    return line_of({labels: own} | {labels[:-1] + c: others for c in "abc"}, 0.8, x, 60 * row)
 
 
 def play(frames, rate=20):
@@ -76,7 +70,7 @@ def test_blurred_frames_are_outvoted():
 
 
 def test_a_hand_over_the_hardest_digit_does_not_win_the_vote():
-    combined = combine([line("235~", 0)] * 9 + [line("23", 0)] * 2, 0.8)
+    combined = vote([line("235~", 0)] * 9 + [line("23", 0)] * 2, 0.8)
     assert (combined.best, combined.sure) == ("235", False)
 
 

@@ -1,9 +1,10 @@
 import pytest
 
+from edge_runtime.decide.decision import decide
+from edge_runtime.decide.nbest import NBest, ranked
 from edge_runtime.reading import Line
-from edge_runtime.recognise.naming import named_line
 from edge_runtime.vision.box import Box
-from edge_runtime.watch.steady_class import SteadyClass
+from edge_runtime.watch.steady import Steady
 
 FRAMES = {
     "s": {"stop": 0.99, "go on": 0.01},
@@ -14,7 +15,8 @@ FRAMES = {
 
 
 def lines(frame):
-    return [named_line(FRAMES[frame].items(), Box(0, 0, 9, 9), 0.8)] if frame in FRAMES else []
+    nbest = NBest(ranked(FRAMES.get(frame, {}).items()), Box(0, 0, 9, 9), of_classes=True)
+    return [decide(nbest, 0.8)] if frame in FRAMES else []
 
 
 @pytest.mark.parametrize(
@@ -30,7 +32,7 @@ def lines(frame):
     ],
 )
 def test_a_name_goes_out_once_it_has_held(frames, hold, texts):
-    steady = SteadyClass(hold, 0.8)
+    steady = Steady(hold, 0.8)
     readings = [steady.update(index / 10, lines(frame)) for index, frame in enumerate(frames)]
     assert [reading.text for reading in readings if reading] == texts
     assert not steady.restless or frames.endswith("sg")

@@ -11,7 +11,7 @@ from training.synthesis.surfaces import clouds
 def behind_glass(
     shade: np.ndarray, height: float, contrast: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """Add reflections, dirt, scratches and glints. None of them hides a digit."""
+    """Add reflections, dirt, scratches, drops and glints. None of them hides a digit."""
     shape, shade = shade.shape, shade.copy()
     if rng.random() < 0.5:
         for _ in range(rng.integers(1, 3)):
@@ -35,10 +35,23 @@ def behind_glass(
                 marks, [ends], False, int(rng.integers(40, 200)), thickness, cv2.LINE_AA, 4
             )
         shade += marks * np.float32(contrast * rng.uniform(-0.8, 1.3) / 255)
+    if rng.random() < 0.08:
+        shade = _wet(shade, height, contrast, rng)
     if rng.random() < 0.15:
         (x, y), size = rng.random(2) * shape[::-1], height * between(rng, 0.04, 0.2)
         shade += glint(shape, x, y, size * between(rng, 1, 3), size) * rng.uniform(0.2, 0.9)
     return shade
+
+
+def _wet(shade: np.ndarray, height: float, contrast: float, rng: np.random.Generator) -> np.ndarray:
+    """Drops on the glass bend what lies behind them, and their rims are light on one side."""
+    size = height * between(rng, 0.15, 0.5)
+    drops = np.clip(clouds(shade.shape, rng, size, size) - 0.5, 0, 0.7).astype(np.float32)
+    down, across = (size * slope for slope in np.gradient(drops))
+    y, x = np.indices(shade.shape, np.float32)
+    bend = np.float32(0.03 * height)
+    bent = cv2.remap(shade, x + bend * across, y + bend * down, 1, None, cv2.BORDER_REPLICATE)
+    return bent + np.float32(contrast * rng.uniform(0.05, 0.25)) * down
 
 
 def glint(shape: tuple[int, ...], x: float, y: float, across: float, down: float) -> np.ndarray:

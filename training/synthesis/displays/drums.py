@@ -6,12 +6,10 @@ from itertools import product
 import cv2
 import numpy as np
 
-from edge_runtime.decode.drums import PAST, SHORT
-from training.synthesis.displays.face import Cell, Face, between, stamp
+from training.synthesis.displays.face import Cell, Face, between, drum_label, stamp
 from training.synthesis.displays.numerals import Numerals
 
 _DOWNWARD = 0.3  # Share of the counters whose digits move down, and not up.
-_AT_REST = 0.2  # Of a step. A drum that is farther from its digit is labelled as on its way.
 
 
 def turns_of(value: float, count: int) -> list[float]:
@@ -27,17 +25,12 @@ def turns_of(value: float, count: int) -> list[float]:
 
 def random_turns(rng: np.random.Generator, count: int) -> list[float]:
     digits, kind = rng.integers(10, size=count), rng.random()
-    if rng.random() < 0.25:
-        digits[: rng.integers(1, 3)] = 0
+    if rng.random() < 0.35:
+        digits[: rng.integers(1, 4)] = 0
     if kind < 0.25:  # A carry.
         digits[max(1, count - rng.integers(1, 4)) :] = 9
     value = float(digits @ 10 ** np.arange(count)[::-1]) + rng.random() * (kind < 0.7)
-    return (turns_of(value, count) + rng.normal(0, 0.06 * rng.random(), count)).tolist()
-
-
-def _label(turn: float) -> str:
-    off = turn - round(turn)
-    return str(round(turn) % 10) + (PAST if off > _AT_REST else SHORT if off < -_AT_REST else "")
+    return (turns_of(value, count) + rng.normal(0, 0.08 * rng.random(), count)).tolist()
 
 
 def drum_face(
@@ -47,23 +40,24 @@ def drum_face(
 
     What is drawn from `rng` does not depend on the turns, so one seed is one counter.
     """
-    height, light = numerals.height, rng.random() < 0.55
+    height, light = numerals.height, rng.random() < 0.45
     wide = (numerals.width + between(rng, 0.14, 0.7)) * height
     pitch = wide + between(rng, 0.07, 0.8) * height
-    step = between(rng, 1.15, 1.65) * height * (-1 if rng.random() < _DOWNWARD else 1)
-    rows = round(max(between(rng, 1.15, 2.1) * height, 0.95 * abs(step)))
+    step = between(rng, 1.08, 1.65) * height * (-1 if rng.random() < _DOWNWARD else 1)
+    rows = round(max(between(rng, 1.05, 2.1) * height, 0.85 * abs(step)))
     shape, middle = (rows, round(pitch * len(turns))), rows / 2 + rng.normal(0, 0.04) * height
     dark, pale = rng.uniform(0.03, 0.28), rng.uniform(0.55, 0.95)
     colours = [(dark, pale) if light else (pale, dark)] * (len(turns) - red)
     colours += [_red(rng, dark, pale, light != mixed)] * red
     ink, marks = np.zeros((2, *shape), np.uint8)
     ground, paint, opening = np.zeros((3, shape[1]), np.float32)
-    ticks, teeth = rng.random() < 0.3, int(rng.choice([2, 2, 3, 5]))  # Those of a gear, to a step.
-    size = (rng.uniform(0.16, 0.6) / teeth, between(rng, 0.09, 0.3))
+    ticks, teeth = rng.random() < 0.45, int(rng.choice([2, 2, 3, 5]))  # Those of a gear, to a step.
+    size = (rng.uniform(0.12, 0.8) / teeth, between(rng, 0.09, 0.42))
     tooth = np.full([round(height * side) + 1 for side in size], rng.integers(70, 256), np.uint8)
-    sides = [(), (), (), (-1,), (1,), (-1, 1)][rng.integers(6)]
+    sides = [(), (), (-1,), (1,), (-1, 1)][rng.integers(5)]
     clear = (numerals.width / 2 + 0.08 + size[1] / 2) * height
     beside = max(wide / 2 + rng.uniform(-0.05, 0.1) * height, clear)
+    scale = (max(1, round(height / between(rng, 10, 24))), round(height * between(rng, 0.14, 0.4)))
     cells = []
     for index, turn in enumerate(turns):
         x = (index + 0.5) * pitch
@@ -75,12 +69,12 @@ def drum_face(
                 glyph = numerals[str(digit % 10)]
                 stamp(ink, glyph, x - glyph.shape[1] / 2, middle + y - height)
         half = numerals[str(round(turn) % 10)].shape[1] / 2
-        cells.append(Cell(_label(turn), x - half, x + half))
+        cells.append(Cell(drum_label(turn), x - half, x + half))
         for side, at in product(sides, range(-teeth, teeth + 2)):
             y = middle + (at - turn * teeth % 1) / teeth * step
             stamp(marks, tooth, x + side * beside - tooth.shape[1] / 2, y)
         for at in range(-6, 7) if ticks and index == len(turns) - 1 else ():
-            dash = np.full((max(1, round(height / 22)), round(height / 5)), 230, np.uint8)
+            dash = np.full(scale, 230, np.uint8)
             edge = x + (numerals.width / 2 + 0.06) * height
             stamp(marks, dash, edge, middle + (at / 5 - turn % 0.2) * step)
     shade = ground + (paint - ground) * (np.maximum(ink, marks) * np.float32(1 / 255))
@@ -97,7 +91,7 @@ def drum_face(
 
 def _red(rng: np.random.Generator, dark: float, pale: float, light: bool) -> tuple[float, float]:
     """Return the grey of a decimal drum and of its digits. One of the two is red."""
-    red = dark + (pale - dark) * rng.uniform(0.3, 0.6)
+    red = dark + (pale - dark) * rng.uniform(0.1, 0.7)
     low, high = (red, pale) if rng.random() < 0.6 else (dark, red)
     return (low, high) if light else (high, low)
 

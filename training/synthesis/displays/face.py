@@ -7,6 +7,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from edge_runtime.model.manifest import PAST, SHORT
+
+_AT_REST = 0.2  # Of a step. A drum that is farther from its digit is labelled as on its way.
 FINE = 2  # Shapes are drawn at this many times their size, which gives them smooth edges.
 
 
@@ -26,6 +29,7 @@ class Row:
     unlit: np.ndarray  # uint8, of the same shape: all segments or dots.
     cells: list[Cell]
     height: float
+    headroom: tuple[float, float] | None = None  # The x and height of the room over a small digit.
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,12 @@ class Face:
     light: bool  # They are lighter than their ground.
     contrast: float  # By this much.
     rolls: bool = False  # Its digits may stand above or below the line.
+
+
+def drum_label(turn: float) -> str:
+    """Return the digit that a drum is nearest to, and a mark if it is on its way."""
+    off = round(turn - round(turn), 6)
+    return str(round(turn) % 10) + (PAST if off > _AT_REST else SHORT if off < -_AT_REST else "")
 
 
 def between(rng: np.random.Generator, low: float, high: float) -> float:

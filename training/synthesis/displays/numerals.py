@@ -70,7 +70,7 @@ class Numerals:
     ) -> None:
         self.height, self._lettered = height, lettered
         self._font = fonts[int(rng.integers(len(fonts)))]
-        self.width = between(rng, 0.42, 0.78)  # Of a 0, in heights.
+        self.width = between(rng, 0.37, 0.8)  # Of a 0, in heights.
         self._pen = min(between(rng, 0.07, 0.2), 0.31 * self.width)
         self._squareness = float(rng.choice([0, 0, 0.15, 0.3, 0.5]))
         self._forms = rng.integers(60, size=10).tolist()
@@ -80,7 +80,7 @@ class Numerals:
 
     def __getitem__(self, character: str) -> np.ndarray:
         if character not in self._glyphs:
-            if self._lettered and character.isdigit():
+            if self._lettered and character in _FORMS:
                 ink, stretch = self._letter(character), 1.0
             else:
                 ink = printed(self._font, character)

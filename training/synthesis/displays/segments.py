@@ -61,24 +61,27 @@ def _design(rng: np.random.Generator) -> _Design:
 def segment_row(text: str, rng: np.random.Generator, height: float) -> Row:
     """A space is a cell that is not lit. All from a degree sign on, and a last C, is a unit."""
     design, size = _design(rng), FINE * height
-    outlines, dot = design.outlines(), max(0.075, design.stem * rng.uniform(0.85, 1.35))
-    space = max(between(rng, 0.09, 0.42), dot * rng.uniform(0.8, 1.5) * ("." in text))
+    outlines, dot = design.outlines(), max(0.06, design.stem * rng.uniform(0.6, 1.35))
+    space = max(between(rng, 0.09, 0.42), dot * rng.uniform(0.6, 1.5) * ("." in text))
     slant = rng.uniform(0.03, 0.2) * (rng.random() < 0.65)
     lit = {c: one_of(rng, _LIT[c]) for c in sorted(set(text) & set(_LIT))}
-    small, small_top = _small_from(text, rng), rng.random() < 0.15
-    shrink, uneven = rng.uniform(0.55, 0.85), 0.4 * rng.random() ** 3
-    wide_point, sunk, comma = rng.random() < 0.25, rng.uniform(-0.02, 0.06), rng.random() < 0.1
+    small, small_top = _small_from(text, rng), rng.random() < 0.12
+    shrink, uneven = rng.uniform(0.45, 0.85), 0.4 * rng.random() ** 3
+    faint = 0.7 * rng.random() ** 2  # A point is so small that blur dims it more than a segment.
+    wide_point, sunk, comma = rng.random() < 0.25, rng.uniform(-0.02, 0.09), rng.random() < 0.1
     ring = np.array(cv2.ellipse2Poly((0, 0), (50, 50), 0, 0, 360, 45)[:-1]) / 100 * dot
     ring = ring * 1.1 if rng.random() < 0.5 else np.clip(2 * ring, -dot / 2, dot / 2)
     shapes: list[tuple[np.ndarray, bool]] = []
-    cells, x = [], 0.05
+    cells, x, headroom = [], 0.05, None
     for at, character in enumerate(text):
         left = x
         if character == ".":
             x += dot * wide_point
             centre = ((left - space + x) / 2, 1 - dot / 2 + sunk)
             tail = np.array([(0.5, 0), (-0.6, 1.7), (-0.3, 0)]) * dot + centre
-            shapes += [(ring + centre, True)] + [(tail, True)] * comma
+            # Where the decimals are smaller, their size alone may say where the point is.
+            is_shown = at != small or rng.random() < 0.6
+            shapes += [(ring + centre, True), (tail, True)][: is_shown * (1 + comma)]
             left, right = centre[0] - dot / 2, centre[0] + dot / 2
         elif character == ":":
             x += max(0, dot + rng.uniform(0.08, 0.35) - space)
@@ -93,9 +96,11 @@ def segment_row(text: str, rng: np.random.Generator, height: float) -> Row:
             right = x + design.width * scale
             left = right - design.stem if character == "1" else left
             x = right + space * scale
+            if scale < 0.6 and not small_top and at == len(text) - 1:
+                headroom = (left + slant) * height, (0.9 - scale) * height
             if space > 1.2 * dot:
                 shapes.append((np.add(ring, (right + space / 2, 1 - dot / 2 + sunk)), False))
-        if character != " " or text[:at].strip():
+        if character != " " or text[:at].strip(" -"):
             cells.append(
                 Cell(_label(text, at), (left + slant / 2) * height, (right + slant / 2) * height)
             )
@@ -106,17 +111,23 @@ def segment_row(text: str, rng: np.random.Generator, height: float) -> Row:
         corners = (16 * (outline @ shear + origin)).astype(np.int32)
         cv2.fillConvexPoly(unlit, corners, 255, cv2.LINE_8, 4)
         if is_lit:
-            cv2.fillConvexPoly(ink, corners, 255 * (1 - uneven * dimming), cv2.LINE_8, 4)
-    return Row(halved(ink), halved(unlit), cells, height)
+            cv2.fillConvexPoly(
+                ink,
+                corners,
+                255 * (1 - (uneven if len(outline) == 6 else faint) * dimming),
+                cv2.LINE_8,
+                4,
+            )
+    return Row(halved(ink), halved(unlit), cells, height, headroom)
 
 
 def _small_from(text: str, rng: np.random.Generator) -> int:
     """Decimals and units are often smaller than the rest."""
     if "°" in text and rng.random() < 0.5:
         return text.index("°")
-    if "." in text and rng.random() < 0.2:
+    if "." in text and rng.random() < 0.3:
         return text.index(".")
-    return len(text) - (len(text.strip()) > 3 and rng.random() < 0.04)
+    return len(text)
 
 
 def _label(text: str, at: int) -> str:

@@ -14,12 +14,14 @@ from training.synthesis import surfaces
 from training.synthesis.bank import Bank
 from training.synthesis.displays.camera import glint, photographed
 from training.synthesis.displays.face import Face, between
+from training.synthesis.displays.real_drums import real_face
 from training.synthesis.displays.scenes import mounted
 from training.synthesis.displays.windows import random_face
 from training.synthesis.strips import Sample, steps_needed
 from training.synthesis.writing import NO_NUMBER
 
 _LONGEST = 5  # Digits. The network sees two at a time, so longer rows would teach it no more.
+_REAL = 0.24  # Share of the crops that show real drums, if there are any.
 _RUBBISH_WIDTH = 72  # Pixels that are kept of a strip which is no number.
 
 
@@ -36,6 +38,9 @@ class Crop:
 def random_crop(bank: Bank, rng: np.random.Generator, longest: int = _LONGEST) -> Crop:
     height = between(rng, 22, 34) if rng.random() < 0.85 else between(rng, 14, 22)
     lone = rng.random() < 0.07
+    if bank.drums and rng.random() < _REAL:
+        count = 1 if lone else int(rng.integers(2, longest + 1))
+        return crop_of(real_face(bank.drums, rng, height, count), rng)
     return crop_of(random_face(bank.fonts, rng, height, 1 if lone else longest), rng, 0.05)
 
 
@@ -64,12 +69,12 @@ def crop_of(face: Face, rng: np.random.Generator, flawed: float = 0.0) -> Crop:
             flaw = margin + cell.left + (cell.right - cell.left) * rng.uniform(0.35, 0.65)
             left, right = (left, flaw) if at_end else (flaw, right)
     width = max(4, round(right - left))
-    slope, slant = np.clip(rng.normal(0, 0.05) * rng.random(), -0.14, 0.14), rng.normal(0, 0.065)
+    slope, slant = np.clip(rng.normal(0, 0.05) * rng.random(), -0.14, 0.14), rng.normal(0, 0.075)
     above, below = (
         height * (0.5 + between(rng, 0.03, 0.55)) + abs(slope) * width / 2 for _ in "ab"
     )
     middle = margin + face.middle - above - slope * width / 2
-    matrix = np.array([[1, slant, left - slant * above], [slope, 1, middle]])
+    matrix = np.array([[1, slant - slope, left - (slant - slope) * above], [slope, 1, middle]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     shade = cv2.warpAffine(
         panel, matrix, (width, round(above + below)), None, flags, cv2.BORDER_REPLICATE
@@ -106,8 +111,10 @@ def display_strips(bank: Bank, rng: np.random.Generator) -> Iterator[Sample]:
     cutout = Cutout(crop.picture, Box(0, 0, *crop.picture.shape[::-1]))
     scale, down, tilt = rng.normal(0, 1, 3).clip(-2, 2).tolist()
     tilt *= 0.07 * min(0.5, crop.framing.height / cutout.box.width)
-    wider = 0.12 * (crop.rolls and rng.random() < 0.35)  # As the runtime sees a turning drum.
-    near = crop.framing.varied(np.exp(0.02 + wider + 0.08 * scale), (0.04 + wider / 4) * down)
+    wider = rng.uniform(0.08, 0.28) * (
+        crop.rolls and rng.random() < 0.4
+    )  # The band takes in more drum.
+    near = crop.framing.varied(np.exp(0.02 + wider + 0.08 * scale), (0.04 + wider / 5) * down)
     near = near._replace(slope=near.slope + tilt)
     strip = display_strip(cutout, near, crop.light, float(np.exp(rng.normal(0, 0.12))))
     if crop.text is None:

@@ -14,23 +14,24 @@ from training.synthesis.displays.numerals import Numerals, printed, printed_row
 from training.synthesis.displays.segments import segment_row
 from training.synthesis.fonts import Font
 
-KINDS = {"segments": 0.44, "drums": 0.43, "dots": 0.06, "print": 0.07}  # And their shares.
+KINDS = {"segments": 0.55, "drums": 0.33, "dots": 0.055, "print": 0.065}  # And their shares.
 UNITS = "kg g lb kWh kWh kW Wh m³ V mV A mA W Hz % °C °F bar psi rpm ppm km mm min AM PM hPa € $"
 LEGENDS = "HOLD AUTO MAX MIN NET TARE ZERO DC AC SET TOTAL TEMP MODE CUM RUN ON MEM PEAK L1 T2"
 _CODES = "Err Err Err Error OL OL O.L .OL OFF OFF Lo LO HI Hi On CAL FULL End SEt HOLd noF PASS E F"
 _CODES += " E1 E2 E3 E4 E5 E-7 E8 E9 E0 Er6 Err2 F1 F4 H2 P3 L1 A5 U4 EEE HHH LLL nAn OPEN ___"
 _WORDS = f"{_CODES} {LEGENDS} Litres Price Total Ready Menu Gas Water Volts Weight Time kWh Fault"
+_WORDS += " V H B-H m³ m³ M x No R K Y kW" * 6  # What stands beside a counter.
 
 
 def random_text(rng: np.random.Generator, longest: int) -> str:
     count, kind = int(rng.integers(1, longest + 1)), rng.random()
     count = max(count, int(rng.integers(1, 4)))
     text = "".join("01234567890011"[i] for i in rng.integers(14 if kind < 0.3 else 10, size=count))
-    if count > 1 and (kind := rng.random()) < 0.7:
+    if count > 1 and (kind := rng.random()) < 0.72:
         at = int(rng.integers(1, count))
         text = (
             text[:at]
-            + ("." if kind < 0.52 else ":" if kind < 0.62 else " " if kind < 0.69 else "-")
+            + ("." if kind < 0.54 else ":" if kind < 0.66 else " " if kind < 0.715 else "-")
             + text[at:]
         )
     return "-" * (rng.random() < 0.09) + text
@@ -58,10 +59,12 @@ def random_face(
         elif len(text) > 1 and rng.random() < 0.06:
             text += one_of(rng, "°C °C °F ° C")
         blank = " " * int(rng.integers(1, 4)) * (rng.random() < 0.35)
+        if text.startswith("-") and rng.random() < 0.5:  # The minus has a cell of its own.
+            text, blank = f"-{blank}{text[1:]}", ""
         row = segment_row(blank + text.replace("i", "I"), rng, height)
     else:
         text = text.replace(":", "/") if rng.random() < 0.3 else text
-        text = one_of(rng, _WORDS) if is_word or rng.random() < words else text
+        text = one_of(rng, _WORDS) if is_word or rng.random() < 3 * words else text
         if kind == "dots":
             row = dot_row(text, fonts, rng, height)
         else:
@@ -108,6 +111,10 @@ def window(row: Row, fonts: Sequence[Font], rng: np.random.Generator, glowing: b
     if has_unit:
         y = above - small / 2 + (height - small) * np.clip(rng.uniform(-0.5, 2), 0, 1)
         stamp(other, unit, end + rng.uniform(0, 0.6) * right, y)
+    if row.headroom and rng.random() < 0.6:
+        x, size = row.headroom[0], row.headroom[1] * rng.uniform(0.55, 0.9)
+        sign = lettering(fonts, rng, one_of(rng, "°C °F % kg AM PM"), size)
+        stamp(other, sign, left + x - rng.uniform(0, 0.1) * height, above - size / 2)
     for room, y in ((above, 0.0), (below, above + 1.08 * height)):
         for _ in range(rng.integers(3) * (room > 0.3 * height)):
             size, x = rng.uniform(0.45, 0.7) * room, rng.uniform(-0.1, 0.9) * shape[1]
@@ -119,7 +126,7 @@ def window(row: Row, fonts: Sequence[Font], rng: np.random.Generator, glowing: b
     if left > 0.55 * height and rng.random() < 0.4:
         stamp(other, icon(rng, 0.5 * left), 0.05 * left, above + rng.uniform(0, 0.7) * height)
     shown = np.maximum(ink, other) * np.float32(1 / 255)
-    ghost = unlit * np.float32(between(rng, 0.03, 0.26) / 255 * (rng.random() < 0.6))
+    ghost = unlit * np.float32(between(rng, 0.05, 0.36) / 255 * (rng.random() < 0.65))
     shade, contrast = (_glowing if glowing else _reflecting)(shown, ghost, height, rng)
     cells = [Cell(cell.label, cell.left + left, cell.right + left) for cell in row.cells]
     face = Face(shade, ink, cells, above + height / 2, height, glowing, contrast)

@@ -1,12 +1,13 @@
-"""The numbers of a column are mostly written alike. That settles close calls, and casts doubt."""
+"""A column's usual format as a prior. It settles a close call, and doubts what stands out."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from string import digits
 
-from edge_runtime.model.manifest import UNSURE
-from lenet5.documents.cell import Cell
+from edge_runtime.decide.doubts import Doubt
+from edge_runtime.decide.nbest import NBest, ranked
 
 # For the signs and decimals, and for the length of the whole part: the count that a layout starts
 # with. The smaller it is, the more a column's other cells weigh.
@@ -17,7 +18,7 @@ _TWO_PARTS = re.compile(r"(-?\d+)[-:](\d+)")
 _RAISED = 0.5  # How often those are then a raised point.
 _TRUST = 0.7  # A power. Cells are less alike than their counts make them.
 _ENOUGH = 3  # Other cells, from which one can stand out.
-_STILL_SURE = 0.8  # Of the threshold: what a sure text must keep when its column is weighed in.
+_ODD = 0.4  # The probability that a number is right which stands out, or which its column chose.
 
 
 def _layout(text: str) -> tuple[str, int]:
@@ -26,48 +27,47 @@ def _layout(text: str) -> tuple[str, int]:
     return re.sub(r"\d", "9", tail), len(body) - len(tail)
 
 
-def settled(column: list[Cell], sure: float) -> list[Cell]:
-    """A cell may get another guess or lose its sureness. None becomes sure by its neighbours."""
-    layouts = {at: _layout(cell.rivals[0][0]) for at, cell in enumerate(column) if cell.rivals}
+def by_column(column: Sequence[NBest]) -> list[NBest]:
+    """A cell may get another guess or become unsure. None becomes sure by its neighbours."""
+    layouts = {at: _layout(one.best) for at, one in enumerate(column) if one.best and one.trust}
     tails = Counter(tail for tail, _ in layouts.values())
     lengths = Counter(length for _, length in layouts.values())
-    cells = list(column)
+    rescored = list(column)
     for at, (tail, length) in layouts.items():
-        cells[at] = _settled(
-            cells[at], [tails - Counter([tail]), lengths - Counter([length])], sure
+        rescored[at] = _by_others(
+            [tails - Counter([tail]), lengths - Counter([length])], column[at]
         )
-    return cells
+    return rescored
 
 
-def _settled(cell: Cell, counts: list[Counter], sure: float) -> Cell:
+def _by_others(counts: list[Counter], nbest: NBest) -> NBest:
     def weight(text: str) -> float:
         tail, length = _layout(text)
         usual = (counts[0][tail] + _STARTS[0]) * (counts[1][length] + _STARTS[1])
         return usual**_TRUST * (_SELDOM if _is_odd(tail, counts[0]) else 1)
 
-    weighed = defaultdict[str, float](float)
-    for text, share in cell.rivals:
-        weighed[text] += share * weight(text)
-        if _is_odd(_layout(text)[0], counts[0]) and (parts := _TWO_PARTS.fullmatch(text)):
-            pointed = ".".join(parts.groups())
-            weighed[pointed] += _RAISED * share * weight(pointed)
-    scale = sum(share for _, share in cell.rivals) / max(sum(weighed.values()), 1e-12)
-    rivals = sorted(((t, w * scale) for t, w in weighed.items()), key=lambda rival: -rival[1])
-    best, share = rivals[0]
-    if best != cell.rivals[0][0]:
-        confidence = min(share, cell.confidence, sure / 2)
-        return replace(
-            cell,
-            text=UNSURE * len(best),
-            best=best,
-            confidence=confidence,
-            number=None,
-            rivals=tuple(rivals),
-        )
-    if cell.sure and (share < _STILL_SURE * sure or _stands_out(best, counts)):
-        confidence = min(share, sure / 2)
-        return replace(cell, text=UNSURE * len(best), confidence=confidence, number=None)
-    return cell
+    pointed = [
+        (".".join(parts.groups()), _RAISED * probability)
+        for text, probability in nbest.texts.items()
+        if _is_odd(_layout(text)[0], counts[0]) and (parts := _TWO_PARTS.fullmatch(text))
+    ]
+    texts = (
+        replace(nbest, texts=ranked([*nbest.texts.items(), *pointed]))
+        .rescored(weight, Doubt.COLUMN)
+        .texts
+    )
+    if (best := next(iter(texts))) != nbest.best:
+        texts = {
+            text: probability / max(1, sum(texts.values())) for text, probability in texts.items()
+        }
+        return replace(nbest, texts=texts).doubting(Doubt.COLUMN, _ODD)
+    if _stands_out(best, counts):
+        return nbest.doubting(Doubt.COLUMN if _layout(best)[0] else Doubt.POINT, _ODD)
+    return (
+        replace(nbest, texts=texts, weakness=Doubt.COLUMN)
+        if texts[best] < nbest.texts[best]
+        else nbest
+    )
 
 
 def _is_odd(tail: str, tails: Counter) -> bool:

@@ -13,7 +13,7 @@ _LEAST_RESPONSE = 0.2  # Of a phase correlation. Below it, as on a bare desk, a 
 _CHANGE, _CHANGED = 0.12, 0.01  # Of the mean grey, and the share of the pixels that may exceed it.
 
 
-class Stillness:
+class MotionDetector:
     def __init__(self) -> None:
         self._rest: np.ndarray | None = None
 

@@ -5,9 +5,11 @@ One frame cannot always tell that a number goes on under a hand. The frames befo
 
 import numpy as np
 
+from edge_runtime.decide.decision import doubted
+from edge_runtime.decide.doubts import Doubt
 from edge_runtime.reading import Digit, Line
-from edge_runtime.recognise.marking import doubted, moved
 from edge_runtime.vision.box import Box
+from edge_runtime.vision.pictures import as_grey
 
 _ASTRAY = 0.35  # Heights by which the same digit's box may differ, once the whole page is moved.
 _SAME = 0.7  # Share of a frame's digits that must be known ones, for it to show the same page.
@@ -25,21 +27,24 @@ def with_hidden_doubted(
     seen, before = ([digit for line in some for digit in line.digits] for some in (lines, known))
     if not seen or len(seen) >= len(before):
         return lines
+    grey = as_grey(grey)
     shift, pairs = _movement(seen, before)
     if pairs.any(1).mean() < _SAME:
         return lines
     found = [digit.box for digit, same in zip(seen, pairs, strict=True) if same.any()]
     kept, lines = map(np.any, pairs.T), list(lines)
     for line in known:
-        line = moved(line, lambda box: box.scaled(1, *shift))
+        line = line.moved(lambda box: box.scaled(1, *shift))
         lost = [digit.box for digit in line.digits if not next(kept) and digit.label != "."]
         if not all(_is_blank(box, found, grey, view) for box in lost):
             rest = [
                 i for i, one in enumerate(lines) if one.box.overlap(line.box) > one.box.area / 2
             ]
             for index in rest:
-                lines[index] = doubted(lines[index])
-            lines += [] if rest else [doubted(moved(line, lambda box: box.within(view)))]
+                lines[index] = doubted(lines[index], Doubt.COVERED)
+            lines += (
+                [] if rest else [doubted(line.moved(lambda box: box.within(view)), Doubt.COVERED)]
+            )
     return sorted(lines, key=lambda line: line.box.centre[1])
 
 

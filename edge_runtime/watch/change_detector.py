@@ -12,7 +12,7 @@ _CHANGE = 12  # Grey levels. Averaging leaves a sensor's noise well below this.
 _RECHECK = 2.0  # Seconds after which a frame is read anyway, since faint ink may change unseen.
 
 
-class Attention:
+class ChangeDetector:
     def __init__(self, recheck: float = _RECHECK) -> None:
         self._recheck = recheck
         self._known = np.zeros((0, 0), np.uint8)

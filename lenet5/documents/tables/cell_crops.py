@@ -20,7 +20,7 @@ PAPER = 235
 _NOBODY = OUTSIDE - 1
 _FRINGE = np.ones((5, 5), np.uint8)
 _FAINTER = 0.4  # Of the table's writing.
-_PALER = 0.35  # Of a cell's darkest ink. What is paler does not widen its cutting.
+_PALER = 0.35  # Of a cell's darkest ink. What is paler does not widen its crop.
 # In heights of the table's writing:
 _MARGIN = 0.45  # Around a cell's marks.
 _SPECK = 0.35  # A cell with no mark that is higher or wider is empty.
@@ -29,7 +29,7 @@ _SIZES = (0.7, 1.5)  # How far a cell's own size is followed.
 
 
 @dataclass(frozen=True)
-class Cutting:
+class CellCrop:
     row: int
     column: int
     grey: np.ndarray  # uint8, dark on light.
@@ -50,20 +50,20 @@ class _Part(NamedTuple):
     at_edge: bool
 
 
-def cuttings_of(ink: np.ndarray, grid: Grid, marks: Marks, placed: Placed) -> list[Cutting]:
+def crops_of(ink: np.ndarray, grid: Grid, marks: Marks, placed: Placed) -> list[CellCrop]:
     """Leave out the empty cells."""
     owners = np.full(ink.shape, _NOBODY, np.int16)
     owners[marks.y, marks.x] = placed.cell
     sides = np.diff(grid.corners[:-1] + grid.corners[1:], axis=1).reshape(-1, 2)
-    angles, cuttings = np.arctan2(sides[:, 1], sides[:, 0]).tolist(), []
+    angles, crops = np.arctan2(sides[:, 1], sides[:, 0]).tolist(), []
     for cell, parts in _parts(marks, placed).items():
         if (
             max((max(p.box[2:]) for p in parts if not p.beside_rule), default=0)
             > _SPECK * marks.height
         ):
             place = divmod(cell, grid.shape[1])
-            cuttings.append(_cutting(ink, owners, marks, cell, place, parts, angles[cell]))
-    return cuttings
+            crops.append(_crop(ink, owners, marks, cell, place, parts, angles[cell]))
+    return crops
 
 
 def _parts(marks: Marks, placed: Placed) -> dict[int, list[_Part]]:
@@ -85,7 +85,7 @@ def _parts(marks: Marks, placed: Placed) -> dict[int, list[_Part]]:
     return found
 
 
-def _cutting(
+def _crop(
     ink: np.ndarray,
     owners: np.ndarray,
     marks: Marks,
@@ -93,7 +93,7 @@ def _cutting(
     place: tuple[int, int],
     parts: list[_Part],
     angle: float,
-) -> Cutting:
+) -> CellCrop:
     darkest = _quantile(parts, [part.darkness for part in parts], 0.9)
     parts = [part for part in parts if part.darkness > _PALER * darkest]
     height = _quantile(parts, [part.box.height for part in parts], 0.66)
@@ -119,7 +119,7 @@ def _cutting(
     ]
     tall = [box for part, box in digits if not part.beside_rule]
     partial = any(part.at_edge for part, _ in digits)
-    return Cutting(
+    return CellCrop(
         *place, grey, to_page, tall, partial, darkest, darkest < _FAINTER * marks.contrast
     )
 

@@ -1,57 +1,35 @@
 """One region, followed from frame to frame."""
 
-import json
 from collections.abc import MutableMapping
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from edge_runtime.decide.decision import nbest_of_line, numbered
 from edge_runtime.engines import Engine
 from edge_runtime.errors import Lenet5Error
-from edge_runtime.model.manifest import Manifest
-from edge_runtime.number import NumberRules
+from edge_runtime.model.manifest import DISPLAY, Manifest
 from edge_runtime.reader import Pipeline
 from edge_runtime.reading import Line, Reading
-from edge_runtime.recognise.sight import surroundings
+from edge_runtime.recognise.displays import Displays
 from edge_runtime.vision.box import Box
-from edge_runtime.vision.pictures import Picture
+from edge_runtime.vision.pictures import Picture, as_grey
+from edge_runtime.watch.change_detector import ChangeDetector
 from edge_runtime.watch.exposure import Exposure
 from edge_runtime.watch.health import log
-from edge_runtime.watch.meter import Meter, Refusal, Verdict, outside
+from edge_runtime.watch.lost_digits import with_hidden_doubted
+from edge_runtime.watch.meter import Refusal, Verdict, outside
 from edge_runtime.watch.steady import Steady
-from edge_runtime.watch.steady_class import SteadyClass
 from edge_runtime.watch.steady_meter import SteadyMeter
-from edge_runtime.watch.track import SLACK
-from edge_runtime.watch.wholeness import with_hidden_doubted
+from edge_runtime.watch.window import SLACK
 from lenet5.region import Region
-from lenet5.watch.attention import Attention
 from lenet5.watch.shot import Shot
 from lenet5.watch.sightings import Sightings
+from lenet5.watch.stored_meter import StoredMeter
 
 
-class StoredMeter(Meter):
-    """A meter that outlives a restart, unless its region's number has come to mean another thing."""
-
-    def __init__(self, region: Region, notes: MutableMapping[str, Any]) -> None:
-        assert region.min_confidence is not None
-        self._notes, self._key = notes, region.name or ""
-        self._meaning = json.dumps([region.digits, region.decimals, region.unit])
-        numbers = NumberRules(region.decimals, region.min, region.max, region.digits is not None)
-        increasing = region.state_class == "total_increasing"
-        super().__init__(numbers, increasing, region.max_rate, region.min_confidence)
-        with suppress(KeyError, TypeError):
-            self.remember(notes[self._key][self._meaning])
-
-    def judge(self, time: float, reading: Reading) -> Verdict:
-        before, verdict = self.progress, super().judge(time, reading)
-        if self.progress != before:
-            self._notes[self._key] = {self._meaning: self.memory}
-        return verdict
-
-
-class Lookout:
+class RegionMonitor:
     def __init__(
         self,
         region: Region,
@@ -61,42 +39,48 @@ class Lookout:
     ) -> None:
         """`meters` is where a meter keeps its last value."""
         self.region, self._hold = region, hold
-        self._pipeline = Pipeline(*model, region.pattern, region.digits, region.min_confidence)
-        manifest, sure = self._pipeline.manifest, self._pipeline.sure
-        # These are for the steady reading. Frames vote on what they show, in range or not.
-        self._numbers = replace(
-            self._pipeline.numbers, decimals=region.decimals, min=region.min, max=region.max
-        )
-        self._has_digits = manifest.input != "picture"
-        self.meter = StoredMeter(region, meters) if region.is_meter and self._has_digits else None
-        self._steady: Steady | SteadyClass | SteadyMeter
-        if self.meter:
-            self._steady = SteadyMeter(self.meter, hold, sure)
-        else:
-            self._steady = (Steady if self._has_digits else SteadyClass)(hold, sure)
-        self._exposure = Exposure(hold) if hold and manifest.subject == "display" else None
-        self._attention, self.sightings = Attention(), Sightings()
+        shape = (region.pattern, region.digits, region.min_confidence)
+        # Frames vote on what they show, in range or not. The range is for the steady reading.
+        self._pipeline = Pipeline(model[0], model[1], *shape, decimals=region.decimals)
+        self._numbers = replace(self._pipeline.numbers, min=region.min, max=region.max)
+        kind, sure = self._pipeline.manifest.kind, self._pipeline.sure
+        if isinstance(self._pipeline.recogniser, Displays):
+            self._pipeline.recogniser.keep_geometry()
+        self._has_digits, self.in_colour = kind.spells, kind.in_colour or bool(region.dials)
+        is_meter = region.is_meter and (kind.spells or bool(region.dials))
+        self.meter = StoredMeter(region, meters, not hold) if is_meter else None
+        self._steady = SteadyMeter(self.meter, hold, sure) if self.meter else Steady(hold, sure)
+        self._exposure = Exposure(hold) if hold and kind is DISPLAY and not region.dials else None
+        self._changes, self.sightings = ChangeDetector(), Sightings()
         self._known: list[Line] = []  # The last steady reading that was sure.
         self._now, self._clock = 0.0, 0.0
         self._advised = self._misplaced = False  # Whether advice was given on decimals, or a model.
         self.seen = Reading([])  # When it was last read.
-        self.picture: np.ndarray | None = None  # That it was read in.
+        self.picture: np.ndarray | None = None  # That it was read in,
+        self.box: Box | None = None  # and its place there.
         self.error: str | None = None  # Why the reader refused it then.
 
     @property
     def restless(self) -> bool:
         return self._steady.restless
 
-    def wants(self, now: float, shot: Shot, box: Box) -> bool:
-        return self._attention.wants(now, shot.cut(box), not self._hold or self.restless)
+    def shows(self, digits: str) -> bool:
+        lines = self.seen.lines
+        return len(lines) == 1 and self._pipeline.shows(nbest_of_line(lines[0]), digits)
 
-    def see(self, now: float, time: float, shot: Shot, box: Box | None) -> Verdict | None:
-        """Return the steady reading if it changes. Without a `box`, the region shows nothing."""
-        if box is None:
-            seen, self.picture, self._attention = Reading([]), shot.upright, Attention()
+    def wants(self, now: float, shot: Shot, placed: Region) -> bool:
+        grey = as_grey(shot.cut(_box_of(placed, shot)))
+        return self._changes.wants(now, grey, not self._hold or self.restless)
+
+    def see(self, now: float, time: float, shot: Shot, placed: Region | None) -> Verdict | None:
+        """Return the steady reading if it changes. With no place, the region shows nothing."""
+        if placed is None:
+            seen, self.picture, self.box = Reading([]), shot.upright, None
+            self._changes = ChangeDetector()
         else:
-            seen = self._read(now, shot.whole, box)
-        self.seen = self._numbers.apply(seen)
+            self.box = _box_of(placed, shot)
+            seen = self._read(now, shot.whole, placed, self.box)
+        self.seen = Reading([numbered(line, self._numbers) for line in seen.lines])
         clock = self._tick(now)
         if isinstance(self._steady, SteadyMeter):
             verdict = self._steady.update(clock, time, seen.lines)
@@ -107,9 +91,17 @@ class Lookout:
             self._known = verdict.reading.lines
         return verdict
 
-    def _read(self, now: float, picture: np.ndarray, box: Box) -> Reading:
+    def look_away(self) -> None:
+        """Its place shows something else for now, so no frame before counts with one after."""
+        self._changes = ChangeDetector()
+        self._steady.interrupt()
+
+    def finish(self) -> Verdict | None:
+        return self._steady.finish() if isinstance(self._steady, SteadyMeter) else None
+
+    def _read(self, now: float, picture: np.ndarray, placed: Region, box: Box) -> Reading:
         """A region that the reader refuses shows nothing."""
-        around = surroundings(box, (len(picture), picture.shape[1]))
+        around = box.grown(1.5 * box.height, 0.3 * box.height, picture.shape)
         if (
             self._exposure
             and (exposed := self._exposure.add(now, picture, box, around)) is not None
@@ -118,7 +110,7 @@ class Lookout:
             picture[around.slices] = exposed
         self.picture = picture
         try:
-            reading = self._pipeline.read(Picture(picture), box)
+            reading = self._pipeline.read(Picture(picture), placed.roi, placed.dials)
         except Lenet5Error as error:
             if not self._hold or not self.error:  # Words that vary by frame would fill the journal.
                 self.error = str(error)
@@ -148,11 +140,16 @@ class Lookout:
         return bool(advice)
 
     def _numbered(self, steady: Reading) -> Verdict:
-        reading = self._numbers.apply(steady)
+        reading = Reading([numbered(line, self._numbers) for line in steady.lines])
         if not self._advised:  # Once, or a busy display would fill the journal.
             advice = next(filter(None, map(self._numbers.advice, reading.lines)), None)
             self._advised = self._advise(advice)
-        for line in replace(self._numbers, min=None, max=None).apply(steady).lines:
-            if line.number is not None and (reason := outside(self._numbers, line.number)):
-                return Verdict(reading, Refusal(line.number, reason))
+        for number in (self._numbers.number(line.text) for line in steady.lines):
+            if number is not None and (reason := outside(self._numbers, number)):
+                return Verdict(reading, Refusal(number, reason))
         return Verdict(reading)
+
+
+def _box_of(placed: Region, shot: Shot) -> Box:
+    height, width = shot.placement.shape if shot.placement else shot.upright.shape[:2]
+    return Box.around(placed.boxes_read or [Box(0, 0, width, height)])

@@ -1,0 +1,109 @@
+"""What is believed about a meter's value, in steps of its last digit: a Bayes filter.
+
+A belief and a frame's evidence are both mixtures of spans, and each span is uniform. So a frame
+whose last drums are in doubt still says all that its first ones show.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+_AT_REST = 0.6  # The prior that a meter has not moved since the last look.
+_FARTHEST = 10**9  # Steps that a meter with no `max_rate` may move.
+_USUAL_MOVE = 100  # Such a meter seldom moves by more steps.
+_WIDER = 4  # Each span of a move's prior is this many times as wide as the one before.
+_ELSEWHERE = 0.05  # How likely a frame is to be wrong in a way that its evidence does not allow.
+_LOWER_DIGIT = 0.4  # Each digit is misread this many times as often as the next, which turns more.
+_KEPT = 16  # Spans.
+
+
+class Span(NamedTuple):
+    low: int
+    high: int  # It belongs to the span.
+    weight: float
+
+
+Mixture = list[Span]
+
+
+def evidence_of(values: Mapping[int, float], confidences: Sequence[float]) -> Mixture:
+    """`values` is an n-best list, and `confidences` are those of its first value's digits.
+
+    What the list lacks of 1 goes to values that begin as its first does, and end otherwise.
+    """
+    best, unlisted = next(iter(values)), max(0.002, 1 - sum(values.values()))
+    blame = [1 - own + _LOWER_DIGIT**at * unlisted for at, own in enumerate(reversed(confidences))]
+    spans = [Span(value, value, probability) for value, probability in values.items()]
+    for place, own in enumerate(blame, 1):
+        low = best - best % 10**place
+        spans.append(Span(low, low + 10**place - 1, unlisted * own / sum(blame)))
+    return spans
+
+
+def mean_of(mixtures: Sequence[Mixture]) -> Mixture:
+    return _summed(span for mixture in mixtures for span in mixture)
+
+
+def updated(belief: Mixture, evidence: Mixture, reach: float, rises: bool) -> Mixture:
+    """Return the posterior, after a time in which the meter can have moved by `reach` steps.
+
+    Evidence that puts little within reach leaves the belief mostly as it was. So the past can
+    choose among likely readings, and never makes an unlikely one sure.
+    """
+    prior = [moved for span in belief for moved in _moved(span, reach, rises)]
+    first, last = min(span.low for span in prior), max(span.high for span in prior)
+    both = [
+        Span(low, high, _density(one) * _density(other) * (high - low + 1))
+        for other in evidence
+        if other.low <= last and first <= other.high
+        for one in prior
+        if (low := max(one.low, other.low)) <= (high := min(one.high, other.high))
+    ]
+    possible = sum(_share(span, first, last) for span in evidence)
+    heeded = possible / (possible + _ELSEWHERE * (1 - possible))
+    kept = [span._replace(weight=span.weight * (1 - heeded)) for span in belief]
+    return _summed([*(s._replace(weight=s.weight * heeded) for s in _summed(both)), *kept], _KEPT)
+
+
+def probability(mixture: Mixture, low: float, high: float) -> float:
+    return sum(_share(span, low, high) for span in mixture)
+
+
+def bounds(mixture: Mixture, risk: float) -> tuple[int, int]:
+    """Return the ends of spans below and above which the value lies with no more than `risk`."""
+    lows, highs = sorted({s.low for s in mixture}), sorted({s.high for s in mixture})
+    low = [one for one in lows if probability(mixture, -math.inf, one - 1) <= risk][-1]
+    return low, next(one for one in highs if probability(mixture, one + 1, math.inf) <= risk)
+
+
+def _moved(span: Span, reach: float, rises: bool) -> Iterator[Span]:
+    """A move's prior is even in its logarithm, since a meter may drip or gush."""
+    most = int(min(reach, _FARTHEST))
+    starts = [_WIDER**power for power in range(math.ceil(math.log(most + 1, _WIDER)))]
+    weights = [min(1, _USUAL_MOVE / start) ** 0.5 if reach > _FARTHEST else 1 for start in starts]
+    yield span._replace(weight=span.weight * _AT_REST)
+    for start, weight in zip(starts, weights, strict=True):
+        end = min(_WIDER * start - 1, most)
+        own = span.weight * (1 - _AT_REST) * weight / sum(weights)
+        yield Span(span.low + start, span.high + end, own)
+        if not rises:
+            yield Span(span.low - end, span.high - start, own)
+
+
+def _density(span: Span) -> float:
+    return span.weight / (span.high - span.low + 1)
+
+
+def _share(span: Span, low: float, high: float) -> float:
+    return _density(span) * max(0, min(span.high, high) - max(span.low, low) + 1)
+
+
+def _summed(spans: Iterable[Span], most: int | None = None) -> Mixture:
+    """Join equal spans, keep the heaviest, and let them sum to 1."""
+    weights = defaultdict[tuple[int, int], float](float)
+    for low, high, weight in spans:
+        weights[low, high] += weight
+    kept = sorted(weights.items(), key=lambda item: -item[1])[:most]
+    total = sum(weight for _, weight in kept)
+    return [Span(*ends, weight / total) for ends, weight in kept if weight]
