@@ -17,7 +17,7 @@ from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.model import folder
 from edge_runtime.model.manifest import DIAL, Manifest
 from edge_runtime.model.network import FIELD, IntegerNetwork
-from edge_runtime.parity.record import Record
+from edge_runtime.parity.record import Record, this_reader
 from edge_runtime.parity.verify import best_reading, verify_recorded
 from edge_runtime.reader import Pipeline
 from export import tflite_writer
@@ -69,7 +69,9 @@ def export_model(
             )
         elif folder.is_finder(Path(source)):
             if c:
-                raise UsageError("--c is for a LeNet-5. The finder runs only in OpenCV.")
+                raise UsageError(
+                    "--c is for a LeNet-5. The finder is too large for a microcontroller."
+                )
             return write_finder_folder(draft, Path(source))
         else:
             stored = _calibrated_on(open_float_model(source), data)
@@ -109,7 +111,8 @@ def write_folder(path: Path, stored: FloatModel, network: IntegerNetwork) -> Non
     integers = engine.run(stored.calibration[:recorded])
     choose = _pictures if stored.manifest.kind.spells else _whole_pictures
     pictures = choose(Pipeline(FloatEngine(stored.model), stored.manifest), stored.calibration)
-    Record(stored.calibration, floats[:recorded], integers, *pictures).save(path / folder.PARITY)
+    record = Record(stored.calibration, floats[:recorded], integers, *pictures, this_reader())
+    record.save(path / folder.PARITY)
     sums = {name: folder.checksum(path / name) for name in (folder.KERAS, *folder.DEVICE_FILES)}
     (path / folder.MANIFEST).write_text(replace(stored.manifest, sha256=sums).to_json())
 

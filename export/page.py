@@ -64,7 +64,7 @@ on {count:,} {things} from <code>{escape(report.inputs)}</code>.</p>
 {_engines(report, count, things, unit)}
 {_meanings(report, things, unit)}
 <p>The whole reader agreed with the desktop on {report.pictures_agreeing} of {report.pictures} recorded pictures.
-The finder differs from its Keras model by at most {report.finder_error:.6f}.</p>
+The finder differs from its Keras model by at most {report.finder_error:.2f}.</p>
 <div class="grid">{"".join(pictures)}</div>
 <h2>{things.capitalize()} that any engine read differently: {len(changes):,} of {count:,}</h2>
 {_changes(changes, things, inverted=kind != "picture")}

@@ -13,7 +13,7 @@ from edge_runtime.engines.numpy_engine import NumpyEngine, apply_layer, layer_st
 from edge_runtime.model.folder import FINDER, ModelFolder, shipped
 from edge_runtime.model.network import AMPLITUDE, LAYER_NAMES, TANH_SCALE, IntegerNetwork
 from edge_runtime.parity.comparison import candidates, compare, margins
-from edge_runtime.parity.finder import finder_error, finder_failures, recorded_maps
+from edge_runtime.parity.finder import check_finder, recorded_maps
 from edge_runtime.parity.verify import Report, failures_of, verify_recorded
 from export.finder_folder import keras_maps
 from export.page import Change, render
@@ -59,13 +59,13 @@ def verify_on_data(model: ModelFolder, data: Sequence[str], page: Path | None = 
                 samples.pictures[index], samples.truths[index], expected[index], leads[index], {}
             )
             changes.setdefault(index, change).answers[name] = answers[index]
-    detail = recorded_maps()[0]
-    error = finder_error(detail, keras_maps(shipped(FINDER), detail))
+    of_float = keras_maps(shipped(FINDER), (record := recorded_maps()).detail)
+    error, of_finder = check_finder(record._replace(float_maps=of_float))
     # An engine that fails on these inputs is listed once, and not for the recorded ones too.
     failing = {(one.engine, one.kernels, one.file) for one in comparisons if one.failures}
     repeats = [one for one in recorded.engines if (one.engine, one.kernels, one.file) in failing]
     repeated = failures_of(repeats, recorded.inputs)
-    failures = failures_of(comparisons, ", ".join(data) or recorded.inputs) + finder_failures(error)
+    failures = failures_of(comparisons, ", ".join(data) or recorded.inputs) + of_finder
     failures += [failure for failure in recorded.failures if failure not in repeated]
     report = replace(
         recorded,

@@ -93,9 +93,7 @@ class Judged(NamedTuple):
     nbest: NBest
     label: str
     ignored: str = ""  # Characters that the label may leave out.
-    tolerance: int = (
-        0  # Steps by which a counter may be off, since its last drum is seldom at rest.
-    )
+    tolerance: int = 0  # Steps that a counter may be off, since its last drum is seldom at rest.
 
     @property
     def right(self) -> bool:

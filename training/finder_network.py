@@ -1,17 +1,23 @@
 """The finder: a small U-shaped network that says where writing lies. It reads nothing."""
 
 import keras
+import numpy as np
 from keras import layers
 
-from edge_runtime.vision.finder_maps import CELL, CHANNELS
+from edge_runtime.vision.finder_maps import CELL, CHANNELS, DETAIL_UNIT, cells_of
 
 # Maps at 1/4, 1/8, 1/16 and 1/32 of the picture's size. Time goes into the first, so it is slim.
 _MAPS = (24, 32, 64, 48)
 _MAPS_UP = (48, 32, 16)
 
 
+def finder_input(details: np.ndarray) -> np.ndarray:
+    """int8 [N, H, W] -> float32 [N, H / 4, W / 4, 16], in units of the local spread."""
+    return cells_of(details) * np.float32(1 / DETAIL_UNIT)
+
+
 def build_finder(seed: int = 0, dtype: str = "float32") -> keras.Model:
-    """What `cells_of` gives -> float32 [N, rows, columns, CHANNELS]."""
+    """What `finder_input` gives -> float32 [N, rows, columns, CHANNELS]."""
     seeds = keras.random.SeedGenerator(seed)
 
     def convolve(x: keras.KerasTensor, maps: int, size: int, stride: int = 1) -> keras.KerasTensor:

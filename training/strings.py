@@ -10,11 +10,11 @@ import tensorflow as tf
 from edge_runtime.decode.sweep import ink_weights, rubbish_scores
 from edge_runtime.model.network import FIELD, STEP, positions
 from training.network import normalise
-from training.synthesis.strips import Sample, steps_needed
+from training.synthesis.strips import Sample, Sign, steps_needed
 
 BATCH_WIDTH = 6144  # Pixels: about 85 strips.
 _FRAME_WEIGHT = 0.5  # Of rejection at each position, beside rejection of the whole strip.
-_MARK_WEIGHT = 8  # Marks are rare, and have little ink.
+_SIGN_WEIGHT = 8  # Signs and marks are rare, and have little ink.
 _LENIENCE = 0.35
 _OVERLAP = 16  # Pixels of blank margin that neighbours share.
 _BEND = 14  # Pixels over which a bend changes.
@@ -29,7 +29,8 @@ class Batch(NamedTuple):
     lengths: np.ndarray  # int32 [N]: how many it has.
     texts: np.ndarray  # int32 [N, L], padded with -1.
     rubbish: np.ndarray  # float32 [N].
-    marks: np.ndarray  # float32 [N, T]: 1 where a mark stands that changes the number.
+    signs: np.ndarray  # float32 [N, T]: 1 where a sign stands,
+    marks: np.ndarray  # and where that is a mark that changes the number.
 
 
 def _varied(sample: Sample, noise: np.ndarray) -> Sample:
@@ -48,9 +49,8 @@ def _varied(sample: Sample, noise: np.ndarray) -> Sample:
     floor = 45 * max(floor, 0)
     pixels = cv2.addWeighted(pixels, 1.08 + 0.25 * gain + floor / 255, pixels, 0, -floor)
     x += shear * FIELD / 2
-    return Sample(
-        pixels, sample.text, tuple((x + zoom_x * a, x + zoom_x * b) for a, b in sample.marks)
-    )
+    signs = (Sign(x + zoom_x * a, x + zoom_x * b, is_mark) for a, b, is_mark in sample.signs)
+    return Sample(pixels, sample.text, tuple(signs))
 
 
 def _bent(line: np.ndarray, rng: np.random.Generator, pixels: float) -> np.ndarray:
@@ -74,7 +74,7 @@ def make_batch(
         strip = (varied := _varied(sample, noise)).pixels
         if strips and starts[-1] + strip.shape[1] > BATCH_WIDTH:
             break
-        spans += [(len(strips), *span) for span in varied.marks]
+        spans += [(len(strips), *span) for span in varied.signs]
         strips.append(strip)
         starts.append(starts[-1] + strip.shape[1] - _OVERLAP)
     line = np.zeros((1, FIELD, max(BATCH_WIDTH, strips[0].shape[1])), np.uint8)
@@ -93,10 +93,12 @@ def make_batch(
         row[: len(text)] = [labels.index(character) for character in text]
     rubbish = np.array([sample.text is None for sample in samples], np.float32)
     weights /= weights.sum(1, keepdims=True)
-    marks, centres = np.zeros_like(weights), FIELD // 2 + STEP * steps
-    for at, left, right in spans:
-        marks[at, (left - STEP < centres) & (centres < right + STEP)] = 1
-    return Batch(normalise(line), places.astype(np.int32), weights, lengths, texts, rubbish, marks)
+    (signs, marks), centres = np.zeros((2, *weights.shape), np.float32), FIELD // 2 + STEP * steps
+    for at, left, right, is_mark in spans:
+        under = (left - STEP < centres) & (centres < right + STEP)
+        signs[at, under], marks[at, under] = 1, is_mark
+    head = (normalise(line), places.astype(np.int32), weights, lengths)
+    return Batch(*head, texts, rubbish, signs, marks)
 
 
 def forward_loss(distances: Any, lengths: Any, texts: Any, temperature: float) -> Any:
@@ -131,19 +133,15 @@ def string_loss(distances: Any, batch: Batch, temperature: float) -> Any:
     surprise = tf.nn.sigmoid_cross_entropy_with_logits
     whole = surprise(batch.rubbish, tf.reduce_sum(scores * batch.weights, 1))
     each = surprise(batch.rubbish[:, None] + batch.marks, scores) * batch.weights
-    each = tf.reduce_sum(each * (1 + _MARK_WEIGHT * batch.marks), 1)
-    rejection = whole * _is_unmarked(batch) + _FRAME_WEIGHT * each
+    each = tf.reduce_sum(each * (1 + _SIGN_WEIGHT * batch.signs), 1)
+    rejection = whole * (1 - tf.reduce_max(batch.marks, 1)) + _FRAME_WEIGHT * each
     return tf.reduce_mean(spelling * (1 - batch.rubbish) + rejection)
-
-
-def _is_unmarked(batch: Batch) -> Any:
-    return 1 - tf.reduce_max(batch.marks, 1)
 
 
 def distillation_loss(distances: Any, taught: Any, batch: Batch, temperature: float) -> Any:
     """How far each position's posteriors are from those of a teacher's distances.
 
-    A strip counts less if the teacher cannot read it. What is rubbish or a mark, the labels teach.
+    A strip counts less if the teacher cannot read it. Rubbish and signs are left to the labels.
     """
     own, other = (tf.gather(each[0, 0], batch.places) for each in (distances, taught))
     got, wanted = (tf.nn.log_softmax(-each[..., :-1] / temperature) for each in (own, other))
@@ -155,4 +153,5 @@ def distillation_loss(distances: Any, taught: Any, batch: Batch, temperature: fl
         tf.sigmoid(rubbish_scores(other, temperature)), rubbish_scores(own, temperature)
     )
     rejection = tf.reduce_sum(surprise * batch.weights, 1)
-    return tf.reduce_mean((spelling + rejection) * (1 - batch.rubbish) * _is_unmarked(batch))
+    is_plain = (1 - batch.rubbish) * (1 - tf.reduce_max(batch.signs, 1))
+    return tf.reduce_mean((spelling + rejection) * is_plain)

@@ -37,6 +37,12 @@ INLINE Vector dot(Vector sums, Vector states, Vector weights) {
   return sums;
 }
 
+/* The finder's states have seven bits, so here the byte multiply never saturates. */
+INLINE void byte_dots(int count, int ways, Vector sums[], const Vector states[], const Vector weights[]) {
+  UNROLLED for (int i = 0; i < count; i++)
+    sums[i % ways] = dot(sums[i % ways], _mm256_maddubs_epi16(states[i], weights[i]), _mm256_set1_epi16(1));
+}
+
 /* The upper halves of sums × multipliers + rounding. Even and odd lanes multiply apart. */
 INLINE Vector high_product(Vector sums, Vector even_by, Vector odd_by, Vector rounding) {
   Vector even = _mm256_add_epi64(_mm256_mul_epi32(sums, even_by), rounding);
@@ -90,6 +96,7 @@ INLINE void look_up(uint8_t *bytes, int count, const uint8_t table[256]) {
 }
 
 #include "network.h"
+#include "finder.h"
 
-const Lenet5Path lenet5_avx2 = {"avx2", load, run};
+const Lenet5Path lenet5_avx2 = {"avx2", load, run, load_finder, run_finder};
 #endif

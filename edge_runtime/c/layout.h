@@ -25,11 +25,13 @@ typedef struct {
 } __attribute__((aligned(4), may_alias)) Cell;
 
 #ifdef SPLIT_CELLS
+#define BYTE_PLACE(lane, tap) ((tap) / 2 * 8 + (lane) * 2 + (tap) % 2)
 enum { COPIES = LANES }; /* A split cell is slow to spread over the lanes, so that is done at load. */
 static void put(Cell *vector, int lane, int tap, int8_t weight) {
   vector[tap / 2 * 2 + lane / 2].taps[lane % 2 * 2 + tap % 2] = weight;
 }
 #else
+#define BYTE_PLACE(lane, tap) ((lane) * 4 + (tap)) /* In a vector of the finder's weights. */
 enum { COPIES = 1 };
 static void put(Cell *vector, int lane, int tap, int8_t weight) { vector[lane].taps[tap] = weight; }
 #endif

@@ -62,6 +62,7 @@ INLINE void dots(int count, int ways, Vector sums[], const Vector states[], cons
 }
 
 #include "network.h"
+#include "finder.h"
 
-const Lenet5Path lenet5_neon = {"neon", load, run};
+const Lenet5Path lenet5_neon = {"neon", load, run, load_finder, run_finder};
 #endif

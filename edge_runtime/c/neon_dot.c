@@ -30,6 +30,7 @@ INLINE Vector dot(Vector sums, Vector states, Vector weights) {
 }
 
 #include "network.h"
+#include "finder.h"
 
-const Lenet5Path lenet5_neon_dot = {"neon-dot", load, run};
+const Lenet5Path lenet5_neon_dot = {"neon-dot", load, run, load_finder, run_finder};
 #endif

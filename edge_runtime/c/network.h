@@ -14,6 +14,10 @@ INLINE void dots(int count, int ways, Vector sums[], const Vector states[], cons
 }
 #endif
 
+#if TAPS == 4 /* Its taps are bytes already. */
+#define byte_dots dots
+#endif
+
 enum { TILE = 288 }; /* A wider line is cut into overlapping tiles, so the stack is enough. */
 enum { SLACK = 128 }; /* Vectors may reach this far past the end of what they work on. */
 enum { QUEUE = 4 };   /* Positions that share one pass over C5's weights. */

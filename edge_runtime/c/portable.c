@@ -9,6 +9,7 @@
 typedef union {
   int32_t sums[LANES];
   Tap taps[LANES * TAPS];
+  int8_t bytes[LANES * 4];
 } Vector;
 
 INLINE Vector load_lanes(const void *lanes) {
@@ -50,6 +51,14 @@ INLINE Vector dot(Vector sums, Vector states, Vector weights) {
   return sums;
 }
 
+/* `count` dot products of four bytes a lane, for the finder, added in turn to `ways` sums. */
+INLINE void byte_dots(int count, int ways, Vector sums[], const Vector states[], const Vector weights[]) {
+  for (int i = 0; i < count; i++)
+    for (int lane = 0; lane < LANES; lane++)
+      for (int tap = 0; tap < 4; tap++)
+        sums[i % ways].sums[lane] += states[i].bytes[tap] * weights[i].bytes[4 * lane + tap];
+}
+
 INLINE int32_t rescale_one(int32_t sum, const Rescale *by) {
   int64_t product = (int64_t)(int32_t)((uint32_t)sum << (by->left + 1)) * by->multiplier;
   return (((int32_t)((product + by->rounding) >> 32) - (sum < by->negative)) >> by->right) +
@@ -82,5 +91,6 @@ INLINE void look_up(uint8_t *bytes, int count, const uint8_t table[256]) {
 }
 
 #include "network.h"
+#include "finder.h"
 
-const Lenet5Path lenet5_portable = {"portable", load, run};
+const Lenet5Path lenet5_portable = {"portable", load, run, load_finder, run_finder};

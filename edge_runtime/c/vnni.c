@@ -93,6 +93,7 @@ INLINE void look_up(uint8_t *bytes, int count, const uint8_t table[256]) {
 }
 
 #include "network.h"
+#include "finder.h"
 
-const Lenet5Path lenet5_vnni = {"vnni", load, run};
+const Lenet5Path lenet5_vnni = {"vnni", load, run, load_finder, run_finder};
 #endif

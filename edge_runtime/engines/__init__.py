@@ -31,7 +31,7 @@ ENGINES: dict[str, Callable[[ModelFolder], Engine]] = {
 
 
 def open_engine(name: str, model: ModelFolder) -> Engine:
-    """Open the named engine, or for `auto` the first that is installed."""
+    """Open the named engine, or for `auto` the first that is installed and has its file."""
     if name == "auto":
         *optional, name = ENGINES
         for candidate in optional:

@@ -36,14 +36,15 @@ class LitertEngine:
 
     def __init__(self, model: ModelFolder, portable: bool = False, reference: bool = False) -> None:
         runtime, version = find_runtime()
+        portable = portable or not (model.path / TFLITE).exists()
         options = {"experimental_delegates": []} if portable else _delegate(runtime)
         self.file = TFLITE if options["experimental_delegates"] else PORTABLE
         self.description = f"{version}, {'reference kernels' if reference else 'default kernels'}"
         if reference:
             options["experimental_op_resolver_type"] = runtime.OpResolverType.BUILTIN_REF
+        content = model.file(self.file).read_bytes()
         try:
             with native_logs_hidden():
-                content = (model.path / self.file).read_bytes()
                 self._interpreter = runtime.Interpreter(
                     model_content=content, num_threads=1, **options
                 )

@@ -1,4 +1,4 @@
-"""The fused C network in `edge_runtime/c`, through ctypes, which releases the GIL."""
+"""The C networks in `edge_runtime/c`, through ctypes, which releases the GIL."""
 
 import ctypes
 import functools
@@ -12,7 +12,9 @@ import numpy as np
 from edge_runtime.compiled import address, library_path
 from edge_runtime.engines.pixels import checked
 from edge_runtime.errors import MissingError, UsageError
+from edge_runtime.model.finder_network import FinderNetwork
 from edge_runtime.model.network import IntegerNetwork, positions
+from edge_runtime.vision.finder_maps import CELL, GRID
 
 FORCE_PATH = "LENET5_NATIVE_PATH"  # The environment variable that names a path.
 
@@ -25,11 +27,20 @@ class _Layer(ctypes.Structure):
     )
 
 
+class _FinderLayer(ctypes.Structure):
+    _fields_ = (
+        *((name, c_void_p) for name in ("weights", "biases", "multipliers")),
+        *((name, c_int32) for name in ("maps", "size", "inputs", "stride", "skip")),
+    )
+
+
 class _Path(ctypes.Structure):
     _fields_ = (
         ("name", c_char_p),
         ("load", CFUNCTYPE(c_void_p, POINTER(_Layer), c_void_p, c_int)),
         ("run", CFUNCTYPE(None, c_void_p, c_void_p, c_size_t, c_size_t, c_void_p)),
+        ("load_finder", CFUNCTYPE(c_void_p, POINTER(_FinderLayer), c_int, c_void_p)),
+        ("run_finder", CFUNCTYPE(c_int, c_void_p, c_void_p, c_int, c_int, c_void_p)),
     )
 
 
@@ -52,17 +63,30 @@ def native_paths() -> dict[str, _Path]:
     return {path.contents.name.decode(): path.contents for path in found}
 
 
+def _chosen(name: str | None) -> _Path:
+    paths = native_paths()
+    name = name or os.environ.get(FORCE_PATH) or next(iter(paths))
+    if name not in paths:
+        raise UsageError(
+            f"This CPU has no path {name!r}. Set {FORCE_PATH} to one of: {', '.join(paths)}."
+        )
+    return paths[name]
+
+
+def _owned(owner: object, network: int | None) -> int:
+    """Free a loaded network with its owner."""
+    if not network:
+        raise MemoryError
+    weakref.finalize(owner, _library().lenet5_free, network).atexit = False
+    return network
+
+
 class NativeEngine:
     name = "native"
 
     def __init__(self, network: IntegerNetwork, path: str | None = None) -> None:
-        paths = native_paths()
-        path = path or os.environ.get(FORCE_PATH) or next(iter(paths))
-        if path not in paths:
-            raise UsageError(
-                f"This CPU has no path {path!r}. Set {FORCE_PATH} to one of: {', '.join(paths)}."
-            )
-        self.description = f"C, {path} path"
+        chosen = _chosen(path)
+        self.description = f"C, {chosen.name.decode()} path"
         layers, alive = (_Layer * len(network.layers))(), list[list[np.ndarray]]()
         for index, layer in enumerate(network.layers):
             whole = [
@@ -74,11 +98,8 @@ class NativeEngine:
             )
         prototypes = np.ascontiguousarray(network.prototypes, np.int16)
         self._outputs = len(prototypes)
-        self._network = paths[path].load(layers, address(prototypes), self._outputs)
-        if not self._network:
-            raise MemoryError
-        weakref.finalize(self, _library().lenet5_free, self._network).atexit = False
-        self._run = paths[path].run
+        self._network = _owned(self, chosen.load(layers, address(prototypes), self._outputs))
+        self._run = chosen.run
 
     def run(self, pixels: np.ndarray) -> np.ndarray:
         pixels = checked(pixels)
@@ -86,3 +107,28 @@ class NativeEngine:
         distances = np.empty((lines, positions(width), self._outputs), np.float32)
         self._run(self._network, address(pixels), lines, width, address(distances))
         return distances
+
+
+class NativeFinder:
+    def __init__(self, network: FinderNetwork, path: str | None = None) -> None:
+        chosen, layers = _chosen(path), (_FinderLayer * len(network.layers))()
+        for index, layer in enumerate(network.layers):
+            arrays = map(address, (layer.weights, layer.biases, layer.multipliers))
+            maps, size, _, inputs = layer.weights.shape
+            layers[index] = _FinderLayer(*arrays, maps, size, inputs, layer.stride, layer.skip)
+        self.description, self._run = f"C, {chosen.name.decode()} path", chosen.run_finder
+        self._finder = _owned(
+            self, chosen.load_finder(layers, len(layers), address(network.scales))
+        )
+        self._channels = len(network.scales)
+
+    def run(self, detail: np.ndarray) -> np.ndarray:
+        """int8 [H, W] -> float32 [CHANNELS, H / 4, W / 4]."""
+        height, width = detail.shape
+        if detail.dtype != np.int8 or height % GRID or width % GRID:
+            raise ValueError(f"Expected int8 with sides that {GRID} divides, not {detail.shape}.")
+        maps = np.empty((self._channels, height // CELL, width // CELL), np.float32)
+        detail = np.ascontiguousarray(detail)
+        if not self._run(self._finder, address(detail), height, width, address(maps)):
+            raise MemoryError
+        return maps

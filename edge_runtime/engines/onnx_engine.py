@@ -15,6 +15,7 @@ class OnnxEngine:
     name = "onnx"
 
     def __init__(self, model: ModelFolder) -> None:
+        content = model.file(ONNX).read_bytes()  # As bytes it can name no other file.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # A device talks only to what its owner names.
         try:
             with native_logs_hidden():
@@ -27,7 +28,6 @@ class OnnxEngine:
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         try:
-            content = (model.path / ONNX).read_bytes()  # As bytes it can name no other file.
             self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
         except Exception as error:  # Its errors share no narrower base.
             raise Lenet5Error(

@@ -4,9 +4,10 @@ import hashlib
 import json
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from edge_runtime.errors import Lenet5Error
+from edge_runtime.errors import Lenet5Error, MissingError
 from edge_runtime.model.manifest import Manifest, read_manifest
 from edge_runtime.model.network import IntegerNetwork
 from edge_runtime.model.tflite_reader import read_network
@@ -22,14 +23,33 @@ PORTABLE = "model.portable.tflite"
 ONNX = "model.onnx"
 PARITY = "parity.npz"
 DEVICE_FILES = (TFLITE, PORTABLE, ONNX, PARITY)
+FINDER_NETWORK = "network.npz"
 RUN_SETTINGS = "settings.json"  # Only a run folder has it.
+
+
+class AbsentFileError(MissingError):
+    """Another engine may do without it."""
 
 
 @dataclass(frozen=True)
 class ModelFolder:
     path: Path
     manifest: Manifest
-    network: IntegerNetwork
+
+    def file(self, name: str) -> Path:
+        """A folder needs only the file that its engine reads."""
+        if not (self.path / name).is_file():
+            raise AbsentFileError(f"{self.path / name} is missing. Copy it from the export.")
+        return self.path / name
+
+    @cached_property
+    def network(self) -> IntegerNetwork:
+        network = read_network(self.file(TFLITE))
+        if len(network.prototypes) != len(self.manifest.outputs):
+            raise Lenet5Error(
+                f"The labels in {self.path / MANIFEST} are not those of {TFLITE}. Export it again."
+            )
+        return network
 
 
 def shipped(name: str) -> Path:
@@ -73,7 +93,7 @@ def is_finder(path: Path) -> bool:
         return False
 
 
-def finder_content(path: Path | None = None, name: str = ONNX) -> bytes:
+def finder_content(name: str, path: Path | None = None) -> bytes:
     """Return a file of the finder's folder, once it has passed its checksum."""
     path = path or shipped(FINDER)
     try:
@@ -88,7 +108,7 @@ def finder_content(path: Path | None = None, name: str = ONNX) -> bytes:
 
 
 def open_model(model: str | os.PathLike[str]) -> ModelFolder:
-    """Open a model folder, after checking every file in it. `model.keras` may be absent."""
+    """Open a model folder, after checking every file that it has."""
     path = locate(model)
     if (path / RUN_SETTINGS).exists():
         raise Lenet5Error(
@@ -97,10 +117,5 @@ def open_model(model: str | os.PathLike[str]) -> ModelFolder:
     if is_finder(path):
         raise Lenet5Error(f"{path} holds a finder, which reads nothing. Give a model folder.")
     manifest = read_manifest(path / MANIFEST)
-    check_files(path, manifest, DEVICE_FILES + ((KERAS,) if (path / KERAS).exists() else ()))
-    network = read_network(path / TFLITE)
-    if len(network.prototypes) != len(manifest.outputs):
-        raise Lenet5Error(
-            f"The labels in {path / MANIFEST} are not those of {TFLITE}. Export it again."
-        )
-    return ModelFolder(path, manifest, network)
+    check_files(path, manifest, tuple(n for n in (*DEVICE_FILES, KERAS) if (path / n).exists()))
+    return ModelFolder(path, manifest)

@@ -45,28 +45,42 @@ class Comparison:
 
 def candidates(model: ModelFolder, absent: list[str]) -> Iterator[Candidate]:
     """Yield everything that can run here. Why something cannot goes into `absent`."""
+    for some in (_native, _litert, _portable, _onnx, _numpy):
+        try:
+            yield from some(model)
+        except MissingError as error:
+            absent += [str(error)] * (str(error) not in absent)
+
+
+def _native(model: ModelFolder) -> Iterator[Candidate]:
+    network = model.network
     try:
-        for path in native_paths():
-            yield Candidate(NativeEngine(model.network, path), TFLITE, exact=True)
+        paths = native_paths()
     except MissingError as error:
-        absent.append(f"The native engine needs the C code. {error}")
-    try:
-        default = LitertEngine(model)
-        if default.file == TFLITE:
-            yield Candidate(default, TFLITE, exact=False)
-            yield Candidate(LitertEngine(model, reference=True), TFLITE, exact=True)
-        else:
-            absent.append(
-                f"The litert engine needs the C code for {TFLITE}, but not for {PORTABLE}."
-            )
-        portable = LitertEngine(model, portable=True)
-        yield Candidate(portable, PORTABLE, exact=False, limits=portable.limits)
-    except MissingError as error:
-        absent.append(str(error))
-    try:
-        yield Candidate(OnnxEngine(model), ONNX, exact=False)
-    except MissingError as error:
-        absent.append(str(error))
+        raise MissingError(f"The native engine needs the C code. {error}") from error
+    yield from (Candidate(NativeEngine(network, path), TFLITE, exact=True) for path in paths)
+
+
+def _litert(model: ModelFolder) -> Iterator[Candidate]:
+    model.file(TFLITE)
+    if (default := LitertEngine(model)).file != TFLITE:
+        raise MissingError(
+            f"The litert engine needs the C code for {TFLITE}, but not for {PORTABLE}."
+        )
+    yield Candidate(default, TFLITE, exact=False)
+    yield Candidate(LitertEngine(model, reference=True), TFLITE, exact=True)
+
+
+def _portable(model: ModelFolder) -> Iterator[Candidate]:
+    engine = LitertEngine(model, portable=True)
+    yield Candidate(engine, PORTABLE, exact=False, limits=engine.limits)
+
+
+def _onnx(model: ModelFolder) -> Iterator[Candidate]:
+    yield Candidate(OnnxEngine(model), ONNX, exact=False)
+
+
+def _numpy(model: ModelFolder) -> Iterator[Candidate]:
     yield Candidate(NumpyEngine(model.network), TFLITE, exact=True)
 
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from edge_runtime.engines.native_engine import FORCE_PATH
 from edge_runtime.model.folder import KERAS, PARITY, TFLITE
 from edge_runtime.parity.comparison import Comparison
-from edge_runtime.parity.finder import finder_failures
 from edge_runtime.parity.verify import Report
 
 _DAMAGED = 3.0  # A layer's own RMS error, in int8 steps. Sound layers stay below 2.
@@ -21,14 +20,14 @@ def diagnose(report: Report) -> list[Finding]:
     """A failed report has at least one. What merely follows from another is left out."""
     failed = [one for one in report.engines if one.failures]
     names = tuple(f"{one.engine} (" for one in report.engines)
-    of_finder = finder_failures(report.finder_error)
     findings = _of_engines(report, failed) if failed else []
     if not failed and any(failure.startswith(names) for failure in report.failures):
         cause = f"The engines pass on this data, but not on the inputs recorded in {PARITY}."
         findings.append(Finding(cause, f"`lenet5 verify` without --data shows which. {_EXPORT}"))
-    if of_finder:
-        cause = "OpenCV runs the finder wrongly here, so writing may be missed."
-        findings.append(Finding(cause, "Install another version of OpenCV, and lenet5-edge again."))
+    if any(failure.startswith("The finder") for failure in report.failures):
+        cause = "The finder computes wrongly here, so writing may be missed."
+        remedy = f"Set {FORCE_PATH} to a path that passes, or install lenet5-edge again."
+        findings.append(Finding(cause, remedy))
     if not findings and report.failures:
         cause = "The network is sound, but the reader misreads a picture that was recorded with it."
         remedy = f"{_EXPORT} If that fails too, install another version of OpenCV."

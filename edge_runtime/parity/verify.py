@@ -10,10 +10,9 @@ import numpy as np
 from edge_runtime.engines import open_engine
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.folder import PARITY, ModelFolder
-from edge_runtime.model.manifest import FORMAT
 from edge_runtime.parity.comparison import Comparison, candidates, compare
-from edge_runtime.parity.finder import finder_error, finder_failures, recorded_maps
-from edge_runtime.parity.record import Record, read_record
+from edge_runtime.parity.finder import check_finder, recorded_maps
+from edge_runtime.parity.record import Record, read_record, this_reader
 from edge_runtime.reader import Pipeline
 from edge_runtime.vision.pictures import Picture
 
@@ -66,7 +65,7 @@ def best_reading(pipeline: Pipeline, picture: np.ndarray) -> tuple[str, float]:
 
 
 def verify_recorded(model: ModelFolder) -> Report:
-    record, absent = read_record(model.path / PARITY), list[str]()
+    record, absent = read_record(model.file(PARITY)), list[str]()
     inputs, comparisons = np.ascontiguousarray(record.inputs[: len(record.float_distances)]), []
     for candidate in candidates(model, absent):
         found = candidate.engine.run(inputs)
@@ -78,11 +77,11 @@ def verify_recorded(model: ModelFolder) -> Report:
             compare(candidate, found, record.float_distances, record.integer_distances)
         )
     agreeing, misread = _reread(model, record)
-    # Another release's reader recorded an older folder's pictures, so it may rightly differ.
-    is_old, error = model.manifest.format < FORMAT, finder_error(*recorded_maps())
+    # Another finder or reader may rightly see a picture otherwise.
+    is_old, (error, of_finder) = record.reader != this_reader(), check_finder(recorded_maps())
     versions = {"machine": platform.machine(), "python": platform.python_version()}
     versions |= {"numpy": np.__version__, "opencv": cv2.__version__}
-    failures = failures_of(comparisons, PARITY) + finder_failures(error)
+    failures = failures_of(comparisons, PARITY) + of_finder
     failures += [] if is_old else misread
     return Report(
         str(model.path),

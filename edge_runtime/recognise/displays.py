@@ -18,7 +18,6 @@ from edge_runtime.recognise.display_views import DisplayView
 from edge_runtime.recognise.interpretation import Interpretation, Trace, nbest_of
 from edge_runtime.recognise.rejection import kept_of, number_probabilities
 from edge_runtime.vision.box import Box
-from edge_runtime.vision.finder import Finder
 from edge_runtime.vision.framing import Framing
 from edge_runtime.vision.locate import locate
 from edge_runtime.vision.pictures import Picture
@@ -55,7 +54,7 @@ class _Weighed(NamedTuple):
 class Displays:
     def __init__(self, engine: Engine, manifest: Manifest, grammar: Grammar | None) -> None:
         self._manifest, self._grammar = manifest, grammar
-        self._sweeper, self._finder = DisplaySweeper(engine, manifest), Finder()
+        self._sweeper = DisplaySweeper(engine, manifest)
         self._kept: dict[Box, DisplayView] | None = None
 
     def keep_geometry(self) -> None:
@@ -112,7 +111,7 @@ class Displays:
                 if self._kept is not None and own.row.posterior > _WELL_READ:
                     self._kept = {region: own.row.view}
                 return found
-        words = [w for w in locate(self._finder, picture, region) if w.rubbish < _NO_NUMBER]
+        words = [w for w in locate(picture, region) if w.rubbish < _NO_NUMBER]
         groups = sorted(_groups(words), key=lambda group: -sum(w.box.area for w in group))
         found += [self._weighed(self._grown(picture, one, region)) for one in groups[:_MOST_ROWS]]
         kept: list[_Weighed] = []

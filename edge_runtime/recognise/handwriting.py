@@ -16,7 +16,6 @@ from edge_runtime.recognise.interpretation import Interpretation, Trace, nbest_o
 from edge_runtime.recognise.rejection import kept_of, number_probabilities
 from edge_runtime.recognise.sweeper import Sweeper
 from edge_runtime.vision.box import Box
-from edge_runtime.vision.finder import Finder
 from edge_runtime.vision.locate import locate
 from edge_runtime.vision.patch import cut_patch
 from edge_runtime.vision.pictures import Picture
@@ -39,11 +38,11 @@ Weighed = tuple[Interpretation, float]  # A word, and the probability that it is
 
 class Handwriting:
     def __init__(self, engine: Engine, manifest: Manifest, grammar: Grammar | None) -> None:
-        self._manifest, self._grammar, self.finder = manifest, grammar, Finder()
+        self._manifest, self._grammar = manifest, grammar
         self.interpret = (Cutter if manifest.kind is GLYPH else Sweeper)(engine, manifest).interpret
 
     def recognise(self, picture: Picture, region: Box) -> Trace:
-        located, letters = locate(self.finder, picture, region), self._manifest.reads_letters
+        located, letters = locate(picture, region), self._manifest.reads_letters
         words = [word for word in located if letters or word.rubbish <= SURELY_RUBBISH]
         tried = self.interpret([cut_patch(picture, word) for word in words])
         probabilities = number_probabilities(tried, self._manifest)

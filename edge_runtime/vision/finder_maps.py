@@ -45,10 +45,10 @@ def framed(layer: np.ndarray) -> tuple[np.ndarray, int, int]:
 
 
 def cells_of(details: np.ndarray) -> np.ndarray:
-    """int8 [N, H, W] -> float32 [N, H / 4, W / 4, 16]: the network takes each cell's pixels at once.
+    """[N, H, W] -> [N, H / 4, W / 4, 16]: the network takes each cell's pixels at once.
 
-    OpenCV computes eight channels at a time, so one channel at full size would waste most of that.
+    A vector holds several channels, so one channel at full size would waste most of it.
     """
     count, height, width = details.shape
     blocks = details.reshape(count, height // CELL, CELL, width // CELL, CELL).swapaxes(2, 3)
-    return blocks.reshape(count, height // CELL, width // CELL, -1) * np.float32(1 / DETAIL_UNIT)
+    return blocks.reshape(count, height // CELL, width // CELL, -1)

@@ -8,7 +8,7 @@ import cv2
 
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.vision.box import Box
-from edge_runtime.vision.finder import Finder
+from edge_runtime.vision.finder import maps_of
 from edge_runtime.vision.finder_maps import CROP_HEIGHT
 from edge_runtime.vision.ink import is_light, lone_ink
 from edge_runtime.vision.overlaps import better_of
@@ -31,9 +31,9 @@ _BOLD = 4.0  # A word's score from which it is not faint.
 _FAINT_STEP = 1.42  # Faint writing needs this many times the height.
 
 
-def locate(finder: Finder, picture: Picture, area: Box) -> list[Word]:
+def locate(picture: Picture, area: Box) -> list[Word]:
     """Return the words in `area`. None reaches past its sides, since a box is the user's word."""
-    words = _best_words(finder, picture, area)
+    words = _best_words(picture, area)
     return words if area == picture.box else [_within(word, area) for word in words]
 
 
@@ -42,17 +42,17 @@ def _within(word: Word, area: Box) -> Word:
     return replace(word, reach=(min(word.reach[0], room[0]), min(word.reach[1], room[1])))
 
 
-def _best_words(finder: Finder, picture: Picture, area: Box) -> list[Word]:
+def _best_words(picture: Picture, area: Box) -> list[Word]:
     finest = math.sqrt(_MOST_PIXELS / area.area)
     zoom = as_crop = min(CROP_HEIGHT / min(area.height, 2 * area.width), finest)
     as_page = min(_WIDEST_STEP * as_crop, math.sqrt(_PAGE_PIXELS / area.area), 1, finest)
     picture.decode(1 / max(as_crop, as_page))  # Once, for both sizes.
-    words = _look(finder, picture, area, as_crop)
+    words = _look(picture, area, as_crop)
     # Large writing needs less, and what is a fifth of its size still shows.
     enough = as_crop * max(_NEXT_STEP, round(_ENOUGH / _least_height(words)))
     for finer in (min(enough, as_page), as_page):
         if finer > _LEAST_STEP * zoom:
-            zoom, found = finer, _look(finder, picture, area, finer)
+            zoom, found = finer, _look(picture, area, finer)
             words = better_of(words, found)
             # From afar, a block of small writing is one large word. This look must bear it out.
             if _least_height(found) >= _SMALL_AGAIN and any(w.score > CLEAR + 1 for w in found):
@@ -60,10 +60,10 @@ def _best_words(finder: Finder, picture: Picture, area: Box) -> list[Word]:
     coarse = min(_UNSEEN, finest / _LEAST_STEP)
     while zoom < coarse and not any(word.score > CLEAR for word in words):
         zoom = min(3 * zoom, finest)
-        words = better_of(words, _look(finder, picture, area, zoom))
+        words = better_of(words, _look(picture, area, zoom))
     for _ in range(_CLOSER_LOOKS):
         _check_amount(words)
-        if (closer := _seen_again(finder, picture, area, words)) is None:
+        if (closer := _seen_again(picture, area, words)) is None:
             break
         words = closer
     _check_amount(words)
@@ -74,10 +74,10 @@ def _least_height(words: list[Word]) -> float:
     return min((word.seen for word in words if word.score > CLEAR), default=1)
 
 
-def _look(finder: Finder, picture: Picture, area: Box, zoom: float) -> list[Word]:
+def _look(picture: Picture, area: Box, zoom: float) -> list[Word]:
     size = (max(1, round(area.width * zoom)), max(1, round(area.height * zoom)))
     grey = resized(picture.grey(area, max(1, 1 / zoom)), size)
-    words = words_in(finder.maps(grey), area, size)
+    words = words_in(maps_of(grey), area, size)
     if max(size) <= _LONE * CROP_HEIGHT and len(words) == 1 and words[0].seen > size[1] / 2:
         # A bold character that fills its picture leaves the finder no paper to judge by.
         return [replace(words[0], light=is_light(grey))]
@@ -87,9 +87,7 @@ def _look(finder: Finder, picture: Picture, area: Box, zoom: float) -> list[Word
     return words
 
 
-def _seen_again(
-    finder: Finder, picture: Picture, area: Box, words: list[Word]
-) -> list[Word] | None:
+def _seen_again(picture: Picture, area: Box, words: list[Word]) -> list[Word] | None:
     """Look at the rows whose writing was too large or too small to be seen well, if any were."""
     clear = [w for w in words if w.score > CLEAR and w.rubbish < CLEAR and w.height > _LEGIBLE]
     # Faint digits need more pixels. The finder's best score on a page tells them.
@@ -118,7 +116,7 @@ def _seen_again(
 
     # Of small words, what the closer look does not confirm was no writing.
     rest = [word for word in words if not (small and word.seen < _SMALL and _holds(rows, word))]
-    return better_of(rest, list(filter(is_within, _look(finder, picture, rows, zoom))))
+    return better_of(rest, list(filter(is_within, _look(picture, rows, zoom))))
 
 
 def _holds(rows: Box, word: Word) -> bool:

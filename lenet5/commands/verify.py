@@ -57,9 +57,11 @@ def _print(report: Report) -> None:
     click.echo(
         f"\nThe reader agrees with the desktop on {report.pictures_agreeing} of {report.pictures} pictures."
     )
-    click.echo(f"The finder differs from its Keras model by at most {report.finder_error:.6f}.")
+    click.echo(f"The finder differs from its Keras model by at most {report.finder_error:.2f}.")
     for note in report.advice:
-        click.echo(f"Advice: {note} An earlier release recorded it, so export the model again.")
+        click.echo(
+            f"Advice: {note} Another version of the reader recorded it, so export the model again."
+        )
     for reason in report.absent:
         click.echo(f"Not run: {reason}")
     for failure in report.failures:

@@ -113,11 +113,11 @@ def _stages(model: ModelFolder, file: Path) -> dict[str, Any]:
 
 def _stages_of_numbers(pipeline: Pipeline, file: Path) -> dict[str, Callable[[], object]]:
     picture = Picture(Picture(file).whole(640 * 480))
-    words = locate(pipeline.handwriting.finder, picture, picture.box)
+    words = locate(picture, picture.box)
     patches = [cut_patch(picture, word) for word in words]
     return {
         "ink": lambda: [cut_patch(picture, word) for word in words],
         "marks": lambda: [strip_of(patch) for patch in patches],
-        "words": lambda: locate(pipeline.handwriting.finder, picture, picture.box),
+        "words": lambda: locate(picture, picture.box),
         "recognition": lambda: pipeline.handwriting.interpret(patches),
     }

@@ -4,6 +4,7 @@ import functools
 import os
 import shutil
 import subprocess
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,10 @@ from helpers import awkward_inputs, need, random_network, sample_glyphs
 from edge_runtime.data import load
 from edge_runtime.engines.native_engine import native_paths
 from edge_runtime.engines.numpy_engine import NumpyEngine
+from edge_runtime.engines.numpy_finder import NumpyFinder
+from edge_runtime.model.finder_network import read_finder
 from edge_runtime.model.folder import open_model
+from edge_runtime.parity.finder import recorded_maps
 from edge_runtime.vision.glyph import as_fields
 
 ROOT = Path(__file__).parents[2]
@@ -49,7 +53,7 @@ def built(tmp_path_factory):
     return build
 
 
-def encoded(network, inputs):
+def encoded(network, inputs, detail):
     blocks = []
     for layer in network.layers:
         whole = [x.astype(np.int32) for x in (layer.biases, *layer.multipliers())]
@@ -63,6 +67,11 @@ def encoded(network, inputs):
     blocks += [network.prototypes, np.int32(len(network.prototypes)), np.int32(len(inputs))]
     for pixels in inputs:
         blocks += [np.int32(len(pixels)), np.int32(pixels.shape[2]), pixels]
+    blocks += [np.int32(len(read_finder().layers))]
+    for layer in read_finder().layers:
+        blocks += [layer.weights, layer.biases, layer.multipliers, np.int32(layer.weights.shape)]
+        blocks += [np.int32(layer.stride), np.int32(layer.skip)]
+    blocks += [read_finder().scales, np.int32(detail.shape), detail]
     return b"".join(block.nbytes.to_bytes(4, "little") + block.tobytes() for block in blocks)
 
 
@@ -76,9 +85,15 @@ def cases():
         (random_network(seed, 3 + 10 * seed, extreme=seed == 2), awkward_inputs(seed))
         for seed in (range(3) if THOROUGH else [2])
     ]
+    noise = np.random.default_rng(0).integers(-128, 128, (96, 32), np.int8)  # It clips the states.
+    details = cycle([recorded_maps().detail, noise, np.full((64, 64), -128, np.int8)])
     return [
-        (encoded(network, inputs), b"".join(NumpyEngine(network).run(x).tobytes() for x in inputs))
-        for network, inputs in pairs
+        (
+            encoded(network, inputs, detail),
+            b"".join(NumpyEngine(network).run(x).tobytes() for x in inputs)
+            + NumpyFinder(read_finder()).run(detail).tobytes(),
+        )
+        for (network, inputs), detail in zip(pairs, details, strict=False)
     ]
 
 

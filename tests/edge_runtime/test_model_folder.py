@@ -1,11 +1,14 @@
 import json
+import shutil
 
 import cv2
 import numpy as np
 import pytest
 from helpers import lenet5, reseal
 
-from edge_runtime import Classifier, Lenet5Error
+from demo.pages import page
+from edge_runtime import Classifier, Lenet5Error, Reader
+from edge_runtime.errors import MissingError
 from edge_runtime.model import folder
 from edge_runtime.parity.record import read_record
 from edge_runtime.parity.verify import CLEAR_CONFIDENCE, best_reading
@@ -39,13 +42,30 @@ def test_a_picture_with_a_word_left_out_is_not_clear():
 
 
 @pytest.mark.parametrize("name", FILES)
-@pytest.mark.parametrize("harm", ["missing", "cut", "altered"])
+@pytest.mark.parametrize("harm", ["cut", "altered"])
 def test_a_damaged_file_is_refused_by_name(model_copy, name, harm):
     content = (model_copy / name).read_bytes()
-    (model_copy / name).unlink()
-    if harm != "missing":
-        (model_copy / name).write_bytes(content[:-40] if harm == "cut" else b"x" + content[1:])
+    (model_copy / name).write_bytes(content[:-40] if harm == "cut" else b"x" + content[1:])
     assert name in lenet5("verify", model_copy, status=1).stderr
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_verify_names_a_file_that_is_absent(model_copy, name):
+    (model_copy / name).unlink()
+    said = lenet5("verify", model_copy, status=int(name in (folder.MANIFEST, folder.PARITY)))
+    assert f"{name} is missing" in said.stdout + said.stderr
+
+
+@pytest.mark.parametrize("name", [folder.TFLITE, folder.ONNX, folder.PORTABLE])
+def test_a_folder_of_two_files_reads(tmp_path, name):
+    engine = {folder.TFLITE: "numpy", folder.ONNX: "onnx", folder.PORTABLE: "litert"}[name]
+    try:
+        open_pipeline("camera", engine)
+    except MissingError as error:
+        pytest.skip(str(error))
+    for file in (folder.MANIFEST, name):
+        shutil.copy(folder.shipped("camera") / file, tmp_path)
+    assert Reader(tmp_path).read(page("3748")).text == "3748"
 
 
 def test_a_device_needs_no_keras_file(model_copy):

@@ -7,7 +7,7 @@ import pytest
 from demo.pages import line_ink, page, sheet, typical_digits
 from edge_runtime import Lenet5Error, Reader
 from edge_runtime.vision.box import Box
-from edge_runtime.vision.finder import Finder
+from edge_runtime.vision.finder import finder_engine, maps_of
 from edge_runtime.vision.finder_maps import BAND, detail_of, framed
 from edge_runtime.watch.lost_digits import with_hidden_doubted
 
@@ -98,7 +98,7 @@ def test_a_page_past_the_limit_says_so():
 
 
 def test_tiles_find_what_the_whole_picture_would():
-    picture, finder = page(*["3748259016" * 5] * 24, height=16, shape=(600, 800)), Finder()
-    whole = finder.run(framed(detail_of(picture))[0])[BAND] > 0
-    tiled = finder.maps(picture).values[BAND] > 0
+    picture = page(*["3748259016" * 5] * 24, height=16, shape=(600, 800))
+    whole = finder_engine().run(framed(detail_of(picture))[0])[BAND] > 0
+    tiled = maps_of(picture).values[BAND] > 0
     assert (whole ^ tiled).sum() < 0.01 * whole.sum()

@@ -14,7 +14,7 @@ from edge_runtime.errors import MissingError
 from edge_runtime.model import folder
 from edge_runtime.parity import comparison
 from edge_runtime.parity.diagnosis import diagnose
-from edge_runtime.parity.finder import finder_failures
+from edge_runtime.parity.finder import check_finder, recorded_maps
 from edge_runtime.parity.verify import failures_of, verify_recorded
 from export import page
 from export.samples import Samples
@@ -49,7 +49,9 @@ def test_many_failures_have_one_cause(sound, is_faulty, cause, remedy):
 
 def test_the_finder_and_the_recorded_inputs_are_causes_too(sound):
     assert diagnose(sound) == []
-    (finding,) = diagnose(replace(sound, finder_error=1, failures=finder_failures(1)))
+    record = recorded_maps()
+    _, failures = check_finder(record._replace(float_maps=-record.float_maps))
+    (finding,) = diagnose(replace(sound, failures=failures))
     assert "finder" in finding.cause
     (finding,) = diagnose(replace(sound, failures=failing(sound, lambda one: True).failures))
     assert folder.PARITY in finding.cause

@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from edge_runtime.model import folder
 from edge_runtime.vision import finder_maps as maps
-from training.finder_network import build_finder
+from training.finder_network import build_finder, finder_input
 from training.recipes.recipe import FinderOutcome
 from training.settings import Settings
 from training.soap import Soap, scheduled
@@ -85,7 +85,7 @@ class FinderRecipe:
 
 def _weights_of(finder: str) -> Path:
     path = folder.shipped(finder) if finder == folder.FINDER else Path(finder)
-    folder.finder_content(path, folder.KERAS)
+    folder.finder_content(folder.KERAS, path)
     return path / folder.KERAS
 
 
@@ -97,7 +97,7 @@ def _fastest_dtype() -> str:
 
 def _stacked(some: list[Lesson]) -> tuple[np.ndarray, np.ndarray]:
     details, targets = map(np.stack, zip(*some, strict=True))
-    return maps.cells_of(details), targets
+    return finder_input(details), targets
 
 
 def finder_loss(answers: Any, targets: Any, strengths: Any) -> Any:

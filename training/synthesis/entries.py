@@ -24,7 +24,7 @@ from training.synthesis.writing import (
 _AROUND = {"underline": markings.underline, "circle": markings.circle, "box": markings.box}
 _MARKINGS = {  # And how often each is drawn.
     **{"underline": 3, "circle": 3, "box": 3, "comb": 4, "highlight": 1.5},
-    **{"strike": 5, "corrected": 3.5, "changed": 7, "upside down": 2, "sideways": 1},
+    **{"strike": 5, "corrected": 6, "changed": 7, "upside down": 2, "sideways": 1},
 }
 
 

@@ -101,7 +101,7 @@ def note(bank: Bank, rng: np.random.Generator, is_thin: bool = False) -> Scene:
     height, hand, kind = rng.uniform(22, 40), Hand.random(rng), rng.random()
     hand = replace(hand, untidiness=0.6 * hand.untidiness, gap=max(hand.gap, 0.08), joins=0)
     entry = number_entry(bank, rng, hand, height, random_marking(rng) * (kind < 0.7), None)
-    if kind > 0.85:
+    if kind > 0.76:
         entry = Entry(write_number(texts.with_sign(rng), bank, hand, rng).scaled(height))
     (tall, wide), margin = entry.writing.ink.shape, round(height * (entry.room + 0.6))
     behind = number_entry(bank, rng, hand, height, "", 4) if is_thin or 0.7 < kind < 0.76 else None

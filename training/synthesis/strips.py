@@ -3,15 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from edge_runtime.model.manifest import GAP
 from edge_runtime.model.network import positions
-from edge_runtime.vision.finder import Finder
 from edge_runtime.vision.locate import locate
 from edge_runtime.vision.patch import HEIGHT, Patch, cut_patch
 from edge_runtime.vision.pictures import Picture
@@ -26,14 +25,21 @@ _WIDEST = 260
 _MOST_WORDS = 12  # Of a scene. A full page repeats itself.
 _FAINTEST = 30  # Of a point, in levels of a patch.
 _LEAST_WRITING = 0.55
-_finder = cache(Finder)
+
+
+class Sign(NamedTuple):
+    """What stands beside a number, in the columns of its strip."""
+
+    left: float
+    right: float
+    is_mark: bool  # It changes the number, as a bracket does and a $ does not.
 
 
 @dataclass(frozen=True)
 class Sample:
     pixels: np.ndarray  # uint8 [32, W].
     text: str | None  # None for ink that is no number.
-    marks: tuple[tuple[float, float], ...] = ()  # The columns of marks that change the number.
+    signs: tuple[Sign, ...] = ()
 
 
 def steps_needed(text: str) -> int:
@@ -49,15 +55,15 @@ def random_scene(bank: Bank, rng: np.random.Generator) -> Scene:
         return scenes.desk(bank, rng, (220, 330))
     if kind < 0.09 and bank.scans:
         return scenes.scan(bank, rng)
-    if kind < 0.24:
+    if kind < 0.36:
         return scenes.note(bank, rng)
-    return scenes.crop(bank, rng, in_cell=kind < 0.62)
+    return scenes.crop(bank, rng, in_cell=kind < 0.68)
 
 
 def strips(bank: Bank, rng: np.random.Generator) -> Iterator[Sample]:
     """Yield each word that the runtime finds in one scene, unless what it shows is in doubt."""
     picture = Picture((scene := random_scene(bank, rng)).picture)
-    for word in locate(_finder(), picture, picture.box)[:_MOST_WORDS]:
+    for word in locate(picture, picture.box)[:_MOST_WORDS]:
         if word.rubbish < SURELY_RUBBISH and (
             text := shown(scene, patch := cut_patch(picture, word))
         ):
@@ -66,17 +72,17 @@ def strips(bank: Bank, rng: np.random.Generator) -> Iterator[Sample]:
                 steps_needed(spelt) <= positions(width := strip.pixels.shape[1])
                 and width <= _WIDEST
             ):
-                marks = tuple(_marks(scene, patch, strip)) if MARK in text else ()
-                yield Sample(strip.pixels, None if text == NO_NUMBER else spelt, marks)
+                signs = tuple(_signs(scene, patch, strip)) if GAP in spelt else ()
+                yield Sample(strip.pixels, None if text == NO_NUMBER else spelt, signs)
 
 
-def _marks(scene: Scene, patch: Patch, strip: Strip) -> Iterator[tuple[float, float]]:
+def _signs(scene: Scene, patch: Patch, strip: Strip) -> Iterator[Sign]:
     box = patch.box_of(patch.points)
     for character in (one for word in scene.words for one in word.characters):
-        if character.label == MARK and character.box.overlap(box) > character.box.area / 3:
+        if character.label in (MARK, GAP) and character.box.overlap(box) > character.box.area / 3:
             rows, columns = _on_patch(character.points, patch)
             x = np.column_stack([columns, rows, np.ones_like(rows)]) @ strip.from_patch[0]
-            yield float(x.min()), float(x.max())
+            yield Sign(float(x.min()), float(x.max()), character.label == MARK)
 
 
 def shown(scene: Scene, patch: Patch) -> str:

@@ -10,7 +10,7 @@ from edge_runtime.reader import Pipeline
 from edge_runtime.recognise.interpretation import Interpretation
 from edge_runtime.recognise.rejection import number_probabilities
 from edge_runtime.vision.box import Box
-from edge_runtime.vision.finder import Finder
+from edge_runtime.vision.finder import maps_of
 from edge_runtime.vision.overlaps import better_of
 from edge_runtime.vision.patch import cut_patch
 from edge_runtime.vision.pictures import Picture, resized
@@ -55,7 +55,7 @@ def entries_of(pipeline: Pipeline, crops: list[CellCrop]) -> list[Entry]:
     if not crops:
         return []
     sheet, slots = _pasted(crops)
-    found = _words(pipeline.handwriting.finder, sheet, slots)
+    found = _words(sheet, slots)
     found = [
         [w for w in own if _is_inked(w, c, sheet)] for own, c in zip(found, crops, strict=True)
     ]
@@ -96,12 +96,12 @@ def _pasted(crops: list[CellCrop]) -> tuple[np.ndarray, list[Box]]:
     return sheet, [slots[index] for index in range(len(crops))]
 
 
-def _words(finder: Finder, sheet: np.ndarray, slots: list[Box]) -> list[list[Word]]:
+def _words(sheet: np.ndarray, slots: list[Box]) -> list[list[Word]]:
     whole = Box(0, 0, *sheet.shape[::-1])
     size = (round(whole.width * _SEEN / HEIGHT), round(whole.height * _SEEN / HEIGHT))
     found: list[list[Word]] = [[] for _ in slots]
     left, top, width, height = np.array(slots).T
-    if words := better_of([], words_in(finder.maps(resized(sheet, size)), whole, size)):
+    if words := better_of([], words_in(maps_of(resized(sheet, size)), whole, size)):
         x, y = np.array([word.box.centre for word in words]).T[..., None]
         holds = (left < x) & (x < left + width) & (top < y) & (y < top + height)
         for word, slot in np.argwhere(holds).tolist():

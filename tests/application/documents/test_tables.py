@@ -167,7 +167,7 @@ def test_a_page_with_no_table_gives_none(pipeline, picture):
 
 
 def test_too_many_cells_are_refused_before_any_is_read(pipeline, monkeypatch):
-    monkeypatch.delattr(pipeline.handwriting, "finder")
+    monkeypatch.delattr(pipeline.handwriting, "interpret")
     sheet = np.full((1081, 1081), 235, np.uint8)
     sheet[::20] = sheet[:, ::20] = 40
     with pytest.raises(Lenet5Error, match=r"54 rows of 54 cells, over the limit of 2500.*--roi"):
