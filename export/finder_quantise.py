@@ -29,7 +29,8 @@ def quantise_finder(model: keras.Model, details: np.ndarray) -> FinderNetwork:
     given = np.full(CELL * CELL, 2 / DETAIL_UNIT)
     for convolution, skip, step in zip(convolutions, skips, steps, strict=True):
         size, stride = convolution.kernel_size[0], convolution.strides[0]
-        inputs = np.vstack([np.vstack(windows_of(own, size, stride)) for own in states])
+        inputs = np.array([windows_of(own, size, stride) for own in states])
+        inputs = inputs.reshape(-1, inputs.shape[-1])
         floats = keras.Model(model.input, convolution.input)(finder_input(details))
         wanted = np.array(convolution.convolution_op(floats, convolution.kernel) + convolution.bias)
         trained = np.moveaxis(convolution.kernel.numpy(), -1, 0) * given

@@ -26,8 +26,8 @@ _FOLDS = 5
 # Above this posterior, what goes wrong is mostly the generator's: a shape that tracing has made
 # another digit. Such errors would flatten the fit.
 _FLAWLESS = 0.95
-# For `camera`: just under 2% of the training cheques are then sure and wrong.
-SURE = 0.72
+# For `camera`: about 1.5% of the training cheques are then sure and wrong.
+SURE = 0.8
 # For a fine-tuned model, which is calibrated on its own pictures. Most readings lie far above it.
 SURE_FINE_TUNED = 0.85
 # Of a glyph model's validation readings, at most this share may be sure and wrong.
@@ -103,7 +103,7 @@ class Judged(NamedTuple):
 
 
 def fitted_calibration(
-    samples: Sequence[Judged], start: Sequence[float] = (1, 0, 0), pull: float = 2
+    samples: Sequence[Judged], start: Sequence[float] = (1, 0, 0, 0), pull: float = 2
 ) -> tuple[float, ...]:
     features = [one.nbest.calibration_features() for one in samples]
     rows = [row[: len(start)] for row in features]

@@ -13,8 +13,10 @@ from edge_runtime.model.manifest import GAP, UNCALIBRATED
 from edge_runtime.vision.box import Box
 
 _MOST_TEXTS = 24
+_NEGLIGIBLE = 1e-3  # Beside the likeliest text. No prior lifts a text by so much.
 _NO_DIGITS = dict.fromkeys(map(ord, ".:-" + GAP))
 _USUAL_LENGTH, _LONG = 3, 8  # Characters. Calibration has seen few texts that are longer.
+_WIDE_MARGIN = 5  # The logarithm of the best text's lead, from which more says nothing.
 
 Texts = dict[str, float]  # Each with its probability. What they leave of 1 is for unlisted texts.
 
@@ -81,10 +83,12 @@ class NBest:
         texts = {text: own * factor for text, own in self.texts.items()} | {self.best: right}
         return replace(self, texts=texts, calibration=UNCALIBRATED)
 
-    def calibration_features(self) -> tuple[float, float, float]:
-        """A long text loses more to unlikely rivals, so the same posterior is worth more."""
+    def calibration_features(self) -> tuple[float, float, float, float]:
+        """The same posterior is worth more in a long text, and where no one rival comes close."""
+        best, second, *_ = *self.texts.values(), 0
         length = min(max(1, len(self.best)), _LONG)
-        return logit(self.texts[self.best]), 1, math.log(length / _USUAL_LENGTH)
+        margin = min(math.log(max(best, 1e-4) / max(second, 1e-4)), _WIDE_MARGIN)
+        return logit(best), 1, math.log(length / _USUAL_LENGTH), margin
 
     def boxes_of(self, text: str) -> list[Box]:
         """Place any text's characters. Those that were not seen share the room of those that were."""
@@ -115,8 +119,11 @@ def ranked(texts: Iterable[tuple[str, float]]) -> Texts:
 
 def followed(starts: Mapping[str, float], ends: Mapping[str, float], between: str = "") -> Texts:
     pairs = product(starts.items(), ends.items())
+    least = _NEGLIGIBLE * max(starts.values(), default=0) * max(ends.values(), default=0)
     return ranked(
-        (start + between + end, first * second) for (start, first), (end, second) in pairs
+        (start + between + end, first * second)
+        for (start, first), (end, second) in pairs
+        if first * second >= least
     )
 
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from statistics import median
 
@@ -105,8 +105,10 @@ def by_spacing(nbest: NBest) -> NBest:
     if len(nbest.characters) < 2 or not _gaps(nbest.boxes_of(nbest.best)):
         return nbest
 
+    gaps_of = cache(_gaps)  # Most texts have the same boxes.
+
     def spaced(text: str) -> str:
-        gaps, count, parts = _gaps(nbest.boxes_of(text)), 0, []
+        gaps, count, parts = gaps_of(tuple(nbest.boxes_of(text))), 0, []
         for character in text:
             parts.append(GAP * (count in gaps) + character)
             count += character != GAP

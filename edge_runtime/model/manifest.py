@@ -58,7 +58,7 @@ class Confidence:
     def __post_init__(self) -> None:
         shares = 0 <= self.sure <= 1 and 0 <= self.leave_out <= 1
         finite = all(map(math.isfinite, (self.rubbish or 0, *self.weights, *self.calibration)))
-        counts = len(self.weights) == 8 and len(self.calibration) in (2, 3)
+        counts = len(self.weights) == 8 and len(self.calibration) in (2, 3, 4)
         if not (self.temperature > 0 and shares and finite and counts):
             raise ValueError(f"impossible constants: {self}")
 

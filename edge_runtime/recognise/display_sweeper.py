@@ -26,7 +26,7 @@ from edge_runtime.vision.pictures import Picture
 _CLEAR_RUBBISH, _CLEAR_WORST, _CLEAR_POSTERIOR = -3.5, -1.0, 0.85
 _AT_REST = 0.02  # Unless more paths than these see a drum on its way.
 _WELL_FRAMED = -4.0  # Below this misfit, only views near the first are tried.
-_OTHER_POLARITY = 2.0  # logit by which it must be worse to be tried no further.
+_OTHER_POLARITY = 2.0  # The logit by which it must be worse to be tried no further.
 # Scale, shift and stretch, where a framing may be wrong. Most often it took in a whole window.
 _FAR = ((0.8, 0, 1), (0.75, -0.13, 1), (0.75, 0.13, 1), (0.6, 0, 1), (1.25, 0, 1), (1, 0, 0.65))
 _WIDER = ((1.2, 0, 1.1), (1.15, -0.1, 1.1), (1.15, 0.1, 1.1))  # These see more of a turning drum.
@@ -35,8 +35,9 @@ _BARS = (0.25, 0.75)
 _FILLINGS = (0.6, 0.72, 0.85)  # Of its box, by a lone digit.
 _NEAR = ((1.08, 0, 1.2), (0.92, 0, 0.85), (1, -0.07, 1.05), (1, 0.07, 0.95))
 _AS_GOOD, _MOST_VIEWS = 1.5, 6  # Views within these logit of the best are averaged.
-_HOPELESS = 3.0  # logit of rubbish above which a row is not even spelt.
-_A_DIGIT = 2.5  # logit from which a character surely is one.
+_HOPELESS = 3.0  # The logit of rubbish above which a row is not even spelt.
+_A_DIGIT = 2.5  # The logit from which a character surely is one.
+_LEAST_BLACK = 0.3  # The share of a counter that its first drums have. Less is a frame.
 _FARTHEST = 1.5  # Pitches between the last digit and one outside the box.
 
 _Sweeping = Callable[[Sequence[DisplayView]], list[Sweep]]
@@ -131,7 +132,8 @@ def _mixed(one: Sweep, other: Sweep) -> DisplayView | None:
         return None
     for first, before, after in ((one, sums[0], sums[1]), (other, sums[1], sums[0])):
         both = before + after[-1] - after
-        if both.max() > max(before[-1], after[-1]) + _A_DIGIT:
+        has_black_drums = before[both.argmax()] > _LEAST_BLACK * both.max()
+        if has_black_drums and both.max() > max(before[-1], after[-1]) + _A_DIGIT:
             start, end = np.flatnonzero(both > both.max() - 0.5)[[0, -1]].tolist()
             return first.view._replace(switch=(first.x_of(start) + first.x_of(end + 1)) / 2)
     return None

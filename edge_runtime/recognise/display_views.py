@@ -7,6 +7,7 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from edge_runtime.decide.nbest import digits_of, sigmoid
@@ -22,9 +23,11 @@ from edge_runtime.vision.display_strip import Cutout, DisplayStrip, display_stri
 from edge_runtime.vision.framing import Framing
 
 _BEAM = 8  # Wider than usual, since the marks of drums spell one value in many ways.
-_MOST_ODDS = 4.0
+_MOST_LOGIT = 4.0
 _UNCLEAR = 11  # The weight of the penalty for each character, beside the rubbish logit.
 _LETTER = 2.3  # By this logit of rubbish, a letter is worse than the digits beside it.
+_A_DIGIT = np.ones((1, 17), np.uint8)
+_HALF_LIT, _SURELY_LIT, _LIT_LOGIT = 0.24, 0.4, 40  # Shares of the contrast, and the logit for all.
 
 
 class DisplayView(NamedTuple):
@@ -62,7 +65,7 @@ class Sweep:
         box: Box,
     ) -> None:
         self.view, self.strip, self.box = view, strip, box
-        self._distances, self._manifest = distances, manifest
+        self._distances, self._manifest = _without_unlit(distances, strip, manifest), manifest
         self._start, self._step = strip.left + FIELD / 2 / strip.zoom, STEP / strip.zoom
         first, last = (math.ceil((x - self._start) / self._step) for x in (box.x, box.right))
         first = min(max(first, 0), len(distances) - 1)
@@ -150,7 +153,26 @@ class Sweep:
         best = self._distances[:, :-1].argmin(1)
         begins = (best < 10) | (best == self._manifest.labels.index("-"))
         begins[1:] &= best[1:] != best[:-1]
-        return np.minimum(-self._scores, _MOST_ODDS).clip(0) * begins
+        return np.minimum(-self._scores, _MOST_LOGIT).clip(0) * begins
+
+
+def _without_unlit(distances: np.ndarray, strip: DisplayStrip, manifest: Manifest) -> np.ndarray:
+    """An 8 that is far fainter than the other digits is a cell that is off.
+
+    The network cannot tell, since it sees two digits at a time, and faint ones made stronger.
+    """
+    best = distances[:, :-1].argmin(1).tolist()
+    if 8 not in best:
+        return distances
+    around = cv2.dilate(strip.levels[None], _A_DIGIT)[0, FIELD // 2 :: STEP].tolist()
+    lit = max(level for level, label in zip(around, best, strict=False) if label < 10)
+    blank, distances = len(manifest.spellings), distances.copy()
+    for at, label in enumerate(best):
+        if label == 8 and around[at] < _SURELY_LIT * lit:
+            logit = _LIT_LOGIT * (around[at] / lit - _HALF_LIT) * manifest.confidence.temperature
+            near = distances[max(0, at - 1) : at + 2]
+            near[:, blank] = np.minimum(near[:, blank], near[:, 8] + logit)
+    return distances
 
 
 def sweeps(

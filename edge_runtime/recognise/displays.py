@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
 from edge_runtime.decide.doubts import Doubt
-from edge_runtime.decide.nbest import NBest
+from edge_runtime.decide.nbest import NBest, digits_of
 from edge_runtime.decode.drums import turn_of
 from edge_runtime.decode.grammar import Grammar
 from edge_runtime.engines import Engine
@@ -30,9 +31,10 @@ _FILLS, _OBLONG = 0.5, 2.2  # if its digits have this share of its height, or it
 _WELL_READ = 0.6  # A posterior from which a view is kept.
 _LONGEST = 40  # A region that is wider than this many heights is no row.
 _NO_NUMBER = 3.0  # The finder's logit above which a word is not read.
-_POINT = 1.5  # The weight of a text with a point or a colon. They are more often lost than made up.
+_POINT = 4  # The weight of a text with a point or a colon. They are more often lost than made up.
 _ALL_SEGMENTS = re.compile(r"-?1?([.: ]*8){4,}[.:]*")  # The network sees too few digits to tell.
-_OFF_PITCH = 0.55  # Of the usual step between two digits.
+_OFF_PITCH = 0.6  # Of the usual step between two digits.
+_DIVIDER = 0.05  # The weight of a text that takes one for a digit.
 _MOST_ROWS = 24
 _SAME = 0.2  # Two rows that share this much of the smaller one are one.
 # In heights of the digits.
@@ -93,11 +95,12 @@ class Displays:
         )
         if _ALL_SEGMENTS.fullmatch(nbest.best.strip()):
             return nbest.doubting(Doubt.TEST)
-        steps = np.diff([box.centre[0] for label, box in nbest.characters if label.isdigit()])
-        # Drums have one pitch. Where a count of digits was met off it, a divider stands in for one.
-        if self._grammar and len(steps) > 2 and steps.min() < _OFF_PITCH * np.median(steps):
+        if not _is_off_pitch(nbest):
+            return nbest
+        if self._grammar:  # The count of digits was met with a divider.
             return nbest.doubting(Doubt.PATTERN, 0.5)
-        return nbest
+        count = len(digits_of(nbest.best))
+        return nbest.rescored(lambda t: _DIVIDER if len(digits_of(t)) == count else 1, Doubt.DIGIT)
 
     def _rows(self, picture: Picture, region: Box) -> list[_Weighed]:
         """Return the rows that were tried, none of which overlaps a better one."""
@@ -140,6 +143,13 @@ class Displays:
                 break
             box, framing = wider, row.view.framing
         return row
+
+
+def _is_off_pitch(nbest: NBest) -> bool:
+    """Drums and cells have one pitch, so what stands halfway between two is no digit."""
+    whole = takewhile(lambda one: one[0] != ".", nbest.characters)  # Decimals may be smaller.
+    steps = np.diff([box.centre[0] for label, box in whole if label.isdigit()])
+    return len(steps) > 2 and steps.min() < _OFF_PITCH * np.median(steps)
 
 
 def _groups(words: Sequence[Word]) -> list[list[Word]]:

@@ -124,7 +124,7 @@ class Handwriting:
     ) -> NBest:
         """Doubt a number that may go on outside its region, so that no fragment is sure."""
         boxes = [box for _, box in nbest.characters]
-        height, whole = max(box.height for box in boxes), Box.around(boxes)
+        height, whole = max(box.height for box in boxes), Box.around([nbest.box, *boxes])
         gaps = [(b.x - a.right) / height for a, b in pairwise(boxes)]
         near = height * min(max(_NEAR, _SPACING * max(gaps, default=REACH)), REACH)
         for way, edge, end in ((-1, region.x, whole.x), (1, region.right, whole.right)):

@@ -34,7 +34,9 @@ _MORE_VIEWS = (
 )
 _LOST, _CLEAR = 0.02, 0.97  # Posteriors in the first view, between which others help.
 _MOST_COLUMNS = 700  # Of further views on a page. They go to its shortest words.
-_HOPELESS = 3.0  # logit of rubbish above which a word is not even spelt.
+_HOPELESS = 3.0  # The logit of rubbish above which a word is not even spelt.
+_MARK_LOGIT = 2.0  # Beside real numbers, harmless signs are far commoner than in training.
+_STRUCK_LOGIT = 1.5  # A digit that is as much like rubbish is as likely crossed out as not.
 _CHARACTER = np.ones(3, np.float32)  # The positions that one character spans.
 
 
@@ -85,6 +87,7 @@ class Sweeper:
                 locate = partial(_boxes, patch, strip)
                 lattices.append(Lattice.of_sweep(distances[own], self._manifest, locate))
             marked = _marked(lattices[0].hypotheses, scores[own]) if lattices else 0
+            marked = max(marked, sigmoid(3 * (worst - _STRUCK_LOGIT)))
             found.append(Interpretation(patch, rubbish, worst, lattices, strip.pixels, marked))
             start += strip.pixels.shape[1] // STEP
         return found
@@ -93,7 +96,7 @@ class Sweeper:
 def _marked(hypotheses: Sequence[Hypothesis], scores: np.ndarray) -> float:
     """A mark that changes a number, such as a bracket, is a sign that is rubbish where it stands."""
     return sum(
-        math.exp(-one.forward) * sigmoid(max(signs))
+        math.exp(-one.forward) * sigmoid(max(signs) - _MARK_LOGIT)
         for one in hypotheses
         if (
             signs := [

@@ -56,11 +56,11 @@ class Box(NamedTuple):
 
     def within(self, outer: "Box") -> "Box":
         """Clip to `outer`, keeping at least a pixel."""
-        x, y = (
-            min(max(outer.x, self.x), outer.right - 1),
-            min(max(outer.y, self.y), outer.bottom - 1),
-        )
-        return Box.between(x, y, min(self.right, outer.right), min(self.bottom, outer.bottom))
+        right, bottom = outer.right, outer.bottom
+        if outer.x <= self.x < self.right <= right and outer.y <= self.y < self.bottom <= bottom:
+            return self
+        x, y = min(max(outer.x, self.x), right - 1), min(max(outer.y, self.y), bottom - 1)
+        return Box.between(x, y, min(self.right, right), min(self.bottom, bottom))
 
     def scaled(self, factor: float, x: float = 0, y: float = 0) -> "Box":
         """Scale about the origin, then move by `x` and `y`."""

@@ -18,6 +18,7 @@ from edge_runtime.vision.words import CLEAR, Word, word_in, words_in
 MOST_DIGITS = 3000  # On one page.
 _PAGE_PIXELS, _MOST_PIXELS = 80_000, 4_000_000  # At the usual size for a page, and at the finest.
 _WIDEST_STEP, _NEXT_STEP, _LEAST_STEP = 5.5, 2.5, 1.4  # Factors between two sizes.
+_OBLONG = 2.5  # A picture that is wider, over its height, is first taken for a crop of a row.
 _MOST_ZOOM = 1.6
 _LONE = 1.25  # The widest picture of one character, over its height.
 _CLOSER_LOOKS = 2
@@ -26,7 +27,7 @@ _ENOUGH = 24  # At this height it is seen well.
 _SMALL, _TINY = 10.5, 8  # It is seen again if most of it is small, or any is tiny,
 _LARGE = 52  # or if any is large,
 _SMALL_AGAIN, _LARGE_AGAIN = 16, 30  # and then at these heights.
-_UNSEEN = 0.39  # Below this zoom, writing that can be read may be too small to be found.
+_UNSEEN = 0.8  # Below this zoom, writing that can be read may be too small to be found.
 _BOLD = 4.0  # A word's score from which it is not faint.
 _FAINT_STEP = 1.42  # Faint writing needs this many times the height.
 
@@ -43,23 +44,28 @@ def _within(word: Word, area: Box) -> Word:
 
 
 def _best_words(picture: Picture, area: Box) -> list[Word]:
+    """One look is enough, unless the writing proves too small or too large for it."""
     finest = math.sqrt(_MOST_PIXELS / area.area)
-    zoom = as_crop = min(CROP_HEIGHT / min(area.height, 2 * area.width), finest)
+    as_crop = min(CROP_HEIGHT / min(area.height, 2 * area.width), finest)
     as_page = min(_WIDEST_STEP * as_crop, math.sqrt(_PAGE_PIXELS / area.area), 1, finest)
-    picture.decode(1 / max(as_crop, as_page))  # Once, for both sizes.
-    words = _look(picture, area, as_crop)
+    picture.decode(1 / max(as_crop, as_page))  # Once, for all sizes.
+    is_scene = as_page > _NEXT_STEP * as_crop and area.width < _OBLONG * area.height
+    zoom = as_page if is_scene else as_crop
+    words = better_of([], found := _look(picture, area, zoom))
+    if is_scene and not (_is_well_seen(found, 0) and max(w.seen for w in found) < _LARGE):
+        words = better_of(_look(picture, area, as_crop), found)
     # Large writing needs less, and what is a fifth of its size still shows.
-    enough = as_crop * max(_NEXT_STEP, round(_ENOUGH / _least_height(words)))
+    enough = as_crop * max(_NEXT_STEP, round(_ENOUGH / _least_height(found)))
     for finer in (min(enough, as_page), as_page):
+        # From afar, a block of small writing is one large word. A closer look must bear it out.
+        if zoom > as_crop and _is_well_seen(found, _SMALL_AGAIN):
+            break
         if finer > _LEAST_STEP * zoom:
             zoom, found = finer, _look(picture, area, finer)
             words = better_of(words, found)
-            # From afar, a block of small writing is one large word. This look must bear it out.
-            if _least_height(found) >= _SMALL_AGAIN and any(w.score > CLEAR + 1 for w in found):
-                break
-    coarse = min(_UNSEEN, finest / _LEAST_STEP)
-    while zoom < coarse and not any(word.score > CLEAR for word in words):
-        zoom = min(3 * zoom, finest)
+    closest = min(_UNSEEN, finest)
+    while _LEAST_STEP * zoom < closest and not any(word.score > CLEAR for word in words):
+        zoom = min(4 * zoom, closest)
         words = better_of(words, _look(picture, area, zoom))
     for _ in range(_CLOSER_LOOKS):
         _check_amount(words)
@@ -67,7 +73,11 @@ def _best_words(picture: Picture, area: Box) -> list[Word]:
             break
         words = closer
     _check_amount(words)
-    return words if zoom > as_crop else better_of([], words)
+    return words
+
+
+def _is_well_seen(words: list[Word], height: float) -> bool:
+    return _least_height(words) >= height and any(word.score > CLEAR + 1 for word in words)
 
 
 def _least_height(words: list[Word]) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.ink import ink_of, paper_of
 from edge_runtime.vision.pictures import Picture
-from edge_runtime.vision.words import ALL_INK, Word
+from edge_runtime.vision.words import ALL_INK, Layer, Word
 
 HEIGHT = 30  # Pixels for a word's height. All lengths here are in these.
 INK = 80  # Levels above this are strokes.
@@ -25,7 +25,6 @@ _MOST_SLANT = 0.7
 _COVER_REACH, _COVER_EDGE = 20, 6  # Past the ink. A cover's edge is no wider, where a shadow's is.
 _COVER_STEP = 0.09  # Of the paper's level.
 
-_DOWN = np.arange(_ROWS, dtype=np.float32)[:, None] - np.float32(_MIDDLE)
 _SHARES = np.linspace(0, 1, 256, dtype=np.float32)  # For each value of a mask.
 _WEIGHTS, _CUBES = _MASKED + (1 - _MASKED) * _SHARES, _SHARES**3
 _HALF_A_HEIGHT = np.ones((1, HEIGHT // 2), np.uint8)
@@ -55,27 +54,32 @@ class Patch:
         return Box.between(left - step / 2, top, right + step / 2, top + height * step)
 
 
-def straightened(picture: Picture, word: Word) -> tuple[np.ndarray, np.ndarray]:
-    """Return a word's grey, dark on light, and each pixel's x and y in the picture."""
-    step = word.height / HEIGHT
-    left, right = float(word.path[0, 0]) - word.reach[0], float(word.path[-1, 0]) + word.reach[1]
-    x = left + step * np.arange(0.5, max(4, round((right - left) / step)))
+def straightened(
+    picture: Picture, word: Word, height: int = HEIGHT
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a word's grey, dark on light, and the picture's x and y along its middle row."""
+    step, (start, end) = word.height / height, word.path[[0, -1], 0].tolist()
+    left, right = start - word.reach[0], end + word.reach[1]
+    line = np.empty((max(4, round((right - left) / step)), 2), np.float32)
+    line[:, 0] = x = left + step * np.arange(0.5, len(line))
+    line[:, 1] = np.interp(x, *word.path.T)
     area = word.box.grown(max(word.reach) + step + 1, 0.5 * word.height + 1, picture.shape)
     grey = picture.grey(area := area.within(picture.box), max(1, step))
-    zoom = (grey.shape[1] / area.width, grey.shape[0] / area.height)
-    places = np.empty((_ROWS, len(x), 2), np.float32)
-    places[..., 0], places[..., 1] = x, np.interp(x, *word.path.T) + _DOWN * np.float32(step)
+    layer = Layer(
+        ~grey if word.light else grey,
+        (grey.shape[1] / area.width, grey.shape[0] / area.height),
+        area[:2],
+    )
     # Past the picture's edge it is white, which is never ink.
-    return _sampled(~grey if word.light else grey, places, zoom, area[:2], 255), places
+    return _sampled(layer, line, step, _ROWS * height // HEIGHT, 255), line
 
 
 def cut_patch(picture: Picture, word: Word) -> Patch:
-    grey, places = straightened(picture, word)
-    line, step = (places[0] + places[-1]) / 2, word.height / HEIGHT
+    (grey, line), step = straightened(picture, word), word.height / HEIGHT
     if word.mask is ALL_INK:
         mask = np.full(grey.shape, 255, np.uint8)
     else:
-        mask = _sampled(word.mask.values, places, word.mask.zoom, word.mask.origin, 0)
+        mask = _sampled(word.mask, line, step, _ROWS, 0)
     paper = paper_of(grey, _WIDEST_STROKE)
     ink, contrast = _one_contrast(ink_of(grey, paper), mask)
     ink = _one_pen(ink, pen := _pen_width(ink))
@@ -142,16 +146,14 @@ def extent_of(rows: np.ndarray) -> tuple[float, float]:
     return (top + bottom) / 2, 1.08 * (bottom - top + 1)
 
 
-def _sampled(
-    layer: np.ndarray, places: np.ndarray, zoom: tuple, origin: tuple, outside: int
-) -> np.ndarray:
-    """Return a layer's values at these places of the picture."""
-    move = np.array(
-        [[zoom[0], 0, -origin[0] * zoom[0] - 0.5], [0, zoom[1], -origin[1] * zoom[1] - 0.5]]
-    )
-    return cv2.remap(
-        layer, cv2.transform(places, move), None, cv2.INTER_LINEAR, borderValue=outside
-    )
+def _sampled(layer: Layer, line: np.ndarray, step: float, rows: int, outside: int) -> np.ndarray:
+    """Return a layer's values in rows that follow a line of the picture, `step` apart."""
+    (across, down), (left, top) = layer.zoom, layer.origin
+    xs, ys = np.empty((2, rows, len(line)), np.float32)
+    xs[:] = (line[:, 0] - left) * across - 0.5
+    offsets = np.arange(rows, dtype=np.float32)[:, None] * (step * down)
+    np.add(line[:, 1] * down, offsets - ((top + step * (rows - 1) / 2) * down + 0.5), out=ys)
+    return cv2.remap(layer.values, xs, ys, cv2.INTER_LINEAR, borderValue=outside)
 
 
 def _one_contrast(ink: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, int]:

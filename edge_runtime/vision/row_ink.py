@@ -11,14 +11,14 @@ import numpy as np
 
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.ink import ink_of, paper_of
-from edge_runtime.vision.patch import HEIGHT, Patch, straightened
+from edge_runtime.vision.patch import Patch, straightened
 from edge_runtime.vision.pictures import Picture
 
 REACH = 2.0  # Heights past each end of a row.
-_STROKE = 0.3  # Of the writing's contrast.
-# Lengths are in a patch's pixels.
-_LOWEST, _HIGHEST = 20, 39  # Of a digit that stands free.
-_RULE = 47  # A straight line of this length is no stroke of a digit.
+_STROKE = 0.22  # Of the writing's contrast. At this size a stroke is fainter than in a patch.
+_HEIGHT = 15  # Pixels for the writing's height. The next lengths are in these.
+_LOWEST, _HIGHEST = 10, 20  # Of a digit that stands free.
+_RULE = 23  # A straight line of this length is no stroke of a digit.
 
 
 class RowInk:
@@ -28,8 +28,8 @@ class RowInk:
         main = max(patches, key=lambda patch: len(patch.points))
         path, height = np.vstack([word.path for word in words]), main.word.height
         row = replace(main.word, path=path[path[:, 0].argsort()], reach=(REACH * height,) * 2)
-        grey, self._places = straightened(picture, row)
-        self._ink, self._contrast = ink_of(grey, paper_of(grey, HEIGHT // 2)), main.contrast
+        (grey, self._line), self._step = straightened(picture, row, _HEIGHT), height / _HEIGHT
+        self._ink, self._contrast = ink_of(grey, paper_of(grey, _HEIGHT // 2)), main.contrast
         self._strokes = cv2.compare(self._ink, _STROKE * main.contrast, cv2.CMP_GT)
         self._read = np.sort(
             np.concatenate([p.line[p.points[:, 0].astype(int), 0] for p in patches])
@@ -38,12 +38,11 @@ class RowInk:
 
     def unread(self) -> list[Box]:
         """Return the marks of a digit's size that stand free, and that no patch holds."""
-        found = []
+        found, inner = [], self._picture.grown(-2, -1, self._picture[:1:-1])
         for mark in self._marks(self._strokes):
             if _LOWEST <= mark.height <= _HIGHEST and mark.width < _HIGHEST:
                 box = self._in_picture(mark)
                 first, last = self._read.searchsorted((box.x - 1, box.right + 1))
-                inner = self._picture.grown(-2, -1, self._picture[:1:-1])
                 is_border = not inner.x < box.centre[0] < inner.right or box.height >= inner.height
                 if first == last and not is_border:
                     found.append(box)
@@ -56,15 +55,15 @@ class RowInk:
         """
         inked = (self._ink > _STROKE / 2 * self._contrast).view(np.uint8)
         upright, lying = _rules(inked, (1, 3), (_RULE, 1)), _rules(inked, (3, 1), (1, _RULE))
-        x, step = self._places[0, :, 0], float(self._places[0, 1, 0] - self._places[0, 0, 0])
+        x, step = self._line[:, 0], self._step
         rules = way * (x[upright.any(0)] - end)
-        last = rules[rules > -HEIGHT / 2 * step].min(initial=np.inf)
+        last = rules[rules > -_HEIGHT / 2 * step].min(initial=np.inf)
         boxes = map(self._in_picture, self._marks(self._strokes * ~(upright | lying)))
         spans = [(sorted((way * (box.x - end), way * (box.right - end))), box) for box in boxes]
         beyond = (
             box
             for (near, far), box in sorted(spans)
-            if far > HEIGHT / 8 * step and near < last and far < last + step
+            if far > _HEIGHT / 8 * step and near < last and far < last + step
         )
         return next(beyond, None)
 
@@ -72,14 +71,14 @@ class RowInk:
         boxes = (Box(*row[:4]) for row in cv2.connectedComponentsWithStats(strokes)[2][1:].tolist())
         middle = len(strokes) / 2
         return [
-            b for b in boxes if b.height > HEIGHT / 3 and abs(b.centre[1] - middle) < HEIGHT / 3
+            b for b in boxes if b.height > _HEIGHT / 3 and abs(b.centre[1] - middle) < _HEIGHT / 3
         ]
 
     def _in_picture(self, mark: Box) -> Box:
-        (left, top), (right, bottom) = self._places[
-            [mark.y, mark.bottom - 1], [mark.x, mark.right - 1]
-        ]
-        return Box.between(left, top, right + 1, bottom + 1)
+        (left, start), (right, end) = self._line[[mark.x, mark.right - 1]].tolist()
+        top = (start + end) / 2 + (mark.y - len(self._ink) / 2) * self._step
+        half = self._step / 2
+        return Box.between(left - half, top, right + half, top + mark.height * self._step)
 
 
 def _rules(inked: np.ndarray, play: tuple[int, int], line: tuple[int, int]) -> np.ndarray:

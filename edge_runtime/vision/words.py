@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -22,15 +23,15 @@ _BEND = 5  # Heights. A band's line gets one more degree for each such length, u
 
 
 @dataclass(frozen=True)
-class Mask:
-    """Which of a picture's ink is writing."""
+class Layer:
+    """Values that lie over a part of a picture."""
 
     values: np.ndarray  # uint8.
     zoom: tuple[float, float]  # Its pixels for each of the picture's.
     origin: tuple[float, float]  # Its top left corner in the picture.
 
 
-ALL_INK = Mask(np.full((2, 2), 255, np.uint8), (0, 0), (0, 0))
+ALL_INK = Layer(np.full((2, 2), 255, np.uint8), (0, 0), (0, 0))
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Word:
     rubbish: float  # that it is no number,
     hidden: float  # and that a part of it is out of sight.
     light: bool
-    mask: Mask
+    mask: Layer  # Which of the ink is writing.
     display: float = 0.0  # The probability that it stands on a display.
 
     @property
@@ -55,8 +56,8 @@ class Word:
 
     @cached_property
     def box(self) -> Box:
-        (left, top), (right, bottom) = self.path.min(0).tolist(), self.path.max(0).tolist()
-        return Box.between(left, top - self.height / 2, right, bottom + self.height / 2)
+        x, y = self.path.T.tolist()
+        return Box.between(x[0], min(y) - self.height / 2, x[-1], max(y) + self.height / 2)
 
     @property
     def slope(self) -> float:
@@ -72,28 +73,29 @@ def word_in(box: Box, light: bool = False, margin: float = 0.1) -> Word:
 
 def words_in(maps: Maps, area: Box, size: tuple[int, int]) -> list[Word]:
     """The maps are those of the picture's `area`, scaled to `size`."""
-    band = maps.values[channel.BAND]
-    count, labels, boxes, _ = cv2.connectedComponentsWithStats((band > _ON_BAND).view(np.uint8))
+    on_band = maps.values[channel.BAND] > _ON_BAND
+    count, labels = cv2.connectedComponents(on_band.view(np.uint8))
     if count == 1:
         return []
     zoom = np.divide(size, area[2:])
     origin = area[:2] - (maps.left, maps.top) / zoom
-    mask = Mask(_writing(maps.values), tuple((zoom * 2 / CELL).tolist()), tuple(origin.tolist()))
-    words = []
-    for label in np.flatnonzero(np.bincount(labels[band > _PEAK])).tolist():
-        box = boxes[label, :4].tolist()
-        rows, columns = Box(*box).slices
-        own = labels[rows, columns] == label
-        cells = maps.values[: channel.DISPLAY + 1, rows, columns][:, own]
-        weights = 1 / (1 + np.exp(-cells[channel.BAND]))
-        means = (cells @ weights / weights.sum()).tolist()
-        height = USUAL_HEIGHT * math.exp(means[channel.HEIGHT])
-        if not _is_worth_reading(means[channel.BAND], height, box[2] * CELL):
+    mask = Layer(_writing(maps.values), tuple((zoom * 2 / CELL).tolist()), tuple(origin.tolist()))
+    rows, columns = np.nonzero(on_band)
+    order = (owners := labels[rows, columns]).argsort(kind="stable")
+    rows, columns, ends = rows[order], columns[order], np.bincount(owners).cumsum()
+    cells = maps.values[: channel.DISPLAY + 1, rows, columns]
+    weights = 1 / (1 + np.exp(-cells[channel.BAND]))
+    sums = np.add.reduceat(cells * weights, ends[:-1], 1) / np.add.reduceat(weights, ends[:-1])
+    peaks = np.maximum.reduceat(cells, ends[:-1], 1).T.tolist()
+    xs, ys, words = (columns + 0.5) * CELL, (rows + 0.5) * CELL, []
+    spans = (slice(start, end) for start, end in pairwise(ends.tolist()))
+    for label, (own, means, peak) in enumerate(zip(spans, sums.T.tolist(), peaks, strict=True), 1):
+        height, x = USUAL_HEIGHT * math.exp(means[channel.HEIGHT]), xs[own]
+        if peak[channel.BAND] <= _PEAK or not _is_worth_reading(means[channel.BAND], height, x):
             continue
-        y, x = np.nonzero(own)
-        x, y = (x + box[0] + 0.5) * CELL, (y + box[1] + 0.5) * CELL + height * cells[channel.OFFSET]
-        firm = cells[channel.BAND] >= min(_FIRM, means[channel.BAND] - _FIRM)
-        path = _centre_line(x[firm], y[firm], weights[firm], height)
+        y = ys[own] + height * cells[channel.OFFSET, own]
+        firm = cells[channel.BAND, own] >= min(_FIRM, means[channel.BAND] - _FIRM)
+        path = _centre_line(x[firm], y[firm], weights[own][firm], height)
         reach = (_room(labels, label, path[0], -height), _room(labels, label, path[-1], height))
         words.append(
             Word(
@@ -103,7 +105,7 @@ def words_in(maps: Maps, area: Box, size: tuple[int, int]) -> list[Word]:
                 height,
                 means[channel.BAND],
                 means[channel.RUBBISH],
-                float(cells[channel.HIDDEN].max()),
+                peak[channel.HIDDEN],
                 means[channel.LIGHT] > 0,
                 mask,
                 0.5 + 0.5 * math.tanh(means[channel.DISPLAY] / 2),
@@ -112,9 +114,9 @@ def words_in(maps: Maps, area: Box, size: tuple[int, int]) -> list[Word]:
     return words
 
 
-def _is_worth_reading(score: float, height: float, width: float) -> bool:
+def _is_worth_reading(score: float, height: float, x: np.ndarray) -> bool:
     """A weak band is clutter, unless it may be a bare 1: that always looks much like a rule."""
-    return score > _FIRM if height < _COARSE else score > _WEAK or width < 0.9 * height
+    return score > _FIRM if height < _COARSE else score > _WEAK or np.ptp(x) + CELL < 0.9 * height
 
 
 def _writing(values: np.ndarray) -> np.ndarray:

@@ -15,6 +15,7 @@ _USUAL_MOVE = 100  # Such a meter seldom moves by more steps.
 _WIDER = 4  # Each span of a move's prior is this many times as wide as the one before.
 _ELSEWHERE = 0.05  # How likely a frame is to be wrong in a way that its evidence does not allow.
 _LOWER_DIGIT = 0.4  # Each digit is misread this many times as often as the next, which turns more.
+_ONE_DIGIT = 0.9  # The share of misreadings that leave all other digits right.
 _KEPT = 16  # Spans.
 
 
@@ -30,14 +31,18 @@ Mixture = list[Span]
 def evidence_of(values: Mapping[int, float], confidences: Sequence[float]) -> Mixture:
     """`values` is an n-best list, and `confidences` are those of its first value's digits.
 
-    What the list lacks of 1 goes to values that begin as its first does, and end otherwise.
+    What the list lacks of 1 goes to values that differ from its first in one digit, or from one
+    digit on.
     """
     best, unlisted = next(iter(values)), max(0.002, 1 - sum(values.values()))
     blame = [1 - own + _LOWER_DIGIT**at * unlisted for at, own in enumerate(reversed(confidences))]
     spans = [Span(value, value, probability) for value, probability in values.items()]
-    for place, own in enumerate(blame, 1):
-        low = best - best % 10**place
-        spans.append(Span(low, low + 10**place - 1, unlisted * own / sum(blame)))
+    for place, own in enumerate(blame):
+        step, weight = 10**place, unlisted * own / sum(blame)
+        low = best - best % (10 * step)
+        spans.append(Span(low, low + 10 * step - 1, (1 - _ONE_DIGIT) * weight))
+        others = range(low + best % step, low + 10 * step, step)
+        spans += [Span(value, value, _ONE_DIGIT * weight / 9) for value in others if value != best]
     return spans
 
 

@@ -10,7 +10,8 @@ from edge_runtime.watch import belief
 from edge_runtime.watch.course import Estimate
 
 _CLEAR_DIGITS = 3  # A look that leaves no more of the last digits in doubt is a clear one.
-_LEGIBLE = 0.2  # A look in which no digit has this confidence says nothing.
+_ALLOWED = 0.05  # The probability from which a look allows for a value.
+_LEGIBLE = 0.5  # A look in which no digit has this confidence says nothing.
 
 
 class Look(NamedTuple):
@@ -19,6 +20,15 @@ class Look(NamedTuple):
     evidence: belief.Mixture
     own: Estimate  # What it says by itself.
     is_clear: bool
+
+    def is_like(self, other: "Look") -> bool:
+        """Whether they may be two readings of one picture, since each allows for the other's best."""
+        mine, theirs = next(iter(self.texts)), next(iter(other.texts))
+        allowed = (
+            belief.probability(self.evidence, theirs, theirs),
+            belief.probability(other.evidence, mine, mine),
+        )
+        return mine == theirs or min(allowed) > _ALLOWED
 
 
 def look_of(line: Line, numbers: NumberRules, sure: float) -> Look | None:

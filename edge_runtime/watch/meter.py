@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from edge_runtime.decide.decision import decide, doubted, nbest_of_line, numbered
 from edge_runtime.decide.doubts import Doubt
-from edge_runtime.decide.nbest import NBest, digits_of
+from edge_runtime.decide.nbest import NBest
 from edge_runtime.number import NumberRules, places_of
 from edge_runtime.reading import Reading
 from edge_runtime.vision.box import Box
@@ -190,7 +190,7 @@ class Meter:
         if not (self._run and self._run[-1].own.step == step):
             self._posterior = [Span(last, last + round(taken.uncertainty / step), 1)]
             self._run.clear()
-        if not (self._run and digits_of(self._run[-1].line.best) == digits_of(look.line.best)):
+        if not (self._run and look.is_like(self._run[-1])):
             self._belief, self._before_run = self._posterior, (taken.seen, taken.spare)
             self._run.clear()
         self._run.append(look)

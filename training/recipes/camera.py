@@ -27,6 +27,8 @@ _WARM_RATE = 0.12  # Of the rate. The full one would undo more of what the weigh
 _TEACHER_SHARE = 4  # One epoch in this many is the teacher's. They come first.
 _TEACHER_RATE, _TEACHER_DECAY = 3e-3, 0.05
 _TAUGHT = 0.8  # The teacher's part in LeNet-5's loss. The rest is the labels'.
+# A warm start ends between the trained weights and the first, which read plain digits better.
+_TRAINED_SHARE = 0.7
 _TAUGHT_STRENGTH = 0.55  # Of LeNet-5's distortions.
 
 
@@ -75,6 +77,9 @@ class Camera(StringRecipe):
             yield self._optimiser.step(scheduled(self.rate, progress), *batch)
 
     def finish(self) -> Outcome:
+        if self.settings.warm_start:
+            pairs = zip(self.model.get_weights(), self.teacher.get_weights(), strict=True)
+            self.model.set_weights([first + _TRAINED_SHARE * (own - first) for own, first in pairs])
         # Calibration strips ship with the model, so they hold no one's handwriting.
         outcome = self.outcome(compose(strips, built_in_bank(), 600, seed=0))
         rng = np.random.default_rng(0)

@@ -32,7 +32,7 @@ _VALIDATION_STRIPS = 3000
 _HELD_BACK = 8  # One font in this many.
 _WARM_RATE = 0.3
 _EMPTY = 0.12  # Share of the crops that calibration sees.
-_SURE = 0.8
+_SURE = 0.72  # The lowest at which the real sets keep their limits on sure errors.
 
 
 class Display(StringRecipe):

@@ -131,10 +131,10 @@ def test_a_wrong_first_value_is_soon_overruled(wrong):
 
 def test_so_is_a_wrong_value_that_got_through():
     meter = settled(max_rate=None)
-    assert taken(meter, 20, "1879500") is None and taken(meter, MINUTE, "1879502")
+    assert taken(meter, MINUTE, "1879500")
     verdicts = [meter.judge(m * MINUTE, shown(str(1379502 + m))) for m in range(2, 18)]
     assert [bool(v.refused) for v in verdicts] == [True] * 15 + [False]
-    assert verdicts[-1].recovered.startswith("13795.19 replaces 18795.02")
+    assert verdicts[-1].recovered.startswith("13795.19 replaces 18795.0")
 
 
 def test_scattered_or_interrupted_errors_never_win():
@@ -226,8 +226,7 @@ def test_a_wrap_is_taken_at_once_and_the_total_goes_on():
 
 def test_a_correction_takes_back_what_a_wrong_value_added():
     meter = settled(max_rate=None)
-    taken(meter, 20, "1879500")
-    assert taken(meter, MINUTE, "1879502") and used(meter) == 5000
+    assert taken(meter, MINUTE, "1879500") and used(meter) == 4999.98
     minutes_until_taken(meter, "1379510", MINUTE)
     assert used(meter) == 0.08
 
