@@ -27,6 +27,9 @@ _LEAST_LANDMARKS = 6
 _LEAST_FIT, _GOOD_FIT = 0.35, 0.7  # Shares of the landmarks. A lamp's glare and shade hide many.
 _SEARCHES = (150_000, 600_000)  # A picture's pixels for keypoints: first few, and on need more.
 _KEYPOINTS = 2500
+_ROOM, _MOST_COPIES = 0.75, 12  # A further copy is sought where this share of one has room.
+_LABEL = 8  # A field's label stands within this many of its heights, to its left.
+_PRINTED, _SAME_LABEL = 1.0, 0.55  # The steepness of print, and the correlation of a label.
 _DISTINCT = 0.85  # A keypoint's distance to its match, over that to the next best.
 
 
@@ -36,6 +39,18 @@ class Placement:
     shape: tuple[int, ...]  # Of the reference,
     picture_shape: tuple[int, ...]  # and of the picture.
     fit: float = 0.0  # The share of the landmarks in sight that were found.
+
+    @classmethod
+    def turning(cls, shape: tuple[int, ...], degrees: int) -> "Placement":
+        """Return the placement whose `warp` turns a picture clockwise by quarter turns."""
+        height, width = shape[:2]
+        rows = {
+            90: [[0, 1, 0], [-1, 0, height - 1]],
+            180: [[-1, 0, width - 1], [0, -1, height - 1]],
+            270: [[0, -1, width - 1], [1, 0, 0]],
+        }[degrees]
+        own = (height, width) if degrees == 180 else (width, height)
+        return cls(np.array([*rows, [0, 0, 1]], float), own, shape)
 
     def warp(self, picture: np.ndarray, box: Box | None = None, zoom: float = 1) -> np.ndarray:
         """Return the picture as the reference shows it, or one `box` of that, enlarged by `zoom`."""
@@ -109,6 +124,47 @@ class Reference:
                     break
         best = max(found, key=lambda placement: placement.fit, default=None)
         return best if best and best.fit >= _LEAST_FIT else None
+
+    def find_all(self, picture: np.ndarray) -> list[Placement]:
+        """Return each copy in a picture, in reading order. Each one found is painted over."""
+        found: list[Placement] = []
+        whole = Box(0, 0, *self.grey.shape[::-1])
+        while placement := self.find(picture):
+            found.append(placement)
+            area = placement.scale**2 * whole.area
+            if (len(found) + _ROOM) * area > picture.size or len(found) == _MOST_COPIES:
+                break
+            corners = placement.corners(whole).round().astype(np.int32)
+            picture = cv2.fillConvexPoly(
+                picture.copy(), corners, float(np.median(picture[::9, ::9]))
+            )
+        boxes = {id(one): one.to_picture(whole) for one in found}
+
+        def place(one: Placement) -> tuple[int, int]:
+            own = boxes[id(one)]
+            return min(box.y for box in boxes.values() if box.centre[1] > own.y), own.x
+
+        return sorted(found, key=place)
+
+    def shows_labels(
+        self, picture: np.ndarray, placement: Placement, fields: Sequence[Box]
+    ) -> bool:
+        """Whether the print beside most fields is the reference's. On a form's next page it is not."""
+        seen = _detail(placement.warp(picture, zoom=self._zoom))
+        # Rules are alike on all pages, and leave little in the change from left to right.
+        ours, theirs = (cv2.Sobel(one, cv2.CV_32F, 1, 0) for one in (self._detail, seen))
+        boxes = [field.scaled(self._zoom) for field in fields]
+        for box in boxes:
+            inside = box.grown(_STRAY, _STRAY, ours.shape).slices
+            ours[inside] = theirs[inside] = 0
+        likenesses = []
+        for box in boxes:
+            label = Box.between(box.x - _LABEL * box.height, box.y, box.x, box.bottom)
+            label = label.within(Box(_REACH, _REACH, *np.subtract(ours.shape[::-1], 2 * _REACH)))
+            if (np.abs(ours[label.slices]) > _PRINTED).any(0).sum() > box.height:
+                around = label.grown(_CURL, _CURL, ours.shape)
+                likenesses.append(best_match(theirs[around.slices], ours[label.slices])[0])
+        return len(likenesses) < 2 or float(np.median(likenesses)) > _SAME_LABEL
 
     def refine(self, picture: np.ndarray, near: Placement) -> Placement | None:
         """Look for each landmark close to where `near` puts it. If they are there, it stands."""

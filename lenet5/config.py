@@ -12,15 +12,16 @@ import click
 from edge_runtime.errors import UsageError
 from edge_runtime.model.folder import SHIPPED
 from edge_runtime.watch.sources import is_path
-from lenet5.keys import NAME, NESTED, TYPES
-from lenet5.region import REGION_KEYS, Layout, Region, check_conditions
+from lenet5.keys import COLUMN_TYPES, NAME, NESTED, TYPES
+from lenet5.region import COLUMN_KEYS, REGION_KEYS, Column, Layout, Region, check_conditions
 from lenet5.watch.settings import Settings
 
-LAYOUT_KEYS = (*TYPES, "dials", "checks")
+LAYOUT_KEYS = (*TYPES, "dials", "checks", "columns")
 # The other keys, which a command passes over unless it has such an option.
 _OTHER_KEYS = {key.name for key in fields(Settings)} - {"layout", "config", "as_json"} | {
     "json",
     "work",
+    "decimal_comma",
 }
 SHAPE = {"pattern", "digits"}  # These count as one key.
 
@@ -58,7 +59,9 @@ def _parsed(
     if flags.keys() & SHAPE:
         top, named = _without(top, SHAPE), {n: _without(r, SHAPE) for n, r in named.items()}
     if boxes := flags.pop("roi", ()):
-        top = _without(top, {"roi_frame", "checks", "dials"})
+        top = _without(
+            top, {"roi_frame", "dials"} if top["columns"] else {"roi_frame", "dials", "checks"}
+        )
         names = [f"roi{n + 1}" for n in range(len(boxes))] if len(boxes) > 1 else [None]
         named = {name: {"roi": box} for name, box in zip(names, boxes, strict=True)}
     top |= flags
@@ -69,7 +72,8 @@ def _parsed(
     )
     check_conditions(regions)
     checks = tuple(top.get("checks", ()))
-    return Layout(top.get("rotate", 0) % 360, regions, top.get("reference"), checks), rest
+    rotate, columns = top.get("rotate", 0) % 360, top.get("columns", ())
+    return Layout(rotate, regions, top.get("reference"), checks, columns), rest
 
 
 def _without(values: dict[str, Any], keys: Collection[str]) -> dict[str, Any]:
@@ -98,8 +102,26 @@ def _read(
         if not NAME.fullmatch(name):
             raise UsageError(f"{path}: the region's name {name!r} may hold only a-z, 0-9, _ and -.")
         named[name] = _checked(path, f"regions.{name}.", own, TYPES, REGION_KEYS)
+    columns = _columns(path, table.pop("columns", {}))
     known = [*LAYOUT_KEYS, *sorted(_OTHER_KEYS)]
-    return _checked(path, "", table, {**TYPES, **others}, known) | {"checks": checks}, named
+    return _checked(path, "", table, {**TYPES, **others}, known) | {
+        "checks": checks,
+        "columns": columns,
+    }, named
+
+
+def _columns(path: Path, tables: object) -> tuple[Column, ...]:
+    if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
+        raise UsageError(f"{path}: give each column a table of its own, such as [columns.quiz].")
+    columns = []
+    for name, own in tables.items():
+        if not NAME.fullmatch(name):
+            raise UsageError(f"{path}: the column's name {name!r} may hold only a-z, 0-9, _ and -.")
+        keys = _checked(path, f"columns.{name}.", own, TYPES | COLUMN_TYPES, COLUMN_KEYS)
+        if "at" not in keys:
+            raise UsageError(f"{path}: columns.{name} needs at, its place from the left, from 1.")
+        columns.append(Column(name, **keys))
+    return tuple(columns)
 
 
 def _checked(

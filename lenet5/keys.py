@@ -116,6 +116,7 @@ def _when(value: object) -> tuple[tuple[str, str], ...]:
 
 # These keys have no flag, and take TOML's lists and tables as they are.
 NESTED: dict[str, Callable[[object], object]] = {"dials": _dials, "when": _when}
+COLUMN_TYPES: dict[str, click.ParamType] = {"at": click.IntRange(1, 1000), "words": click.BOOL}
 TYPES: dict[str, click.ParamType] = {
     key: click.types.convert_type(kind)
     for key, kind in {

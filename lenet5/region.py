@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 from edge_runtime.errors import UsageError
 from edge_runtime.model.folder import DEFAULT_MODEL
@@ -78,10 +79,45 @@ REGION_KEYS = tuple(key.name for key in fields(Region) if key.name != "name")
 
 
 @dataclass(frozen=True)
+class Column:
+    """A named column of each table. The fields are the keys of a config's column."""
+
+    name: str
+    at: int  # Counted from the left, from 1.
+    words: bool = False  # It is not read.
+    min_confidence: float | None = None
+    pattern: str | None = None
+    digits: int | None = None
+    decimals: int | None = None
+    min: float | None = None
+    max: float | None = None
+
+    def within(self, table: Region) -> Region:
+        """Return the table's rules with this column's in their place."""
+        own = {key: value for key in NUMBER_KEYS if (value := getattr(self, key)) is not None}
+        shape: dict[str, Any] = {"pattern": None, "digits": None}
+        return replace(table, name=self.name, **(shape if own.keys() & shape else {}) | own)
+
+
+COLUMN_KEYS = tuple(key.name for key in fields(Column) if key.name != "name")
+NUMBER_KEYS = tuple(key for key in COLUMN_KEYS if key in REGION_KEYS)
+
+
+def check_columns(layout: "Layout") -> None:
+    places, names = ([getattr(c, key) for c in layout.columns] for key in ("at", "name"))
+    if layout.columns and (layout.regions[0].name or not layout.regions[0].table):
+        raise UsageError("Columns need table = true at the top of the config, and no regions.")
+    if twice := next((one for own in (places, names) for one in own if own.count(one) > 1), None):
+        said = f"have at = {twice}" if twice in places else f"are named {twice}"
+        raise UsageError(f"Two columns {said}. Change one.")
+
+
+@dataclass(frozen=True)
 class Layout:
     """How a picture is set upright, and what is read in it."""
 
     rotate: float = 0  # Degrees clockwise.
     regions: tuple[Region, ...] = (Region(),)  # Named ones, or one without a name.
     reference: Path | None = None  # The picture that each one is aligned to, once it is turned.
-    checks: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()  # With columns, each holds for every row.
+    columns: tuple[Column, ...] = ()

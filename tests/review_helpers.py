@@ -3,6 +3,7 @@ import csv
 from lenet5.documents.pile import pile_of
 from lenet5.editing.draft import Draft
 from lenet5.region import Layout, Region
+from lenet5.review.kept_sheet import KeptSheet
 from lenet5.review.session import ReviewSession
 
 
@@ -16,7 +17,7 @@ def opened(work, files, *regions, layout=None):
     work.mkdir(exist_ok=True)
     layout = layout or Layout(regions=regions or (Region(),))
     pile = pile_of(map(str, files))
-    return read_all(ReviewSession(work, pile, layout, "auto", work / "out.csv"))
+    return read_all(ReviewSession(work, pile, layout, "auto", KeptSheet(work / "out.csv")))
 
 
 def changed(session, layout, origins=None):

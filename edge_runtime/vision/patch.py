@@ -76,10 +76,8 @@ def straightened(
 
 def cut_patch(picture: Picture, word: Word) -> Patch:
     (grey, line), step = straightened(picture, word), word.height / HEIGHT
-    if word.mask is ALL_INK:
-        mask = np.full(grey.shape, 255, np.uint8)
-    else:
-        mask = _sampled(word.mask, line, step, _ROWS, 0)
+    is_masked = word.mask is not ALL_INK
+    mask = _sampled(word.mask, line, step, _ROWS, 0) if is_masked else np.full_like(grey, 255)
     paper = paper_of(grey, _WIDEST_STROKE)
     ink, contrast = _one_contrast(ink_of(grey, paper), mask)
     ink = _one_pen(ink, pen := _pen_width(ink))

@@ -34,6 +34,9 @@ model_option = click.option(
     "--model", default=DEFAULT_MODEL, show_default=True, help="A shipped name or a model folder."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+decimal_comma_option = click.option(
+    "--decimal-comma", is_flag=True, help="In a CSV sheet, write 2,5 and part the cells with ;."
+)
 
 
 def layout_option(key: str, metavar: str | None, help: str, **more: Any) -> Callable[[Any], Any]:

@@ -12,12 +12,14 @@ from edge_runtime.errors import UsageError
 from edge_runtime.scoring import Result, comparable, read_all, summarise
 from lenet5 import drawing, lost_zeros
 from lenet5.commands.common import configured, layout_options, print_table
-from lenet5.commands.read import Album, jobs_option, outcomes
+from lenet5.commands.read import jobs_option
 from lenet5.documents import scoring
 from lenet5.documents.batch import PageJob, png
 from lenet5.documents.form import FormReader
 from lenet5.documents.labels import Labelled, labelled_pages
 from lenet5.documents.pile import PageReference, whole_file
+from lenet5.documents.reading import Album
+from lenet5.documents.workers import in_order
 
 _SHARES = {
     "exact": "Exact",
@@ -66,9 +68,9 @@ def _read_pages(
     reader: FormReader, pages: list[Labelled], ignore: str, album: Album | None, jobs: int | None
 ) -> list[Result]:
     results, pile = [], [page.leaf for page in pages]
-    for outcome, page in zip(
-        outcomes(PageJob(reader, bool(album)), pile, jobs), pages, strict=True
-    ):
+    outcomes = in_order(PageJob(reader, bool(album)), pile, jobs)
+    shown = tqdm(outcomes, total=len(pile), unit="page", leave=False, disable=None)
+    for (outcome, *_), page in zip(shown, pages, strict=True):
         error = outcome.error and f"{page.where}: {outcome.error}"
         results += scoring.results_of(page, outcome.page, ignore, error)
         if album and not error:

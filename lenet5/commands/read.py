@@ -9,13 +9,11 @@ import click
 from tqdm import tqdm
 
 from edge_runtime.decide.doubts import SENTENCES
-from lenet5.commands.common import check_writable, configured, layout_options
-from lenet5.documents.batch import Outcome, PageJob
+from lenet5.commands.common import check_writable, configured, decimal_comma_option, layout_options
+from lenet5.documents.batch import Outcome
 from lenet5.documents.form import VALUE, FormReader
 from lenet5.documents.page import Page
-from lenet5.documents.pile import PageReference, pile_of
-from lenet5.documents.sheet import Sheet
-from lenet5.documents.workers import in_order
+from lenet5.documents.reading import PileReading
 
 jobs_option = click.option(
     "--jobs",
@@ -25,30 +23,6 @@ jobs_option = click.option(
 )
 
 
-class Album:
-    """Saves pictures in a folder. Two sources with one name get two files."""
-
-    def __init__(self, folder: str) -> None:
-        self._folder, self._used = Path(folder), Counter[str]()
-        self._folder.mkdir(parents=True, exist_ok=True)
-
-    def save(self, leaf: PageReference, kind: str, png: bytes) -> None:
-        name = Path(leaf.source).stem[:100] + f".{leaf.page}" * bool(leaf.page) + f".{kind}"
-        self._used[name.lower()] += 1
-        name += f".{self._used[name.lower()]}" * (self._used[name.lower()] > 1)
-        (self._folder / f"{name}.png").write_bytes(png)
-
-
-def outcomes(job: PageJob, pile: list[PageReference], jobs: int | None) -> Iterator[Outcome]:
-    """Show a progress bar on a terminal, and clear it while the caller prints."""
-    hidden = len(pile) < 2 or not sys.stderr.isatty()
-    with tqdm(total=len(pile), unit="page", leave=False, disable=hidden) as bar:
-        for outcome in in_order(job, pile, jobs):
-            bar.update()
-            with bar.external_write_mode():
-                yield outcome
-
-
 @click.command()
 @click.argument("pictures", nargs=-1, required=True, metavar="PICTURE_OR_FOLDER_OR_PDF...")
 @layout_options
@@ -56,7 +30,7 @@ def outcomes(job: PageJob, pile: list[PageReference], jobs: int | None) -> Itera
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),
     metavar="FILE.csv|FILE.xlsx",
-    help="Write a sheet: a row for each form, or a table as its grid.",
+    help="Write a sheet: a row for each form or record, or a table as its grid.",
 )
 @click.option(
     "--debug",
@@ -64,48 +38,56 @@ def outcomes(job: PageJob, pile: list[PageReference], jobs: int | None) -> Itera
     metavar="DIR",
     help="Save each stage: ink, lines, what the network saw.",
 )
+@decimal_comma_option
 @jobs_option
-def read(pictures: tuple[str, ...], out: Path | None, jobs: int | None, **options: Any) -> None:
+def read(**options: Any) -> None:
     """Read the numbers in pictures, forms and tables. A ? stands for a doubtful digit."""
-    layout, options = configured(options)
-    reader, folders = FormReader(layout, options["engine"]), (options["annotate"], options["debug"])
-    check_writable(out)
-    pile = pile_of(pictures, list(filter(None, folders)))
-    sheet = Sheet(out.suffix, reader, len(pile)) if out else None
-    annotations, stages = (Album(folder) if folder else None for folder in folders)
-    job, counts = PageJob(reader, bool(annotations), bool(stages)), Counter[str]()
-    for outcome, leaf in zip(outcomes(job, pile, jobs), pile, strict=True):
-        counts += _counts(outcome)
-        if options["as_json"]:
-            told = {"error": outcome.error} if outcome.error else outcome.page.to_dict()
-            click.echo(json.dumps(leaf.to_dict() | told))
-        if outcome.error:
-            click.echo(f"Error: {outcome.error}", err=True)
-            if sheet:
-                sheet.add_error(leaf, outcome.error)
-            continue
-        name = f"{leaf.name}: " * (len(pile) > 1)
-        if not (options["as_json"] or sheet):
-            for text in _texts(reader, outcome.page):
-                click.echo(name + text)
-        if not (options["as_json"] or any(cell.text for cell in outcome.page.cells)):
-            click.echo(f"No number found in {leaf.name}.", err=True)
-        for note in dict.fromkeys(_notes(reader, outcome.page, not (options["as_json"] or sheet))):
-            click.echo(name + note, err=True)
-        if sheet:
-            sheet.add(leaf, outcome.page)
-        if annotations:
-            annotations.save(leaf, "annotated", outcome.annotated)
-        if stages:
-            for kind, png in outcome.stages.items():
-                stages.save(leaf, kind, png)
-    if sheet and out and counts["page"]:
-        sheet.save(out)
-    elif out:
-        click.echo(f"No page was read, so {out} was not written.", err=True)
-    if out or not reader.is_free:
+    reading, counts, as_json = (
+        pile_reading(options),
+        Counter[str](),
+        configured(options)[1]["as_json"],
+    )
+    hidden = len(reading.pile) < 2 or not sys.stderr.isatty()
+    with tqdm(total=len(reading.pile), unit="page", leave=False, disable=hidden) as bar:
+        for outcome in reading:
+            bar.update((outcome.place.form or 1) == 1)
+            counts += _counts(outcome)
+            with bar.external_write_mode():
+                _print(reading, outcome, as_json)
+    if (sheet := reading.sheet) and not counts["page"]:
+        click.echo(f"No page was read, so {options['out']} was not written.", err=True)
+    elif sheet and (sheet.headings or sheet.other_tables):
+        left_out = {"heading": sheet.headings, "table": sheet.other_tables}
+        said = " and ".join(_counted(count, kind) for kind, count in left_out.items() if count)
+        click.echo(f"Left out {said}{' of another width' * bool(sheet.other_tables)}.", err=True)
+    if sheet or not reading.reader.is_free:
         click.echo(_summary(counts), err=True)
     sys.exit(int(bool(counts["error"])))
+
+
+def pile_reading(options: dict[str, Any]) -> PileReading:
+    """`options` are those of the running command."""
+    layout, options = configured(options)
+    check_writable(options["out"])
+    keys = ("out", "decimal_comma", "annotate", "debug", "jobs")
+    reader = FormReader(layout, options["engine"])
+    return PileReading(reader, options["pictures"], **{key: options[key] for key in keys})
+
+
+def _print(reading: PileReading, outcome: Outcome, as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps(outcome.to_dict()))
+    if outcome.error:
+        click.echo(f"Error: {outcome.error}", err=True)
+        return
+    place, is_plain = outcome.place, not (as_json or reading.sheet)
+    name = f"{place.name}: " * bool(len(reading.pile) > 1 or place.form)
+    for text in _texts(reading.reader, outcome.page) if is_plain else ():
+        click.echo(name + text)
+    if not (as_json or any(cell.text for cell in outcome.page.cells)):
+        click.echo(f"No number found in {place.name}.", err=True)
+    for note in dict.fromkeys(_notes(reading.reader, outcome.page, is_plain)):
+        click.echo(name + note, err=True)
 
 
 def _texts(reader: FormReader, page: Page) -> Iterator[str]:
@@ -121,13 +103,14 @@ def _texts(reader: FormReader, page: Page) -> Iterator[str]:
 
 def _notes(reader: FormReader, page: Page, explains: bool) -> Iterator[str]:
     yield from page.missing + page.advice
+    yield from (note for table in page.tables for note in table.notes)
     yield from (f"Failed check: {check}" for check in page.failed_checks)
     named = [(VALUE, line) for line in page.lines] if reader.is_free else []
     named += [(name, line) for name, cell in page.regions.items() for line in cell.lines]
     for table in page.tables:
         lines = (line for row in table.rows for cell in row for line in cell.lines if line.sure)
         named += [(table.region or VALUE, line) for line in lines]
-    doubts = Counter(cell.doubt for cell in page.cells if cell.doubt)
+    doubts = Counter(cell.doubt for cell in page.cells if cell.doubt and cell.is_doubt)
     for doubt, count in doubts.items() if explains else ():
         yield f"Unsure{f' ({count} values)' * (count > 1)}: {SENTENCES[doubt]}"
     found = [one for name, line in named if (one := reader.pipelines[name].numbers.advice(line))]
@@ -140,7 +123,7 @@ def _counts(outcome: Outcome) -> Counter[str]:
         {
             "page": not outcome.error,
             "value": sum(cell.sure and bool(cell.text) for cell in page.cells),
-            "doubt": sum(not cell.sure for cell in page.cells),
+            "doubt": sum(cell.is_doubt for cell in page.cells),
             "failed check": len(page.failed_checks),
             "error": bool(outcome.error) + len(page.missing),
         }
@@ -154,4 +137,8 @@ def _summary(counts: Counter[str]) -> str:
         "doubt",
         *(kind for kind in ("failed check", "error") if counts[kind]),
     ]
-    return ", ".join(f"{counts[kind]} {kind}{'s' * (counts[kind] != 1)}" for kind in kinds) + "."
+    return ", ".join(_counted(counts[kind], kind) for kind in kinds) + "."
+
+
+def _counted(count: int, kind: str) -> str:
+    return f"{count} {kind}{'s' * (count != 1)}"

@@ -13,6 +13,7 @@ from edge_runtime.errors import Lenet5Error, UsageError, needs_extra
 from lenet5.commands.common import (
     check_writable,
     configured,
+    decimal_comma_option,
     layout_flags,
     reading_options,
     serving_options,
@@ -20,6 +21,8 @@ from lenet5.commands.common import (
 from lenet5.config import read_config
 from lenet5.documents.pile import pile_of
 from lenet5.documents.sheet import Sheet
+from lenet5.review.kept_sheet import KeptSheet
+from lenet5.review.learning import Learner
 from lenet5.review.left_out import NOTES
 from lenet5.review.session import ReviewSession
 from lenet5.watch.database import claim
@@ -44,6 +47,7 @@ log = logging.getLogger("lenet5")
     metavar="FILE.csv|FILE.xlsx",
     help="Also keep the sheet in this file.",
 )
+@decimal_comma_option
 def review(pictures: tuple[str, ...], out: Path | None, **options: Any) -> None:
     """Check and correct what was read, in a browser. Pages can also be added there."""
     with needs_extra("review", "Flask, waitress and tomlkit"):
@@ -60,19 +64,21 @@ def review(pictures: tuple[str, ...], out: Path | None, **options: Any) -> None:
     if not options["config"] and config.exists():
         layout = read_config(config, flags)[0]
     work.mkdir(parents=True, exist_ok=True)
-    session = ReviewSession(work, pile_of(pictures, [str(work)]), layout, options["engine"], out)
+    kept = KeptSheet(out, options["decimal_comma"]) if out else None
+    session = ReviewSession(work, pile_of(pictures, [str(work)]), layout, options["engine"], kept)
     with (
         closing(claim(work / "review", "--work")),
         TemporaryDirectory() as scratch,
         suppress(KeyboardInterrupt),
     ):
         if out:
-            Sheet(out.suffix, session.reader, 0).content()  # A bad name is better refused now.
+            Sheet(out.suffix, session.reader).content()  # A bad name is better refused now.
         log.info("Keeping uploads and corrections in %s.", work)
         editor = Editor(session, config, flags, Path(scratch))
         (host, port), token = options["serve"], options["token"]
-        serve(review_app(session, editor, token), host, port, token)
-        session.run()
+        with closing(Learner(work, editor.replace_model)) as learner:
+            serve(review_app(session, editor, learner, token), host, port, token)
+            session.run()
     if not session.save_sheet():
         raise Lenet5Error(
             f"{out} is not up to date. The corrections are safe: run this command again, "

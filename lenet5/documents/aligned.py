@@ -1,6 +1,6 @@
 """A page that is addressed in its reference's pixels, and answers in its own."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -73,12 +73,16 @@ class Aligned:
         inked = not (pipeline.manifest.kind.reads_writing and self.shows(roi) and is_blank(grey))
         return Seen(nbest_of_cell(trace.nbests, self.box(roi), inked), grey, trace.advice)
 
-    def tables(self, pipeline: Pipeline, roi: Box | None) -> list[Table]:
+    def tables(
+        self, pipeline: Pipeline, roi: Box | None, columns: Mapping[int, Pipeline | None]
+    ) -> list[Table]:
         return [
-            Table(
-                self._back(table.box), [[self._moved(cell) for cell in row] for row in table.rows]
+            replace(
+                table,
+                box=self._back(table.box),
+                rows=[[self._moved(cell) for cell in row] for row in table.rows],
             )
-            for table in read_tables(pipeline, self._straight, roi and self._scaled(roi))
+            for table in read_tables(pipeline, self._straight, roi and self._scaled(roi), columns)
         ]
 
     @cached_property
@@ -97,7 +101,11 @@ class Aligned:
         return self.box(box.scaled(1 / self._zoom)) if self.placement else box
 
     def _moved(self, cell: Cell) -> Cell:
-        if self.placement and not self.shows(cell.box.scaled(1 / self._zoom)):
+        if (
+            self.placement
+            and self.placement.fit
+            and not self.shows(cell.box.scaled(1 / self._zoom))
+        ):
             cell = cell.doubted(Doubt.CUT)
         return replace(cell, box=self._back(cell.box))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -17,10 +18,17 @@ from lenet5.documents.pile import PageReference
 
 @dataclass(frozen=True)
 class Outcome:
+    """What one page gave, or one of several forms on it."""
+
+    place: PageReference
     page: Page = field(default_factory=Page)
     error: str | None = None
-    annotated: bytes = b""  # These are PNG files.
-    stages: dict[str, bytes] = field(default_factory=dict)
+    annotated: bytes = field(default=b"", repr=False)  # These are PNG files.
+    stages: dict[str, bytes] = field(default_factory=dict, repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return its row of `lenet5 read --json`."""
+        return self.place.to_dict() | ({"error": self.error} if self.error else self.page.to_dict())
 
 
 @dataclass(frozen=True)
@@ -29,15 +37,19 @@ class PageJob:
     annotate: bool = False
     debug: bool = False
 
-    def __call__(self, leaf: PageReference) -> Outcome:
+    def __call__(self, leaf: PageReference) -> list[Outcome]:
         try:
             # The picture is not kept, since a large one and its drawing add up.
-            page = self.reader.read(leaf.picture(), leaf.roi)
+            pages = list(self.reader.read_all(leaf.picture(), leaf.roi))
         except Lenet5Error as error:
-            return Outcome(error=leaf.about(error))
+            return [Outcome(leaf, error=leaf.about(error))]
+        return [self._outcome(place, page) for place, page in numbered_forms(leaf, pages)]
+
+    def _outcome(self, leaf: PageReference, page: Page) -> Outcome:
         annotated = png(self._annotated(leaf, page)) if self.annotate else b""
         stages = _stages(self.reader.upright(leaf.picture()), page) if self.debug else ()
-        return Outcome(page.without_pictures(), None, annotated, {k: png(p) for k, p in stages})
+        files = {kind: png(picture) for kind, picture in stages}
+        return Outcome(leaf, page.without_pictures(), None, annotated, files)
 
     def _annotated(self, leaf: PageReference, page: Page) -> np.ndarray:
         if page.placement and page.regions and not page.tables:  # A form is best seen upright.
@@ -53,6 +65,12 @@ class PageJob:
         if self.reader.is_free:
             return drawing.annotated(source, page.lines)
         return drawing.annotated(source, [], page.cells)
+
+
+def numbered_forms(leaf: PageReference, pages: list[Page]) -> list[tuple[PageReference, Page]]:
+    if len(pages) == 1:
+        return [(leaf, pages[0])]
+    return [(replace(leaf, form=number), page) for number, page in enumerate(pages, 1)]
 
 
 def png(picture: np.ndarray) -> bytes:

@@ -1,6 +1,6 @@
 """From one page to its cells: align, read each region, then let ranges and checks choose."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -18,19 +18,20 @@ from edge_runtime.vision.box import Box, checked_roi
 from edge_runtime.vision.pictures import Picture
 from lenet5.alignment import Placement, Reference
 from lenet5.documents.aligned import Aligned, Seen, is_blank
-from lenet5.documents.cell import Cell
+from lenet5.documents.cell import Cell, Table
 from lenet5.documents.characters import GLYPH_MODEL
 from lenet5.documents.checks import Check
 from lenet5.documents.field import Field, read_fields
+from lenet5.documents.orientation import upright_tables
 from lenet5.documents.page import Page
+from lenet5.documents.records import Records
 from lenet5.documents.rescoring import by_checks, failed_checks
 from lenet5.frames import turned, turned_size
 from lenet5.placing import Placer
-from lenet5.region import Layout, Region
+from lenet5.region import NUMBER_KEYS, Layout, Region, check_columns
 
 VALUE = "value"  # Stands for the name of a region that has none.
 _SAME_FORM = 0.75  # The share of a form's landmarks that a page of it shows.
-_OPTIONS = ("pattern", "digits", "min_confidence", "decimals", "min", "max")
 
 
 class OtherPageError(Lenet5Error):
@@ -43,14 +44,21 @@ class FormReader:
     def __init__(self, layout: Layout, engine: str = "auto") -> None:
         self.layout, self._engine = layout, engine
         self._regions = {region.name or VALUE: region for region in layout.regions}
-        self.pipelines = _pipelines(self._regions, engine)
+        check_columns(layout)
+        columns = {
+            f"columns.{c.name}": c.within(layout.regions[0]) for c in layout.columns if not c.words
+        }
+        self.rules = self._regions | columns
+        self.pipelines = _pipelines(self.rules, engine)
+        of_columns = {str(own.name): self.pipelines[key] for key, own in columns.items()}
+        self.records = Records(layout.columns, of_columns, layout.checks if layout.columns else ())
         self.names = [name for name, region in self._regions.items() if not region.table]
         self._numbers = {name: self.pipelines[name].numbers for name in self.names}
         self.in_colour = any(
             self.pipelines[name].manifest.kind.in_colour or region.dials
             for name, region in self._regions.items()
         )
-        self.checks = [Check(text, self.names) for text in layout.checks]
+        self.checks = [Check(text, self.names) for text in layout.checks if not layout.columns]
         first = layout.regions[0]
         # Whether a page gives lines, and not cells.
         self.is_free = not (first.name or first.boxes or first.table or self.checks)
@@ -74,12 +82,40 @@ class FormReader:
             turned(picture.decode_colour() if self.in_colour else picture.decode(1), rotate)
         )
 
-    def read(self, picture: Picture, roi: Box | None = None) -> Page:
-        """`roi` replaces the box of a layout that has one region, without a name."""
+    def read(self, picture: Picture, roi: Box | None = None, turn: int | None = None) -> Page:
+        """Return the first of `read_all`."""
+        return next(self.read_all(picture, roi, turn))
+
+    def read_all(
+        self, picture: Picture, roi: Box | None = None, turn: int | None = None
+    ) -> Iterator[Page]:
+        """Yield one result, or one for each of several forms on the page.
+
+        `roi` replaces the box of a layout that has one region, without a name. `turn` is in degrees
+        clockwise. Without it, a page of tables is turned as it reads best.
+        """
         if roi and not self.is_free:
             raise Lenet5Error("It has a roi of its own. Leave that out, or the config's regions.")
         picture = self.upright(picture)
-        page = Aligned(picture, self._placed(picture))
+        if self._reference:
+            for placement in self._placements(picture, self._reference):
+                yield self._read(Aligned(picture, placement), roi)
+        elif turn is None and not (self.names or self.layout.regions[0].roi):
+            yield self._upright_page(picture)
+        else:
+            yield replace(self._read(_turned(picture, turn or 0), roi), turn=turn or 0)
+
+    def _upright_page(self, picture: Picture) -> Page:
+        regions = self._placed_regions(picture.shape)
+
+        def read(turn: int) -> list[Table]:
+            is_worth_it = not (turn and is_blank(picture.whole()))
+            return self._tables(_turned(picture, turn), regions) if is_worth_it else []
+
+        turn, tables = upright_tables(read)
+        return self._with_tables(_turned(picture, turn), Page(turn=turn), tables, regions)
+
+    def _read(self, page: Aligned, roi: Box | None) -> Page:
         regions = self._placed_regions(page.shape)
         if self.is_free:
             pipeline = self.pipelines[VALUE]
@@ -94,38 +130,65 @@ class FormReader:
             for name, one in seen.items()
             if one.advice and not cells[name].sure
         ]
-        tables, missing = [], []
-        for name, region in regions.items():
-            if region.table:
-                found = page.tables(self.pipelines[name], region.roi)
-                tables += [replace(table, region=region.name) for table in found]
-                missing += [region.about("No table was found.")] * (not found)
-        if missing and not (cells or tables):
-            raise _other_page(picture, " ".join(missing))
-        return self.with_cells(
-            Page(tables=tables, missing=missing, placement=page.placement, advice=advice), cells
-        )
+        fields = self.with_cells(Page(advice=advice), cells)
+        return self._with_tables(page, fields, self._tables(page, regions), regions)
+
+    def _tables(self, page: Aligned, regions: Mapping[str, Region]) -> list[Table]:
+        return [
+            self.records.rescored(replace(table, region=region.name))
+            for name, region in regions.items()
+            if region.table
+            for table in page.tables(self.pipelines[name], region.roi, self.records.pipelines)
+        ]
+
+    def _with_tables(
+        self, aligned: Aligned, page: Page, tables: list[Table], regions: Mapping[str, Region]
+    ) -> Page:
+        missing = [
+            region.about("No table was found.")
+            for region in regions.values()
+            if region.table and not any(table.region == region.name for table in tables)
+        ]
+        if missing and not (page.regions or tables):
+            raise _other_page(aligned.picture, " ".join(missing))
+        page = replace(page, tables=tables, missing=missing, placement=aligned.placement)
+        return self.with_cells(page, page.regions)
 
     def with_cells(self, page: Page, cells: dict[str, Cell]) -> Page:
         """Return the page with these cells for its regions, and its checks made again."""
         lines = [line for cell in cells.values() for line in cell.lines]
-        failed = failed_checks(cells, self._numbers, self.checks)
+        failed = failed_checks(cells, self._numbers, self.checks) + self.records.failures(
+            page.tables
+        )
         return replace(page, lines=lines, regions=cells, failed_checks=failed)
 
-    def _placed(self, picture: Picture) -> Placement | None:
-        if not self._reference:
-            return None
-        placement = self._reference.find(picture.decode(1))
-        other = f"It does not match the reference {self.layout.reference}."
-        if not placement:
+    def rules_at(self, table: Table, column: int) -> str:
+        """Return the key in `rules` and `pipelines` that holds for a column of a table."""
+        names = {at: f"columns.{name}" for name, at in self.records.places.items()}
+        is_named = self.records.fit(table) and names.get(column) in self.rules
+        return names[column] if is_named else table.region or VALUE
+
+    def _placements(self, picture: Picture, reference: Reference) -> list[Placement]:
+        grey, other = picture.decode(1), f"It does not match the reference {self.layout.reference}."
+        found = (
+            reference.find_all(grey) if self._fields else [*filter(None, [reference.find(grey)])]
+        )
+        if not found:
             raise _other_page(picture, other)
         # A meter shares less with its reference than a page does, since its light changes.
-        if self._fields and placement.fit < _SAME_FORM:
+        if not self._fields:
+            return found
+        if not (alike := [one for one in found if one.fit >= _SAME_FORM]):
             raise OtherPageError(
-                f"{other} It shows only {placement.fit:.0%} of that. If it is the same form, lay "
-                "it flat, and take a blank copy as the reference."
+                f"{other} It shows only {max(one.fit for one in found):.0%} of that. If it is the "
+                "same form, lay it flat, and take a blank copy as the reference."
             )
-        return placement
+        fields = [field.roi for field in self._fields.values()]
+        if not (same := [one for one in alike if reference.shows_labels(grey, one, fields)]):
+            raise OtherPageError(
+                f"{other} It has the same boxes under other labels, so it is another page of the form."
+            )
+        return same
 
     def _seen(self, page: Aligned, regions: Mapping[str, Region]) -> dict[str, Seen]:
         fields = self._fields
@@ -144,10 +207,8 @@ class FormReader:
 
     def _decided(self, seen: Mapping[str, Seen]) -> dict[str, Cell]:
         nbests = {name: by_range(self._numbers[name], one.nbest) for name, one in seen.items()}
-        for (
-            name,
-            nbest,
-        ) in nbests.items():  # On another screen of its display, a region shows nothing.
+        # On another screen of its display, a region shows nothing.
+        for name, nbest in nbests.items():
             if not all(
                 self.pipelines[n].shows(seen[n].nbest, text) for n, text in self._regions[name].when
             ):
@@ -203,7 +264,7 @@ def _pipelines(regions: Mapping[str, Region], engine: str) -> dict[str, Pipeline
     for name, region in regions.items():
         manifest, options = (
             folders[region.model].manifest,
-            {k: getattr(region, k) for k in _OPTIONS},
+            {k: getattr(region, k) for k in NUMBER_KEYS},
         )
         try:
             if region.boxes and region.table:
@@ -215,9 +276,14 @@ def _pipelines(regions: Mapping[str, Region], engine: str) -> dict[str, Pipeline
             if (key := (region.model, *options.values())) not in shared:
                 shared[key] = Pipeline(engines[region.model], manifest, **options)
         except UsageError as error:
-            raise UsageError(region.about(error)) from error
+            said = f"{name}: {error}" if name.startswith("columns.") else region.about(error)
+            raise UsageError(said) from error
         pipelines[name] = shared[key]
     return pipelines
+
+
+def _turned(picture: Picture, degrees: int) -> Aligned:
+    return Aligned(picture, Placement.turning(picture.shape, degrees) if degrees else None)
 
 
 def _other_page(picture: Picture, reason: str) -> OtherPageError:

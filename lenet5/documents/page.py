@@ -21,6 +21,7 @@ class Page:
     placement: Placement | None = None  # Its `warp` gives the aligned picture.
     trace: Trace | None = field(default=None, repr=False)  # Of a picture that was read freely.
     advice: list[str] = field(default_factory=list)  # On what may read it better.
+    turn: int = 0  # Degrees clockwise by which it was turned to be read.
 
     @property
     def cells(self) -> list[Cell]:
@@ -30,12 +31,9 @@ class Page:
 
     def without_pictures(self) -> "Page":
         """Return what is small enough to keep, or to send to another process."""
-        regions = {name: replace(cell, ink=None, nbest=None) for name, cell in self.regions.items()}
+        regions = {name: cell.without_pictures() for name, cell in self.regions.items()}
         tables = [
-            replace(
-                table,
-                rows=[[replace(cell, ink=None, nbest=None) for cell in row] for row in table.rows],
-            )
+            replace(table, rows=[[cell.without_pictures() for cell in row] for row in table.rows])
             for table in self.tables
         ]
         return replace(self, regions=regions, tables=tables, trace=None)
@@ -44,7 +42,8 @@ class Page:
         told = Reading(self.lines).to_dict()
         if self.regions:
             told["regions"] = {name: cell.to_dict() for name, cell in self.regions.items()}
+        if self.regions or self.failed_checks:
             told["failed_checks"] = self.failed_checks
         if self.tables or self.missing:
             told["tables"] = [table.to_dict() for table in self.tables]
-        return told
+        return told | ({"turned": self.turn} if self.turn else {})

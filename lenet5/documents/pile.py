@@ -31,6 +31,7 @@ class PageReference:
     frame: int | None = 0  # Its place in a TIFF. None in a PDF.
     error: str | None = None  # Why its file cannot be read.
     roi: Box | None = None  # The part to read, where a label names one.
+    form: int | None = None  # From 1, where the page holds several.
 
     def picture(self) -> pictures.Picture:
         if self.error:
@@ -42,7 +43,8 @@ class PageReference:
     @property
     def name(self) -> str:
         source = os.fsencode(self.source).decode(errors="replace")
-        return f"{source}, page {self.page}" if self.page else source
+        places = [f"{key} {number}" for key, number in self.to_dict().items() if key != "source"]
+        return ", ".join([source, *places])
 
     def about(self, error: Exception) -> str:
         """Return a message that names the page."""
@@ -50,7 +52,8 @@ class PageReference:
         return str(error) if named else f"{self.name}: {error}"
 
     def to_dict(self) -> dict[str, Any]:
-        return {"source": self.source} | ({"page": self.page} if self.page else {})
+        places = {"page": self.page, "form": self.form}
+        return {"source": self.source} | {key: number for key, number in places.items() if number}
 
 
 def pile_of(sources: Iterable[str], without: Collection[str] = ()) -> list[PageReference]:

@@ -1,7 +1,7 @@
 """A layout as the page edits it: JSON, with each box in the pixels of the picture that it shows."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +9,16 @@ import click
 
 from edge_runtime.errors import UsageError
 from edge_runtime.vision.box import Box
-from lenet5.keys import NAME, NESTED, TYPES, decimal_text
-from lenet5.region import REGION_KEYS, Layout, Region, check_conditions
+from lenet5.keys import COLUMN_TYPES, NAME, NESTED, TYPES, decimal_text
+from lenet5.region import (
+    COLUMN_KEYS,
+    REGION_KEYS,
+    Column,
+    Layout,
+    Region,
+    check_columns,
+    check_conditions,
+)
 
 KEYS = tuple(key for key in REGION_KEYS if key != "roi_frame")
 _DECIMAL_KEYS = ("min", "max", "max_rate", "min_confidence", "start")
@@ -39,6 +47,15 @@ def to_dict(layout: Layout) -> dict[str, Any]:
         "reference": layout.reference and layout.reference.name,
         "checks": list(layout.checks),
         "regions": regions,
+        "columns": [column_to_dict(column) for column in layout.columns],
+    }
+
+
+def column_to_dict(column: Column) -> dict[str, Any]:
+    return {
+        key: value
+        for key, value in asdict(column).items()
+        if value is not None and value is not False
     }
 
 
@@ -74,7 +91,10 @@ def from_dict(told: Any, models: Collection[str] | None) -> Draft:
     }
     reference = Path(Path(told["reference"]).name) if told["reference"] else None
     checks = [text for check in checks if (text := str(check).strip())]
-    return Draft(Layout(_value("rotate", rotate) % 360, regions, reference, (*checks,)), origins)
+    columns = tuple(map(_column, told.get("columns") or ()))
+    layout = Layout(_value("rotate", rotate) % 360, regions, reference, (*checks,), columns)
+    check_columns(layout)
+    return Draft(layout, origins)
 
 
 def box_of(roi: Any) -> Box:
@@ -100,12 +120,23 @@ def _region(told: dict[str, Any], models: Collection[str] | None) -> Region:
     return region
 
 
+def _column(told: Any) -> Column:
+    name = told.get("name") if isinstance(told, dict) else None
+    if not (isinstance(name, str) and NAME.fullmatch(name) and "at" in told):
+        raise UsageError("A column has a place, and a name of only a-z, 0-9, _ and -.")
+    given = {key: told[key] for key in COLUMN_KEYS if told.get(key) not in (None, "")}
+    try:
+        return Column(name, **{key: _value(key, value) for key, value in given.items()})
+    except UsageError as error:
+        raise UsageError(f"columns.{name}: {error}") from error
+
+
 def _value(key: str, value: Any) -> Any:
     try:
         if key in NESTED:
             return NESTED[key](value)
         text = ",".join(map(str, box_of(value))) if key == "roi" else str(value)
         text = decimal_text(text) if key in _DECIMAL_KEYS else text
-        return TYPES[key].convert(text, None, None)
+        return (TYPES | COLUMN_TYPES)[key].convert(text, None, None)
     except click.BadParameter as error:
         raise UsageError(f"{key}: {error.message}") from error

@@ -124,6 +124,12 @@ class Editor:
             self.host.change(draft, write)
             return flags
 
+    def replace_model(self, old: str, new: str) -> None:
+        base = self.shown(None)
+        regions = tuple(replace(r, model=new) if r.model == old else r for r in base.regions)
+        names = {region.name: region.name for region in regions}
+        self.save(base, Draft(replace(base, regions=regions), names), None)
+
     def preview(self, layout: Layout, page: str | None) -> Page:
         reference = layout.reference and self._file(layout.reference)
         with self._reading:

@@ -54,7 +54,9 @@ def merged(base: Layout, mine: Draft, theirs: Layout, insist: bool = False) -> D
     if len(set(names)) < len(names) or (None in names and len(names) > 1):
         # Even with `insist`, since one of the two regions would be lost.
         raise ConflictError("Someone else has named the regions meanwhile. Give yours a new name.")
-    layout = _keys(base, mine.layout, theirs, ("rotate", "reference", "checks"), "", conflict)
+    layout = _keys(
+        base, mine.layout, theirs, ("rotate", "reference", "checks", "columns"), "", conflict
+    )
     return Draft(replace(layout, regions=tuple(regions) or (Region(),)), origins)
 
 

@@ -1,6 +1,6 @@
 """Writing a layout's changes to its config file. The file's other keys and its comments stay."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,12 @@ from edge_runtime import atomic
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.folder import SHIPPED
 from lenet5.config import SHAPE, layout_in, text_of
-from lenet5.editing.draft import Draft, plain
+from lenet5.editing.draft import Draft, column_to_dict, plain
 from lenet5.keys import NESTED, flag_of
-from lenet5.region import REGION_KEYS, Layout, Region
+from lenet5.region import COLUMN_KEYS, REGION_KEYS, Column, Layout, Region
 
 Field = tuple[str | None, str]  # A region's name or None, and a key.
-_TOP = ("rotate", "reference", "checks")
+_TOP = ("rotate", "reference", "checks", "columns")
 
 
 def save(path: Path, old: Layout, new: Draft, flags: Mapping[str, Any]) -> list[str]:
@@ -32,10 +32,12 @@ def save(path: Path, old: Layout, new: Draft, flags: Mapping[str, Any]) -> list[
     fields = set(_changed(old, new) if text else _changed(Layout(), Draft(new.layout, {})))
     for key in _TOP:  # A box is saved with the turn and the reference that it refers to.
         needed = (None, key) in fields or (
-            key != "checks" and any(k in ("roi", "dials") for _, k in fields)
+            key in ("rotate", "reference") and any(k in ("roi", "dials") for _, k in fields)
         )
         if needed and getattr(stored, key) != (value := getattr(new.layout, key)):
             _write(document, key, value, path)
+    if new.layout.columns:  # A flag may have asked for tables until now.
+        fields.add((None, "table"))
     _write_regions(document, old, new, fields, path)
     saved = layout_in(text := tomlkit.dumps(document), path)
     atomic.write_file(path, text.encode())
@@ -114,10 +116,24 @@ def _arranged(document: Any, old: Layout, new: Draft) -> Any:
     return document["regions"]
 
 
+def _write_columns(tables: Any, columns: Sequence[Column]) -> None:
+    for name in set(tables) - {column.name for column in columns}:
+        del tables[name]
+    for column in columns:
+        own, wanted = tables.setdefault(column.name, tomlkit.table()), column_to_dict(column)
+        for key in COLUMN_KEYS:
+            if key not in wanted:
+                own.pop(key, None)
+            elif own.get(key) != wanted[key]:
+                own[key] = wanted[key]
+
+
 def _write(table: Any, key: str, value: Any, path: Path, inherits: bool = False) -> None:
     default = getattr(Layout() if key in _TOP else Region(), key)
     if value in (None, ()) or (value == default and not inherits and key not in table):
         table.pop(key, None)
+    elif key == "columns":
+        _write_columns(table.setdefault(key, tomlkit.table(True)), value)
     elif key == "roi_frame":
         table[key] = "{}x{}".format(*value)
     elif key == "reference" or (key == "model" and value not in SHIPPED):

@@ -57,8 +57,8 @@ class Corrections:
                     raise Lenet5Error(f"{where} is no correction. Choose another --work.")
 
     @property
-    def learnable(self) -> int:
-        return sum(bool(one.lines) for one in self._all)
+    def learnable(self) -> list[Correction]:
+        return [one for one in self._all if one.lines]
 
     def of_page(self, page: Identity) -> list[Correction]:
         return [one for one in self._all if page.is_called(one.on, one.content)]

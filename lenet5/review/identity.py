@@ -23,6 +23,12 @@ class Identity:
     def is_called(self, on: str, content: str | None) -> bool:
         return on == self.on or (content is not None and content == self.content)
 
+    def of_form(self, form: int | None) -> "Identity":
+        """The first form on a page is known as the page is."""
+        if (form or 1) == 1:
+            return self
+        return Identity(f"{self.on}-{form}", f"{self.content}-{form}", f"{self.name}, form {form}")
+
     def seen_in(self, picture: Picture) -> "Identity":
         pixels = copy(picture).whole()  # The picture itself stays undecoded, as `read` gets it.
         return replace(self, content=hashlib.sha256(pixels.tobytes()).hexdigest()[:16])

@@ -8,10 +8,10 @@ import numpy as np
 from edge_runtime.scoring import comparable, room_in
 from edge_runtime.vision.pictures import Picture
 from lenet5.documents.form import FormReader
-from lenet5.documents.page import Page
 from lenet5.documents.pile import PageReference
 from lenet5.frames import turned
 from lenet5.region import Layout
+from lenet5.review.item import ReviewItem
 from lenet5.review.values import Value, values_of
 from lenet5.watch.sightings import cut_line
 
@@ -20,25 +20,29 @@ class Inks:
     def __init__(self, form_reader: Callable[[Layout], FormReader]) -> None:
         self._reader = lru_cache(1)(form_reader)
         self.grey = lru_cache(2)(lambda leaf: leaf.picture().decode(1))
-        self._page = lru_cache(1)(self._read)
+        self._values = lru_cache(1)(self._read)
 
     def forget(self) -> None:
         self.grey.cache_clear()
-        self._page.cache_clear()
+        self._values.cache_clear()
 
-    def of(self, layout: Layout, leaf: PageReference, value: Value, text: str) -> np.ndarray | None:
+    def of(self, layout: Layout, item: ReviewItem, value: Value, text: str) -> np.ndarray | None:
         """Return what the reader saw of a value, if it can learn this text from that."""
-        if not text or (value.place and any(map(str.isalpha, text))):
+        if item.error or not text or (value.place and any(map(str.isalpha, text))):
             return None
-        if value.line:
-            ink = cut_line(value.line, turned(self.grey(leaf), layout.rotate))
+        assert item.page
+        if value.line and not item.page.turn:
+            ink = cut_line(value.line, turned(self.grey(item.leaf), layout.rotate))
         else:
-            again = values_of(self._page(layout, leaf))
-            found = next((v.cell.ink for v in again if v.key == value.key and v.cell.text), None)
+            again = self._values(layout, item.leaf, item.edit.turn)
+            cells = (v.cell for v in again if v.cell.box == value.cell.box and not v.cell.words)
+            found = next((cell.ink for cell in cells if cell.text), None)
             if found is None:
                 return None
             ink = found
         return ink if value.cell.top or len(comparable([text])) <= room_in(ink.size) else None
 
-    def _read(self, layout: Layout, leaf: PageReference) -> Page:
-        return self._reader(layout).read(Picture(self.grey(leaf)))
+    def _read(self, layout: Layout, leaf: PageReference, turn: int | None) -> list[Value]:
+        reader = self._reader(layout)
+        pages = list(reader.read_all(Picture(self.grey(leaf)), turn=turn))
+        return [v for page in pages[(leaf.form or 1) - 1 :][:1] for v in values_of(reader, page)]

@@ -9,8 +9,8 @@ log = logging.getLogger("lenet5")
 
 
 class KeptSheet:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, decimal_comma: bool = False) -> None:
+        self.path, self.decimal_comma = path, decimal_comma
         self.version: int | None = None  # Of the review, as the file has it.
         self.problem: str | None = None
 

@@ -14,7 +14,7 @@ from lenet5.frames import Size
 from lenet5.review.corrections import Correction
 from lenet5.review.values import Value
 
-_SAME_PLACE = 0.5  # The share of a box that another must cover.
+SAME_PLACE = 0.5  # The share of a box that another must cover.
 
 
 @dataclass(frozen=True)
@@ -70,23 +70,23 @@ def _claim(correction: Correction, box: Box, values: Sequence[Value]) -> tuple[V
     for value in values:
         if value.is_field and value.key == correction.at and not correction.removed:
             return value, _shows_the_same(correction, box, value)
-    nearest = max(values, key=lambda value: _union_share(box, value.cell.box), default=None)
+    nearest = max(values, key=lambda value: union_share(box, value.cell.box), default=None)
     if not nearest or not box.overlap(nearest.cell.box):
         return None, False
     if nearest.is_field:  # It may have been renamed in the config file.
-        holds = _union_share(box, nearest.cell.box) >= _SAME_PLACE
+        holds = union_share(box, nearest.cell.box) >= SAME_PLACE
         return nearest, holds and not correction.removed
     return nearest, _shows_the_same(correction, box, nearest) and not correction.removed
 
 
 def _shows_the_same(correction: Correction, box: Box, value: Value) -> bool:
     """A box that has grown or moved much may have taken in more digits."""
-    if _union_share(box, value.cell.box) >= _SAME_PLACE:
+    if union_share(box, value.cell.box) >= SAME_PLACE:
         return True
     longest = max(len(correction.guess), len(correction.typed))
-    return box.overlap(value.cell.box) >= _SAME_PLACE * box.area and len(value.cell.best) <= longest
+    return box.overlap(value.cell.box) >= SAME_PLACE * box.area and len(value.cell.best) <= longest
 
 
-def _union_share(one: Box, other: Box) -> float:
+def union_share(one: Box, other: Box) -> float:
     both = one.overlap(other)
     return both / max(1, one.area + other.area - both)

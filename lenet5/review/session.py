@@ -11,11 +11,10 @@ from typing import IO, Any
 import numpy as np
 
 from edge_runtime.errors import Lenet5Error
-from edge_runtime.watch.sources.failures import unexpected
 from lenet5.documents.form import VALUE, FormReader
 from lenet5.documents.pile import PageReference, leaves_of
 from lenet5.documents.sheet import Sheet
-from lenet5.editing.draft import Draft
+from lenet5.editing.draft import Draft, column_to_dict
 from lenet5.editing.merging import ConflictError
 from lenet5.frames import turned
 from lenet5.region import Layout
@@ -25,12 +24,12 @@ from lenet5.review.ink import Inks
 from lenet5.review.item import ReviewItem
 from lenet5.review.kept_sheet import KeptSheet
 from lenet5.review.left_out import LeftOut
-from lenet5.review.meanings import AmbiguousError, meanings_of, stored_text
+from lenet5.review.meanings import stored_text
+from lenet5.review.page_edits import PageEdits, RowChange, box_of
+from lenet5.review.typing_in import checked, correction_of, meanings
 from lenet5.review.uploads import Uploads
 from lenet5.review.values import Value
-from lenet5.typed import checked_text
 
-_LONGEST_WORDS = 200
 _PATIENCE = 12  # Seconds that a correction waits for its page to be read.
 _PAUSE = 0.5  # Seconds between tries to write the sheet.
 
@@ -46,11 +45,12 @@ class ReviewSession:
         pile: Sequence[PageReference],
         layout: Layout,
         engine: str,
-        out: Path | None = None,
+        out: KeptSheet | None = None,
     ) -> None:
-        self.work, self._engine, self._out = work, engine, out and KeptSheet(out)
+        self.work, self._engine, self._out = work, engine, out
         self.reader = FormReader(layout, engine)  # Only the thread in `run` reads with it.
         self._marks, self._left_out = LeftOut(work), set[str]()
+        self._edits = PageEdits(work)
         self._corrections, self._uploads = Corrections(work), Uploads(work / "uploads")
         self._changed, self.version = threading.Condition(), time.time_ns() // 1000
         self._items, self._wanted = dict[str, ReviewItem](), ""
@@ -84,7 +84,8 @@ class ReviewSession:
     def upright(self, page: str) -> tuple[np.ndarray, tuple[int, ...]]:
         """Return a page to look at, and the shape that its values' boxes refer to."""
         item = self._item(page)
-        grey = turned(self._inks.grey(item.leaf), self.layout.rotate)
+        turn = 0 if item.page and not item.error else item.edit.turn or 0
+        grey = turned(self._inks.grey(item.leaf), self.layout.rotate + turn)
         if place := item.page and item.page.placement:
             return place.warp(grey, zoom=max(1, place.scale)), place.shape
         return grey, grey.shape
@@ -96,7 +97,8 @@ class ReviewSession:
             save()
             fields = [] if self.reader.is_free else self.reader.names
             self.reader = reader
-            self._items = {key: item.unread() for key, item in self._items.items()}
+            pages = (item for item in self._items.values() if (item.leaf.form or 1) == 1)
+            self._items = {item.id: item.unread() for item in pages}
             self._touch()
             self._corrections.follow({name: names.get(name) for name in fields})
 
@@ -119,12 +121,12 @@ class ReviewSession:
     def save_sheet(self) -> bool:
         """Return whether the file of `--out` is up to date. A part of the pile never replaces it."""
         with self._changed:
-            out, has_pages = self._out, any(item.page for item in self._items.values())
+            out, has_pages = self._out, any(not item.outcome.error for item in self._items.values())
             if not out or out.version == self.version or (self._is_read and not has_pages):
                 return True
             if self._is_read:
                 problem = out.problem
-                out.write(self.version, self.sheet(out.path.suffix))
+                out.write(self.version, self.sheet(out.path.suffix, out.decimal_comma))
                 if out.problem != problem:
                     self._touch()  # The page shows it.
                     out.version = None if out.problem else self.version
@@ -133,13 +135,22 @@ class ReviewSession:
     def to_dict(self) -> dict[str, Any]:
         with self._changed:
             items = self._items.values()
+            unchecked = sorted((*one, item.id) for item in self._kept for one in item.unchecked)
             return {
+                "sure": len(unchecked),
+                "expected_errors": sum(1 - confidence for confidence, _, _ in unchecked),
+                "least_certain": next(
+                    ({"page": page, "key": key} for _, key, page in unchecked), None
+                ),
+                "has_grid": any(item.has_grid for item in items),
+                "columns": [column_to_dict(column) for column in self.layout.columns],
+                "names_columns": self.layout.regions[0].table and not self.layout.regions[0].name,
+                "turns": not self.layout.reference,
                 "version": self.version,
                 "pages": [one.summary() | {"left_out": one.id in self._left_out} for one in items],
                 "work": str(self.work),
                 "uploads": len({item.leaf.source for item in items if item.uploaded}),
-                "learnable": self._corrections.learnable,
-                "model": self.layout.regions[0].model,
+                "learnable": len(self._corrections.learnable),
                 "problem": self._out and self._out.problem,
             }
 
@@ -152,7 +163,8 @@ class ReviewSession:
         """Return what the sheet would get for a typed text: one text, or those to choose from."""
         with self._changed:
             value = self._item(page).value(key)
-            numbers = self._meanings(typed := " ".join(typed.split()), value) if value else []
+            typed = " ".join(typed.split())
+            numbers = meanings(self.reader, value, typed) if value else []
             return [stored_text(typed, number) for number in numbers]
 
     def correct(
@@ -175,7 +187,7 @@ class ReviewSession:
             value = item.value(key)
             if not value or list(item.shown_box(self.reader, value)) != box:
                 raise ConflictError("The set-up has changed meanwhile. Look at the page again.")
-            text = typed and self._checked(typed, value)
+            text = typed and checked(self.reader, value, typed)
             held = item.matches.held.get(key)
             if (now := held and held.typed) not in (was, text):
                 said = "taken that back" if now is None else f"made that {now or 'empty'}"
@@ -183,6 +195,55 @@ class ReviewSession:
             new = [] if text is None else [self._correction(item, value, text, number)]
             self._corrections.replace(item.matches.every.get(key, ()), new)
             self._apply(item.identity)
+
+    def fill_down(self, page: str, key: str, texts: Sequence[str]) -> None:
+        """Give a cell and those below it a text each, on through the later pages. Headings are passed over."""
+        with self._changed:
+            first, items = self._item(page).value(key), self._kept
+            if not (first and first.place and self._is_read and page not in self._left_out):
+                raise Lenet5Error("Paste a list into a table's cell, once the whole pile is read.")
+            later = items[[item.id for item in items].index(page) :]
+            cells = [(item, value) for item in later for value in item.column(first.place[2])]
+            cells = [(i, v) for i, v in cells if i.id != page or (v.place or ()) >= first.place]
+            if len(texts) > len(cells):
+                raise Lenet5Error(
+                    f"The list has {len(texts)} lines, for {len(cells)} rows from here on."
+                )
+            pairs = [
+                (*cell, checked(self.reader, cell[1], text) if text.strip() else "")
+                for cell, text in zip(cells, texts, strict=False)
+            ]
+            old = [one for item, value, _ in pairs for one in item.matches.every.get(value.key, ())]
+            self._corrections.replace(
+                old, [correction_of(self.reader, *pair, None) for pair in pairs]
+            )
+            for item in later:
+                self._apply(item.identity)
+
+    def change_row(self, page: str, key: str, change: RowChange) -> None:
+        """Add a row below a cell's, or remove that row. To remove it again puts it back."""
+        with self._changed:
+            item = self._item(page)
+            if not ((value := item.value(key)) and value.place):
+                raise Lenet5Error("Choose a cell of a table first.")
+            row = [
+                one.cell for one in item.values if one.place and one.place[:2] == value.place[:2]
+            ]
+            self._edits.set(item.identity, item.edit.with_row(change, box_of(row)))
+            self._apply(item.identity)
+
+    def turn(self, page: str) -> None:
+        """Turn one page by a quarter, and read it again."""
+        with self._changed:
+            item = self._item(page)
+            now = (item.page.turn if item.page and not item.error else item.edit.turn) or 0
+            self._edits.set(item.identity, replace(item.edit, turn=(now + 90) % 360))
+            self._items[page], self._wanted = item.unread(), page
+            self._touch()
+
+    def learnable(self) -> list[Correction]:
+        with self._changed:
+            return self._corrections.learnable
 
     def forget(self, page: str, correction: str) -> None:
         """Delete a correction that has no value to belong to."""
@@ -216,16 +277,17 @@ class ReviewSession:
             self._inks.forget()
             self._touch()
 
-    def sheet(self, suffix: str) -> bytes:
+    def sheet(self, suffix: str, decimal_comma: bool = False) -> bytes:
         with self._changed:
-            items = [item for item in self._items.values() if item.id not in self._left_out]
-            sheet = Sheet(suffix, self.reader, len(items))
-        for item in items:
-            if item.page:
-                sheet.add(item.named, item.result)
-            else:
-                sheet.add_error(item.named, item.error or f"{item.named.name} is not read yet.")
+            sheet = Sheet(suffix, self.reader, decimal_comma)
+            outcomes = [item.outcome for item in self._kept]
+        for outcome in outcomes:
+            sheet.add(outcome)
         return sheet.content()
+
+    @property
+    def _kept(self) -> list[ReviewItem]:
+        return [item for item in self._items.values() if item.id not in self._left_out]
 
     @property
     def _is_read(self) -> bool:
@@ -241,7 +303,9 @@ class ReviewSession:
                 key = identity.on
                 while key in self._items:  # One file under two names.
                     key += "a"
-                self._items[key] = ReviewItem(key, identity, leaf, uploaded)
+                self._items[key] = ReviewItem(
+                    key, identity, leaf, uploaded, self._edits.of(identity)
+                )
             self._touch()
 
     def _item(self, page: str) -> ReviewItem:
@@ -250,22 +314,19 @@ class ReviewSession:
         return item
 
     def _read(self, reader: FormReader, item: ReviewItem) -> None:
-        read = item.unread()
-        try:
-            picture = item.leaf.picture()
-            read.identity, read.size = item.identity.seen_in(picture), picture.box[2:]
-            read.page = reader.read(picture).without_pictures()
-        except Exception as failure:  # One page must not end the reading of the rest.
-            known = isinstance(failure, Lenet5Error)
-            message = item.leaf.about(failure if known else Lenet5Error(unexpected(failure)))
-            read.error = message.replace(item.leaf.source, item.named.source)
+        results = item.read_with(reader, self._edits)
         with self._changed:
-            if reader is self.reader and item.id in self._items:
-                self._items[item.id] = read
+            if reader is not self.reader or self._items.get(item.id) is not item:
+                return
+            items = (
+                one for old in self._items.values() for one in (results if old is item else [old])
+            )
+            self._items = {one.id: one for one in items}
+            for read in results:
                 read.apply(reader, self._corrections)
                 with suppress(OSError):  # Then it is done after the next start.
                     self._refresh(read)
-                self._touch()
+            self._touch()
 
     def _refresh(self, item: ReviewItem) -> None:
         """Store what the page and its fields are called now, for the next change of either."""
@@ -288,6 +349,7 @@ class ReviewSession:
         """Copies of a page share its corrections."""
         for item in self._items.values():
             if item.is_read and item.identity.is_called(page.on, page.content):
+                item.edit = self._edits.of(item.identity)
                 item.apply(self.reader, self._corrections)
         self._touch()
 
@@ -298,36 +360,9 @@ class ReviewSession:
         self.version += 1
         self._changed.notify_all()
 
-    def _meanings(self, text: str, value: Value) -> list[float]:
-        return meanings_of(text, value.cell.best, self.reader.pipelines[value.region].numbers)
-
     def _correction(
         self, item: ReviewItem, value: Value, text: str, number: float | None
     ) -> Correction:
-        meanings, page = self._meanings(text, value), item.identity
-        if len(meanings) > 1 and number not in meanings:
-            raise AmbiguousError(text, meanings)
-        chosen = next((one for one in meanings if len(meanings) == 1 or one == number), None)
-        by_rules = self.reader.pipelines[value.region].numbers.meanings(text.replace(",", "."))
-        correction = Correction(
-            page.on,
-            value.key,
-            value.cell.box,
-            text,
-            self.layout.rotate,
-            value.cell.best,
-            None if meanings == by_rules == [chosen] else chosen,
-            page.content,
-            page.name,
-        )
-        ink = self._inks.of(self.layout, item.leaf, value, text)
+        correction = correction_of(self.reader, item, value, text, number)
+        ink = self._inks.of(self.layout, item, value, text)
         return correction if ink is None else self._corrections.with_ink(correction, ink)
-
-    def _checked(self, typed: str, value: Value) -> str:
-        """A table may also hold words, such as its headings."""
-        text = " ".join(typed.split())
-        if value.place and any(map(str.isalpha, text)):
-            if len(text) > _LONGEST_WORDS or not text.isprintable():
-                raise Lenet5Error(f"A cell holds plain text of at most {_LONGEST_WORDS} letters.")
-            return text
-        return checked_text(text, value.cell.best, self.reader.pipelines[value.region].manifest)

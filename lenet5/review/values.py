@@ -16,13 +16,14 @@ class Value:
     cell: Cell
     line: Line | None = None  # Of a page that is read freely.
     place: tuple[int, int, int] | None = None  # Its table, row and column.
+    removed: bool = False  # Its row is kept from the sheet.
 
     @property
     def is_field(self) -> bool:
         return not (self.line or self.place)
 
 
-def values_of(page: Page) -> Iterator[Value]:
+def values_of(reader: FormReader, page: Page) -> Iterator[Value]:
     if not (page.regions or page.tables):
         for number, line in enumerate(page.lines, 1):
             yield Value(f"line {number}", VALUE, Cell.of(line, line.box), line)
@@ -31,13 +32,15 @@ def values_of(page: Page) -> Iterator[Value]:
         for y, row in enumerate(table.rows):
             for x, cell in enumerate(row):
                 key = f"table {at + 1}, row {y + 1}, column {x + 1}"
-                yield Value(key, table.region or VALUE, cell, place=(at, y, x))
+                yield Value(
+                    key, reader.rules_at(table, x), cell, None, (at, y, x), y in table.removed
+                )
 
 
 def corrected(reader: FormReader, page: Page, cells: Mapping[str, Cell]) -> Page:
     """`cells` are by key. The checks are made again, and a line with no text is gone."""
     lines, rows = list[Line](), [[list(row) for row in table.rows] for table in page.tables]
-    for value in values_of(page):
+    for value in values_of(reader, page):
         cell = cells.get(value.key, value.cell)
         if value.place:
             table, y, x = value.place
@@ -48,4 +51,4 @@ def corrected(reader: FormReader, page: Page, cells: Mapping[str, Cell]) -> Page
         return replace(page, lines=lines)
     tables = [replace(table, rows=own) for table, own in zip(page.tables, rows, strict=True)]
     fields = {name: cells.get(name, cell) for name, cell in page.regions.items()}
-    return replace(reader.with_cells(page, fields), tables=tables)
+    return reader.with_cells(replace(page, tables=tables), fields)

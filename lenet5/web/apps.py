@@ -9,6 +9,7 @@ from werkzeug.exceptions import HTTPException
 from edge_runtime.errors import Lenet5Error
 from lenet5.editing.editor import Editor, NoPictureError
 from lenet5.editing.merging import ConflictError
+from lenet5.review.learning import Learner
 from lenet5.review.meanings import AmbiguousError
 from lenet5.review.session import ReviewSession
 from lenet5.review.uploads import LARGEST
@@ -30,12 +31,14 @@ def watch_app(service: Service, editor: Editor) -> Flask:
     return app
 
 
-def review_app(session: ReviewSession, editor: Editor, token: str | None) -> Flask:
+def review_app(
+    session: ReviewSession, editor: Editor, learner: Learner, token: str | None
+) -> Flask:
     app = _app(["review", "setup"], editor, token, LARGEST)
     app.register_error_handler(
         AmbiguousError, lambda error: ({"error": str(error), "choices": error.choices}, 422)
     )
-    review.add_routes(app, session)
+    review.add_routes(app, session, learner)
     return app
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from flask import Flask, Response, abort, request
 
+from lenet5.review.learning import Learner
 from lenet5.review.session import ReviewSession
 from lenet5.web.exchange import body, jpeg
 
@@ -14,7 +15,14 @@ _TYPES = {
 }
 
 
-def add_routes(app: Flask, session: ReviewSession) -> None:
+def add_routes(app: Flask, session: ReviewSession, learner: Learner) -> None:
+    @app.route("/api/review/learning", methods=["GET", "POST"])
+    def learning() -> dict[str, Any]:
+        model = session.layout.regions[0].model
+        if request.method == "POST":
+            learner.start(model, session.learnable())
+        return learner.to_dict(model)
+
     @app.get("/api/review")
     def pile() -> dict[str, Any]:
         known = request.args.get("known", type=int) == session.version
@@ -39,6 +47,12 @@ def add_routes(app: Flask, session: ReviewSession) -> None:
         match told := body():
             case {"left_out": bool(out)}:
                 session.leave_out(page, out)
+            case {"turn": True}:
+                session.turn(page)
+            case {"key": str(key), "row": "add" | "remove" as change}:
+                session.change_row(page, key, change)
+            case {"key": str(key), "list": str(texts)}:
+                session.fill_down(page, key, texts.rstrip().splitlines())
             case {"forget": str(correction)}:
                 session.forget(page, correction)
             case {"key": str(key), "typed": str() | None as typed, "was": was, "box": box}:
@@ -59,4 +73,6 @@ def add_routes(app: Flask, session: ReviewSession) -> None:
 
     @app.get("/api/review/sheet.<any(csv, xlsx):kind>")
     def sheet(kind: str) -> Response:
-        return Response(session.sheet(f".{kind}"), mimetype=_TYPES[kind])
+        return Response(
+            session.sheet(f".{kind}", "decimal_comma" in request.args), mimetype=_TYPES[kind]
+        )

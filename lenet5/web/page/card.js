@@ -19,9 +19,9 @@ export class Card {
   #offered = ""; // What the field held before any typing.
   #hints = 0;
 
-  // `actions` has confirm(text, { moveOn, number }), step(by), and in `buttons` further ones by their
+  // `actions` has confirm(text, { moveOn, number }), step(down, across), and in `buttons` further ones by their
   // titles. Each resolves to { said, undo }, once the card shows what comes next. It may also have
-  // meaning(text), which resolves to the texts that may be stored for a typed one.
+  // meaning(text), which resolves to the texts that may be stored for a typed one, and fill(lines).
   constructor(root, actions) {
     this.#actions = actions;
     this.form = root.appendChild($("card").content.firstElementChild.cloneNode(true));
@@ -37,14 +37,23 @@ export class Card {
     keys.onclick = () => this.#switchKeys();
     minus.onclick = () => this.#switchSign();
     this.input.oninput = () => this.#showMeaning();
+    this.input.onpaste = (event) => {
+      const text = event.clipboardData.getData("text");
+      if (!this.#shown?.inGrid || !text.trim().includes("\n")) return;
+      event.preventDefault();
+      this.act(() => actions.fill(text));
+    };
     this.form.onmousedown = (event) => {
       if (event.target.matches("button")) event.preventDefault(); // The field keeps the focus.
     };
     this.form.onkeydown = (event) => {
-      const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+      // Left and right move the caret once the text is being edited.
+      const isSelected = !this.isTyped && this.input.selectionEnd - this.input.selectionStart === this.input.value.length;
+      const sideways = this.#shown?.inGrid && isSelected ? { ArrowRight: [0, 1], ArrowLeft: [0, -1] } : {};
+      const by = { ArrowDown: [1, 0], ArrowUp: [-1, 0], ...sideways }[event.key];
       const undoes = event.key === "z" && (event.ctrlKey || event.metaKey) && !this.isTyped;
       if (by || undoes || (event.key === "Enter" && event.repeat)) event.preventDefault();
-      if (by && !this.isBusy) this.leave(() => actions.step(by));
+      if (by && !this.isBusy) this.leave(() => actions.step(...by));
       if (undoes) undo.click();
     };
     addEventListener("beforeunload", (event) => (this.isTyped || this.isBusy) && event.preventDefault());
@@ -59,7 +68,7 @@ export class Card {
     return this.#working !== null;
   }
 
-  // `item` is { key, title, text, picture, box, words }. What was typed stays while it is the same.
+  // `item` is { key, title, why, text, picture, box, words, inGrid }. What was typed stays while it is the same.
   show(item) {
     const isOther = item?.key !== this.#shown?.key;
     const isNew = isOther || (item?.text !== this.#shown?.text && !this.isTyped);
@@ -71,6 +80,7 @@ export class Card {
     this.#shown = item;
     if (!item) return;
     say(this.form.querySelector(".title"), item.title);
+    say(this.form.querySelector(".why"), item.why || "");
     drawInk(this.form.querySelector("canvas"), item.picture, item.box);
     if (!isNew) return;
     this.#setKeys(item.words);

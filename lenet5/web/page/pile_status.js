@@ -26,3 +26,8 @@ export function progressOf(pile) {
   const tone = errors || failing ? "bad" : open || unread ? "doubt" : "good";
   return [pages.length ? `${parts.filter(Boolean).join(", ")}.` : "", tone];
 }
+
+export function auditOf({ sure, expected_errors: errors }) {
+  const expected = errors < 0.5 ? "none is" : `about ${Math.round(errors)} ${errors < 1.5 ? "is" : "are"}`;
+  return `Of the ${counted(sure, "sure value")} that you have not checked, ${expected} likely to be wrong.`;
+}

@@ -1,8 +1,9 @@
 // A page's values: fields and lines as a list, and each table as its grid.
 
 import { $, element, fill, press, say } from "./dom.js";
+import { drawInk } from "./viewer.js";
 
-export const textOf = ({ typed, earlier, best }) => typed ?? earlier ?? best;
+export const textOf = ({ typed, earlier, best, passed }) => typed ?? earlier ?? (passed ? "" : best);
 export const toneOf = ({ open, failing, stored }) => (open && stored === null ? "doubt" : failing ? "bad" : "good");
 
 function grouped(values, depth) {
@@ -11,7 +12,17 @@ function grouped(values, depth) {
   return groups;
 }
 
-export function showValues(values, chosen, choose) {
+// Return the key of the value that an arrow leads to. In a grid they move as in a spreadsheet.
+export function beside(values, key, down, across) {
+  const at = values.findIndex((value) => value.key === key);
+  const place = values[at]?.place;
+  if (!place || across) return values[at + down + across]?.key;
+  const column = values.filter((value) => value.place?.[2] === place[2]);
+  return column[column.indexOf(values[at]) + down]?.key;
+}
+
+// `picture` shows the words, which are not read.
+export function showValues(values, chosen, choose, picture) {
   function update(button, figure, value, whenEmpty) {
     const unsure = value.stored === null;
     const mark = unsure ? "?" : value.typed === null ? "" : " ✓";
@@ -29,7 +40,12 @@ export function showValues(values, chosen, choose) {
   fill($("grids"), tables, byPlace, () => element("table"), (table, cells) => {
     fill(table, grouped(cells, 1), byPlace, () => element("tr"), (row, own) => {
       const makeCell = ({ key }) => element("td", {}, element("button", { title: key }));
-      fill(row, own, ({ key }) => key, makeCell, ({ firstChild }, value) => update(firstChild, firstChild, value, ""));
+      row.className = own[0].removed ? "removed" : "";
+      fill(row, own, ({ key, passed }) => `${key} ${passed}`, makeCell, ({ firstChild }, value) => {
+        if (!value.passed) return update(firstChild, firstChild, value, "");
+        update(firstChild, element("b"), value, "");
+        if (picture) drawInk(firstChild.firstChild ?? firstChild.appendChild(element("canvas")), picture, value.box, 48, 0);
+      });
     });
   });
 }

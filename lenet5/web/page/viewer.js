@@ -57,6 +57,13 @@ export class Viewer {
     });
   }
 
+  // While it is zoomed, bring a box to the middle.
+  centre([x, y, width, height]) {
+    const { clientWidth, clientHeight } = this.root;
+    const zoom = this.frame.clientWidth / this.picture.width;
+    this.root.scrollTo((x + width / 2) * zoom - clientWidth / 2, (y + height / 2) * zoom - clientHeight / 2);
+  }
+
   // Return the nearest box that lies within the picture.
   inside([x, y, width, height]) {
     const [wide, high] = [Math.min(width, this.picture.width), Math.min(height, this.picture.height)];
@@ -65,13 +72,13 @@ export class Viewer {
   }
 }
 
-// Draw a picture, or one box of it with some margin, on a canvas.
-export function drawInk(canvas, { bitmap, width, height }, box) {
+// Draw a picture, or one box of it with some margin, on a canvas of this many rows.
+export function drawInk(canvas, { bitmap, width, height }, box, rows = 224, share = 0.3) {
   const [x, y, wide, high] = box ?? [0, 0, width, height];
-  const [margin, zoom] = [box ? 0.3 * Math.min(wide, high) : 0, bitmap.width / width];
+  const [margin, zoom] = [box ? share * Math.min(wide, high) : 0, bitmap.width / width];
   const part = [x - margin, y - margin, wide + 2 * margin, high + 2 * margin].map((value) => value * zoom);
-  const fine = 224 / part[3];
-  Object.assign(canvas, { width: Math.min(4000, Math.round(part[2] * fine)), height: 224 });
+  const fine = rows / part[3];
+  Object.assign(canvas, { width: Math.min(4000, Math.round(part[2] * fine)), height: rows });
   const pen = Object.assign(canvas.getContext("2d"), { imageSmoothingQuality: "high", fillStyle: "#8886" });
   pen.drawImage(bitmap, ...part, 0, 0, canvas.width, canvas.height);
   const edge = margin * zoom * fine; // The margin is dimmed, since it may hold a neighbour's ink.

@@ -9,6 +9,7 @@ from PIL import Image
 from demo.pages import page
 from edge_runtime.vision.box import Box
 from lenet5.documents import pile
+from lenet5.documents.batch import Outcome
 from lenet5.documents.cell import Cell, Table
 from lenet5.documents.form import FormReader
 from lenet5.documents.page import Page
@@ -99,7 +100,7 @@ def test_a_blank_page_is_named_on_its_way_into_a_sheet(tmp_path):
     assert result.stderr == f"No number found in {blank}.\n1 page, 0 values, 0 doubts.\n"
 
 
-def sheet_of(suffix):
+def sheet_of(suffix, decimal_comma=False):
     cells = {
         "zeros": Cell("007", "007", 1, BOX, 7),
         "minus": Cell("-2.50", "-2.50", 1, BOX, -2.5),
@@ -110,9 +111,10 @@ def sheet_of(suffix):
         "empty": Cell.empty(BOX),
     }
     layout = Layout(regions=tuple(Region(name, BOX) for name in cells), checks=("zeros == 8",))
-    sheet = Sheet(suffix, FormReader(layout), 2)
-    sheet.add(PageReference("=1+1\x01é.pdf", 3), Page(regions=cells, failed_checks=["zeros == 8"]))
-    sheet.add_error(PageReference("b.png"), "Blank.")
+    sheet = Sheet(suffix, FormReader(layout), decimal_comma)
+    page = Page(regions=cells, failed_checks=["zeros == 8"])
+    sheet.add(Outcome(PageReference("=1+1\x01é.pdf", 3), page))
+    sheet.add(Outcome(PageReference("b.png"), error="Blank."))
     return sheet.content()
 
 
@@ -121,6 +123,11 @@ def test_csv():
     values = ["007", "-2.50", "13795.02", "1234567890123456", "'-1-2", "1?", ""]
     assert first == ["'=1+1\ufffdé.pdf", "3", *values, "zeros == 8", ""]
     assert second == ["b.png", *[""] * 9, "Blank."]
+
+
+def test_csv_with_decimal_commas():
+    text = sheet_of(".csv", decimal_comma=True).decode("utf-8-sig")
+    assert "é.pdf;3;007;-2,50;13795,02;" in text
 
 
 def test_xlsx():
@@ -134,11 +141,12 @@ def test_xlsx():
 
 
 def test_a_lone_table_is_its_grid_and_others_get_titles():
-    table = Table(BOX, [[Cell.empty(BOX), Cell("5", "5", 1, BOX, 5)], [Cell.words(BOX)] * 2])
+    table = Table(BOX, [[Cell.empty(BOX), Cell("5", "5", 1, BOX, 5)], [Cell.unread(BOX)] * 2])
     reader = FormReader(Layout(regions=(Region(table=True),)))
     grid = ",5\r\n?,?\r\n"
     for count, expected in ((1, grid), (2, f"a: table 1\r\n{grid}\r\na: table 2\r\n{grid}")):
-        (sheet := Sheet(".csv", reader, 1)).add(PageReference("a"), Page(tables=[table] * count))
+        sheet = Sheet(".csv", reader)
+        sheet.add(Outcome(PageReference("a"), Page(tables=[table] * count)))
         assert sheet.content().decode("utf-8-sig") == expected
 
 

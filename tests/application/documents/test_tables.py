@@ -16,9 +16,9 @@ from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture
 from lenet5.documents.scoring import table_pairs
 from lenet5.documents.tables import read_tables
-from lenet5.documents.tables.erasing import erased
-from lenet5.documents.tables.format_prior import by_column
-from lenet5.documents.tables.rules import rules_of
+from lenet5.documents.tables.cells.erasing import erased
+from lenet5.documents.tables.cells.format_prior import by_column
+from lenet5.documents.tables.grids.rules import rules_of
 
 WIDTH, HEIGHT, MARGIN = 120, 52, 40
 NUMBERS = [["12", "", "305"], ["", "7", "48"], ["96", "150", ""]]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lenet5.documents.tables.ridges import STEP, chains_of, slope_of
+from lenet5.documents.tables.grids.ridges import STEP, chains_of, slope_of
 
 _ZIGZAG = 1.0  # Pixels off its smooth course, on average. A stack of leaning 1s has more.
 _DASH = 11  # Pixels. Shorter gaps are closed in a dashed rule.

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from edge_runtime.vision.box import Box
-from lenet5.documents.tables.entries import Entry, Token
-from lenet5.documents.tables.rows import Slot
+from lenet5.documents.tables.cells.entries import Entry, Token
+from lenet5.documents.tables.cells.rows import Slot
 
 _PLACES = np.linspace(0.1, 0.9, 41)  # Across a cell.
 _GUTTER = 0.75  # Heights of the writing that are clear on each side of the parting.

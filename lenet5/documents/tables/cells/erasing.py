@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from lenet5.documents.tables.ridges import STEP
-from lenet5.documents.tables.rules import Rule
+from lenet5.documents.tables.grids.ridges import STEP
+from lenet5.documents.tables.grids.rules import Rule
 
 _HALF = 8  # Pixels each side of a rule that are looked at.
 _OVERRUN = 2  # Knots past its traced ends.

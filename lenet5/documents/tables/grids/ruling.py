@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from lenet5.documents.tables.grid import Grid, crossings
-from lenet5.documents.tables.linking import grids_of, in_order
+from lenet5.documents.tables.grids.grid import Grid, crossings
+from lenet5.documents.tables.grids.linking import grids_of, in_order
+from lenet5.documents.tables.grids.ridges import STEP
+from lenet5.documents.tables.grids.rules import Rule, Rules, rules_of
 from lenet5.documents.tables.page import pen_of
-from lenet5.documents.tables.ridges import STEP
-from lenet5.documents.tables.rules import Rule, Rules, rules_of
 
 FAINT = 0.55  # Of a pen's darkness.
 _OVER_PAPER = 1.8  # Ink that is this many times as dark as the paper's lines is the pen's.

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from lenet5.documents.tables.borders import bordered
-from lenet5.documents.tables.grid import Grid, crossings
-from lenet5.documents.tables.ridges import STEP
-from lenet5.documents.tables.rules import Rule
+from lenet5.documents.tables.grids.borders import bordered
+from lenet5.documents.tables.grids.grid import Grid, crossings
+from lenet5.documents.tables.grids.ridges import STEP
+from lenet5.documents.tables.grids.rules import Rule
 
 _REACH = 2  # Knots by which a rule may stop short of one that it meets.
 _SAME = 9  # Pixels within which two rules are one: drawn twice, or in two goes.

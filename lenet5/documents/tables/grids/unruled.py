@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from edge_runtime.vision.box import Box
-from lenet5.documents.tables.grid import Grid
-from lenet5.documents.tables.marks import Marks, marks_of
-from lenet5.documents.tables.ridges import STEP
-from lenet5.documents.tables.rules import Rule
+from lenet5.documents.tables.cells.marks import Marks, marks_of
+from lenet5.documents.tables.grids.grid import Grid
+from lenet5.documents.tables.grids.ridges import STEP
+from lenet5.documents.tables.grids.rules import Rule
 
 _FEWEST_ROWS = 3
 _CROSSING = 0.1  # Share of the rows that may run across a gutter.

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from edge_runtime.vision.box import Box
-from lenet5.documents.tables.ridges import STEP
-from lenet5.documents.tables.rules import Rule
+from lenet5.documents.tables.grids.ridges import STEP
+from lenet5.documents.tables.grids.rules import Rule
 
 
 @dataclass(frozen=True)

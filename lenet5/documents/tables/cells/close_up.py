@@ -1,17 +1,18 @@
 """One table of a page without its rules, as finely as its writing needs."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture
-from lenet5.documents.tables.erasing import erased
-from lenet5.documents.tables.grid import Grid
-from lenet5.documents.tables.marks import Marks, marks_of
+from lenet5.documents.tables.cells.erasing import erased
+from lenet5.documents.tables.cells.marks import Marks, marks_of
+from lenet5.documents.tables.grids.grid import Grid
+from lenet5.documents.tables.grids.ridges import STEP
+from lenet5.documents.tables.grids.rules import Rule, Rules
 from lenet5.documents.tables.page import Page, closer
-from lenet5.documents.tables.ridges import STEP
-from lenet5.documents.tables.rules import Rule, Rules
 
 _MARGIN = 40  # Pixels around a grid, for the strokes that stray out of it.
 _ENOUGH = 24  # Pixels for the writing's height, at which no detail is lost.
@@ -20,21 +21,30 @@ _WORTH, _MOST = 1.25, 2.5  # Factors by which the picture is looked at more fine
 _LONG = 5  # Heights of the writing. A line that is longer is erased, though it is no rule here.
 
 
-def close_up(
-    picture: Picture, page: Page, grid: Grid, lines: Rules
-) -> tuple[Page, Grid, Marks | None]:
-    """`lines` are the page's long lines. The grid comes back in the close-up's pixels."""
+class CloseUp(NamedTuple):
+    """All is in the pixels of its own page."""
+
+    page: Page
+    grid: Grid
+    marks: Marks | None
+    others: Rules  # Long lines that run through the grid, and are not its own.
+    folds: list[Rule]
+
+
+def close_up(picture: Picture, page: Page, grid: Grid, lines: Rules, folds: list[Rule]) -> CloseUp:
+    """`lines` are the page's long lines."""
     box = grid.box.grown(_MARGIN, _MARGIN, page.ink.shape)
 
     others = _others(lines, grid, box, _LONG * page.height if page.height else 0.6 * min(box[2:]))
 
-    def cleaned(near: Page) -> tuple[Page, Grid, Marks | None]:
+    def cleaned(near: Page) -> CloseUp:
         own, more = _moved(Rules(grid.across, grid.down), box, near), _moved(others, box, near)
         ink, moved = erased(near.ink, own.across + more.across, own.down + more.down), Grid(*own)
-        return replace(near, ink=ink), moved, marks_of(ink, moved.box)
+        creases = _moved(Rules([], folds), box, near).down
+        return CloseUp(replace(near, ink=ink), moved, marks_of(ink, moved.box), more, creases)
 
     found = cleaned(Page(page.ink[box.slices], page.in_picture(box), page.light))
-    if (marks := found[2]) is None:
+    if (marks := found.marks) is None:
         return found
     if (factor := min(_ENOUGH / marks.height, 1 / page.zoom, _MOST)) > _WORTH:
         return cleaned(closer(picture, page, box, factor))

@@ -7,11 +7,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from lenet5.documents.tables.grid import Grid
-from lenet5.documents.tables.marks import Marks
-from lenet5.documents.tables.placing import bands, majority
-from lenet5.documents.tables.ridges import STEP
-from lenet5.documents.tables.ruling import FAINT
+from lenet5.documents.tables.cells.marks import Marks
+from lenet5.documents.tables.cells.placing import bands, majority
+from lenet5.documents.tables.grids.grid import Grid
+from lenet5.documents.tables.grids.ridges import STEP
+from lenet5.documents.tables.grids.ruling import FAINT
 
 _EVERY = 3  # So many pixels of the marks stand for one.
 _NARROWEST = 0.8  # Heights of the writing. A row that is lower lies between a double rule.
@@ -37,7 +37,7 @@ def trimmed(grid: Grid, marks: Marks) -> Grid:
     written, cut = holding((heights[mark] > 0.5) & marks.firm[some]), holding(marks.at_edge[some])
     rows = _parting(grid, written, cut, marks.height)
     rows &= ~_spacing(grid, written.sum(1) > 0, rows)
-    columns = _parting(grid.transposed, written.T, cut.T, marks.height)
+    columns = _parting(grid.transposed, written.T, np.zeros_like(cut.T), marks.height)
     return Grid(grid.only(rows).across, grid.transposed.only(columns).across)
 
 
@@ -62,7 +62,10 @@ def _heeded(
 
 
 def _parting(grid: Grid, written: np.ndarray, cut: np.ndarray, height: float) -> np.ndarray:
-    """Return which rules stay: not those of margins, of a sheet's edge, or of a double rule."""
+    """Return which rules stay: not those of margins, of a sheet's edge, or of a double rule.
+
+    A row whose writing is mostly `cut` by the picture's edge goes too.
+    """
     sizes = np.median(np.diff(grid.corners[..., 1], axis=0), 1)
     shares, faint = written.mean(1), _faint(grid)
     narrow = sizes < min(_NARROWEST * height, 0.6 * np.median(sizes))

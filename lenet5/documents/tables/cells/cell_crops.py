@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from edge_runtime.vision.box import Box
-from lenet5.documents.tables.grid import Grid
-from lenet5.documents.tables.marks import Marks
-from lenet5.documents.tables.placing import OUTSIDE, Placed
+from lenet5.documents.tables.cells.marks import Marks
+from lenet5.documents.tables.cells.placing import OUTSIDE, Placed
+from lenet5.documents.tables.grids.grid import Grid
 
 HEIGHT = 30  # Pixels for the writing's height.
 PAPER = 235

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from edge_runtime.vision.box import Box
-from lenet5.documents.tables.entries import Entry
-from lenet5.documents.tables.grid import Grid, box_around
+from lenet5.documents.tables.cells.entries import Entry
+from lenet5.documents.tables.grids.grid import Grid, box_around
 
 _STRAY = 0.6  # Of the step from line to line: how far an entry may lie from its row.
 _DRIFTS = np.array([0, -0.2, 0.2, -0.4, 0.4])  # And a whole column, in the same unit.

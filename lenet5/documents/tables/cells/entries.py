@@ -16,7 +16,7 @@ from edge_runtime.vision.patch import cut_patch
 from edge_runtime.vision.pictures import Picture, resized
 from edge_runtime.vision.rows import rows_of
 from edge_runtime.vision.words import CLEAR, SURELY_RUBBISH, Word, word_in, words_in
-from lenet5.documents.tables.cell_crops import HEIGHT, PAPER, CellCrop
+from lenet5.documents.tables.cells.cell_crops import HEIGHT, PAPER, CellCrop
 
 _GAP = (24, 8)  # Pixels between two crops, across and down.
 _SEEN = 20  # Pixels: the height at which the finder sees the writing.

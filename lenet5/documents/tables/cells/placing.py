@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from lenet5.documents.tables.grid import Grid
-from lenet5.documents.tables.marks import Marks, components
-from lenet5.documents.tables.ridges import STEP
-from lenet5.documents.tables.rules import Rule
+from lenet5.documents.tables.cells.marks import Marks, components
+from lenet5.documents.tables.grids.grid import Grid
+from lenet5.documents.tables.grids.ridges import STEP
+from lenet5.documents.tables.grids.rules import Rule
 
 OUTSIDE = -1
 _REMNANT = 0.65  # Of the writing's darkness. What is paler along a rule was left of it.

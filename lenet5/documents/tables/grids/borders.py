@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lenet5.documents.tables.grid import Grid
-from lenet5.documents.tables.ridges import STEP
+from lenet5.documents.tables.grids.grid import Grid
+from lenet5.documents.tables.grids.ridges import STEP
 
 _OPEN = 20  # Pixels by which rules run on past the last that crosses them, if a border is missing.
 _BREAK = 3  # Knots without ink that end a rule.

@@ -1,0 +1,4 @@
+from lenet5.commands import main
+
+if __name__ == "__main__":
+    main()

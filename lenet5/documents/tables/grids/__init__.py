@@ -1,0 +1,1 @@
+"""Where the grids lie: from ridges of ink to rules, and from rules to rows and columns."""
