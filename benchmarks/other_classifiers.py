@@ -3,6 +3,7 @@
 python -m benchmarks.other_classifiers --data MNIST
 """
 
+import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -24,7 +25,7 @@ from training.stored import open_float_model
 import keras
 
 Row = tuple[np.ndarray, int, int]  # Answers on the test set, stored numbers, multiply-adds.
-_EPOCHS = 20
+_EPOCHS, _CAFFE_EPOCHS = 20, 11
 
 
 def _pixels(glyphs: GlyphSet) -> np.ndarray:
@@ -97,15 +98,35 @@ def _lenet(
             states = ScaledTanh()(states)
     model = keras.Model(pixels, keras.layers.Flatten()(states))
     initialise(model, np.random.default_rng(0))
-    rate = keras.optimizers.schedules.CosineDecay(5e-3, _EPOCHS * len(inputs) // 128)
+    _fit(model, inputs, training.classes, 5e-3, _EPOCHS)
+    answers = model.predict(normalise(prepare(test.images)), 512, verbose=0).argmax(1)
+    return answers, model.count_params(), _connections(model, inputs.shape[1])
+
+
+def _fit(model: keras.Model, inputs: np.ndarray, classes: np.ndarray, peak: float, epochs: int) -> None:
+    rate = keras.optimizers.schedules.CosineDecay(peak, epochs * len(inputs) // 128)
     model.compile(
         keras.optimizers.Adam(rate),
         keras.losses.SparseCategoricalCrossentropy(from_logits=True),
         jit_compile=False,
     )
-    model.fit(inputs, training.classes, 128, _EPOCHS, verbose=0)
-    answers = model.predict(normalise(prepare(test.images)), 512, verbose=0).argmax(1)
-    return answers, model.count_params(), _connections(model, inputs.shape[1])
+    model.fit(inputs, classes, 128, epochs, verbose=0)
+
+
+def _caffe(training: GlyphSet, test: GlyphSet) -> Row:
+    """The LeNet of Caffe's MNIST example, for as many pictures as its solver shows."""
+    keras.utils.set_random_seed(0)
+    layers = keras.layers
+    model = keras.Sequential([keras.Input((28 * 28,)), layers.Reshape((28, 28, 1))])
+    for maps in (20, 50):  # Its convolutions have no activation.
+        model.add(layers.Conv2D(maps, 5))
+        model.add(layers.MaxPooling2D())
+    for layer in (layers.Flatten(), layers.Dense(500, "relu"), layers.Dense(10)):
+        model.add(layer)
+    _fit(model, _pixels(training), training.classes, 1e-3, _CAFFE_EPOCHS)
+    weighted = (layer for layer in model.layers if layer.weights)
+    work = sum(one.count_params() * math.prod(one.output.shape[1:-1]) for one in weighted)
+    return model.predict(_pixels(test), 512, verbose=0).argmax(1), model.count_params(), work
 
 
 def _shipped(_: GlyphSet, test: GlyphSet) -> Row:
@@ -114,7 +135,7 @@ def _shipped(_: GlyphSet, test: GlyphSet) -> Row:
     return distances(model, test.images)[:, 0].argmin(1), size, _connections(model, 32)
 
 
-def _classifiers() -> Iterator[tuple[str, float, Callable[[GlyphSet, GlyphSet], Row]]]:
+def _classifiers() -> Iterator[tuple[str, float | str, Callable[[GlyphSet, GlyphSet], Row]]]:
     layered = partial(MLPClassifier, activation="tanh", max_iter=_EPOCHS, random_state=0)
     yield (
         "Linear",
@@ -132,14 +153,16 @@ def _classifiers() -> Iterator[tuple[str, float, Callable[[GlyphSet, GlyphSet], 
     )
     yield "LeNet-4", 1.1, partial(_lenet, _lenet4, np.asarray)
     yield "LeNet-5", 0.95, _shipped
+    yield "Caffe's LeNet", "", _caffe
 
 
 @click.command(help=__doc__)
 @click.option("--data", required=True)
-def main(data: str) -> None:
+@click.option("--only", default="", help="Only those whose name holds this.")
+def main(data: str, only: str) -> None:
     training, test = load_glyphs([data]), load_glyphs([data], "test")
     click.echo("| Classifier | Paper, % | Ours, % | Stored numbers | Multiply-adds |")
-    for name, published, run in _classifiers():
+    for name, published, run in (one for one in _classifiers() if only in one[0]):
         answers, size, work = run(training, test)
         click.echo(
             f"| {name} | {published} | {100 * np.mean(answers != test.classes):.2f} | {size:,} | {work:,} |"

@@ -12,7 +12,7 @@ import numpy as np
 
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.ink import ink_of, paper_of
-from lenet5.documents.rules import DARK, FAINT, PITCH, PLAY, bridged, grown, rules_in
+from lenet5.documents.rules import DARK, FAINT, PITCH, PLAY, grown, rejoined, rules_in
 
 _WIDEST_STROKE = 17
 _MARK = 1.3 * FAINT  # The level of ink from which the reference has a mark.
@@ -111,7 +111,7 @@ class Print:
             return cutout.ink
         marks &= ~grown(~erased[self._marks] & (self._marks > 0), 2, 2)
         rest = np.where(marks & (cutout.ink < 2.0 * self._ink), 0, cutout.ink).astype(np.uint8)
-        return np.minimum(cutout.ink, np.maximum(bridged(rest), bridged(rest.T).T))
+        return rejoined(rest, cutout.ink)
 
     def _counts(self, pixels: np.ndarray) -> np.ndarray:
         return np.bincount(self._marks[pixels], minlength=len(self._areas))

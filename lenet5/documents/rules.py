@@ -4,18 +4,20 @@ Lengths are in the pixels of a cut-out.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 
 import cv2
 import numpy as np
 
 from edge_runtime.vision.box import Box
+from lenet5.documents.tables.cells.erasing import erased
+from lenet5.documents.tables.grids.ridges import STEP
+from lenet5.documents.tables.grids.rules import Rule
 
 PITCH = 54  # A box, or a line for writing, is about this high.
 FAINT, DARK = 35, 90  # Levels of ink: the palest print, and print that no scan loses.
 PLAY = 3  # How far a page's rule may lie from the reference's.
-_CORE = 0.75  # A rule's core is at least this dark, beside its middle.
-_HEAVIER = 1.8  # Where a rule has this much more ink than usual, something is written on it.
 
 
 @dataclass(frozen=True)
@@ -26,17 +28,12 @@ class Rules:
 
     def removed(self, ink: np.ndarray) -> np.ndarray:
         """Return a page's ink without its rules. Strokes that cross or follow them stay."""
-        level, level_mass, level_rest = _seen(ink, self.level)
-        upright, upright_mass, upright_rest = (one.T for one in _seen(ink.T, self.upright.T))
-        masses = np.r_[level_mass[level], upright_mass[upright], DARK]
-        usual = float(np.median(masses[masses >= DARK]))  # A scan may have lost much of them.
-        rest = _without_fringes(np.minimum(level_rest, upright_rest), level | upright)
-        crossing = np.where(level, bridged(rest), np.where(upright, bridged(rest.T).T, 0))
-        written = (
-            level & _is_heavy(level_mass, usual) | upright & _is_heavy(upright_mass.T, usual).T
-        )
-        written &= ~(grown(level, PLAY, PLAY) & grown(upright, PLAY, PLAY))
-        return np.where(written, ink, np.maximum(rest, np.minimum(ink, crossing)))
+        band, rest = grown(self.level | self.upright, PLAY, PLAY), erased(ink, *self._traced)
+        return _without_fringes(np.where(band, rejoined(rest, ink), ink), band)
+
+    @cached_property
+    def _traced(self) -> tuple[list[Rule], list[Rule]]:
+        return _as_rules(self.level), _as_rules(self.upright.T)
 
 
 def rules_in(ink: np.ndarray, solid: np.ndarray, region: Box, boxes: int | None) -> Rules:
@@ -89,22 +86,16 @@ def _uprights(
     return _opened(wide, 1, max(PITCH, height)) & inked & ~level | is_rule[labels]
 
 
-def _seen(ink: np.ndarray, printed: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return where a page has the reference's level rules, the ink across them, and the other ink.
-
-    A rule's core is wiped. From its flanks only what runs all along is taken, for a stroke may
-    lie there.
-    """
-    near = grown(printed, 2, PLAY)
-    own = np.where(near, ink, 0).astype(np.float32, order="C")
-    along = cv2.blur(own, (PITCH, 1))
-    darkest = cv2.dilate(along, np.ones((2 * PLAY + 1, 1), np.uint8))
-    band = grown(near & (along > np.maximum(0.4 * darkest, 6)), 0, 1)
-    mass = cv2.boxFilter(np.where(band, own, 0), -1, (1, 4 * PLAY + 1), normalize=False)
-    core = grown(along > _CORE * cv2.dilate(along, np.ones((4 * PLAY + 1, 1), np.uint8)), 0, 1)
-    unbroken = cv2.dilate(own.astype(np.uint8), np.ones((1, 5), np.uint8))
-    rule = cv2.morphologyEx(unbroken, cv2.MORPH_OPEN, np.ones((1, 3 * PITCH // 4 | 1), np.uint8))
-    return band, mass, np.where(band, (ink - np.minimum(ink, rule)) * ~core, ink)
+def _as_rules(level: np.ndarray) -> list[Rule]:
+    """Describe each level rule of a mask as a table's rules are, so that one eraser serves both."""
+    count, labels = cv2.connectedComponents(grown(level, 2, 0).view(np.uint8))
+    along, rules = (np.arange(level.shape[1] // STEP + 1) + 0.5) * STEP, []
+    for label in range(1, count):
+        y, x = np.nonzero(level & (labels == label))
+        seen = (counts := np.bincount(x // STEP, minlength=len(along))) > 0
+        at = np.bincount(x // STEP, y, len(along))[seen] / counts[seen]
+        rules.append(Rule(np.interp(along, along[seen], at), seen, DARK))
+    return rules
 
 
 def _without_fringes(ink: np.ndarray, band: np.ndarray) -> np.ndarray:
@@ -116,14 +107,12 @@ def _without_fringes(ink: np.ndarray, band: np.ndarray) -> np.ndarray:
     return ink * (~band | is_stroke[labels])
 
 
-def _is_heavy(mass: np.ndarray, usual: float) -> np.ndarray:
-    own = cv2.morphologyEx(
-        np.ascontiguousarray(mass), cv2.MORPH_OPEN, np.ones((1, 3 * PITCH // 4), np.uint8)
-    )
-    return mass > _HEAVIER * np.maximum(own, max(usual, 2 * DARK))
+def rejoined(rest: np.ndarray, ink: np.ndarray) -> np.ndarray:
+    """Put back the `ink` that closes the gaps which erasing has left in the strokes of the `rest`."""
+    return np.minimum(ink, np.maximum(_bridged(rest), _bridged(rest.T).T))
 
 
-def bridged(ink: np.ndarray) -> np.ndarray:
+def _bridged(ink: np.ndarray) -> np.ndarray:
     """Close the gaps that a level rule left in strokes, upright or slanted."""
     length = 4 * PLAY + 1
     closed = ink = np.ascontiguousarray(ink)

@@ -22,7 +22,7 @@ def erased(ink: np.ndarray, across: list[Rule], down: list[Rule]) -> np.ndarray:
     bodies = []
     for places, rule in strips:
         if places.size:
-            own, body = _own_ink(strip := ink.take(places), rule.gap)
+            own, body = _own_ink(strip := ink.take(places), rule)
             clean[places] = cv2.min(clean.take(places), cv2.subtract(strip, own))
             bodies.append((places, body))
     mended = [(places[body], _mended(clean.take(places), body)[body]) for places, body in bodies]
@@ -42,13 +42,17 @@ def _strip(rule: Rule, length: int, breadth: int, step: int, side_step: int) -> 
     return along * step + (aside + _ASIDE).clip(0, breadth - 1) * side_step
 
 
-def _own_ink(strip: np.ndarray, gap: int) -> tuple[np.ndarray, np.ndarray]:
+def _own_ink(strip: np.ndarray, rule: Rule) -> tuple[np.ndarray, np.ndarray]:
     """Return how much of a strip's ink may be the rule's, and which pixels it covers."""
+    gap, usual = (
+        rule.gap,
+        min(_USUAL, max(1, rule.length - 2) * STEP | 1),
+    )  # A comb's ticks are short.
     # The dilation lets it waver by a pixel, and be grainy as pencil is.
     wide = cv2.erode(
-        cv2.dilate(strip, np.ones((3, 2 + gap), np.uint8)), np.ones((1, _USUAL + gap - 1), np.uint8)
+        cv2.dilate(strip, np.ones((3, 2 + gap), np.uint8)), np.ones((1, usual + gap - 1), np.uint8)
     )
-    own = cv2.dilate(wide, np.ones((1, _USUAL), np.uint8))
+    own = cv2.dilate(wide, np.ones((1, usual), np.uint8))
     level = own[_HALF - 2 : _HALF + 3].max(0)
     body = own > (_BODY * level).astype(np.uint8)
     return cv2.convertScaleAbs(cv2.max(own, level * body), alpha=_MARGIN), body
