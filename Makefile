@@ -43,7 +43,7 @@ test-oldest:
 	tests/systems/runtime.sh $(PYTHON) '.[tflite,mqtt,web,pdf,xlsx]' -c tests/systems/debian12.txt
 
 test-newest:
-	PYTEST_ADDOPTS='--ignore tests/edge_runtime/watch/test_sources.py' \
+	PYTEST_ADDOPTS='--ignore tests/edge_runtime/video/test_sources.py' \
 		tests/systems/runtime.sh $(PYTHON314) '.[litert,onnx,heic,mqtt,web,pdf,xlsx]'
 
 test-install:

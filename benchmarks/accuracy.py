@@ -16,12 +16,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from demo.pages import line_ink, sheet
-from edge_runtime import data
-from edge_runtime.data.arrays import read_arrays
+from edge_runtime.arrays import read_arrays
 from edge_runtime.reader import Pipeline, open_pipeline
-from edge_runtime.scoring import Result, compare, read_all, summarise
 from edge_runtime.vision.pictures import Picture
-from lenet5.watch.watcher import unattended_threshold
+from lenet5.service.watcher import unattended_threshold
+from lenet5_common import data
+from lenet5_common.scoring import Result, compare, read_all, summarise
 from training.float_engine import FloatEngine
 from training.stored import open_float_model
 

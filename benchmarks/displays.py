@@ -18,9 +18,9 @@ import numpy as np
 
 from benchmarks.speed import Peer
 from edge_runtime.reader import Pipeline, open_pipeline
-from edge_runtime.scoring import Result, compare, summarise
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture
+from lenet5_common.scoring import Result, compare, summarise
 
 Rows = list[dict[str, Any]]
 

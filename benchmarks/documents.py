@@ -20,7 +20,6 @@ import pypdfium2
 
 from benchmarks.speed import Peer
 from demo import forms
-from edge_runtime import data
 from edge_runtime.vision.pictures import Picture
 from lenet5.alignment import Reference
 from lenet5.config import read_config
@@ -30,6 +29,7 @@ from lenet5.documents.page import Page
 from lenet5.documents.pile import PageReference
 from lenet5.documents.scoring import results_of, summary_of
 from lenet5.region import Layout
+from lenet5_common import data
 
 Pages = list[tuple[Labelled, np.ndarray]]
 Trial = tuple[str, Layout, Pages]
@@ -113,7 +113,7 @@ def memory(folder: Path, scratch: Path, count: int, jobs: int | None) -> None:
         (count, "one field", field),
     ):
         _bind([scans[number % len(scans)] for number in range(pages)], pdf := scratch / "pile.pdf")
-        read = ["-m", "edge_runtime", "read", str(pdf), *options, f"--out={scratch / 'pile.xlsx'}"]
+        read = ["-m", "lenet5", "read", str(pdf), *options, f"--out={scratch / 'pile.xlsx'}"]
         # A process begins with the peak of the one that started it, so a small one does that.
         command = [sys.executable, "-c", _PEAK, *read, *([f"--jobs={jobs}"] if jobs else [])]
         peak = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout

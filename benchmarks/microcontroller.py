@@ -14,13 +14,13 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from edge_runtime import data
-from edge_runtime.data.glyphs import single_glyphs
 from edge_runtime.engines.numpy_engine import NumpyEngine
 from edge_runtime.model.folder import PARITY, open_model
 from edge_runtime.model.network import FIELD
 from edge_runtime.parity.record import read_record
 from export.c_writer import WORK_BYTES, write_c
+from lenet5_common import data
+from lenet5_common.data.glyphs import single_glyphs
 
 CONNECTIONS = 340_908  # As the paper counts them, with ten outputs.
 WARNINGS = ("-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-Werror")

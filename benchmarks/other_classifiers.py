@@ -103,7 +103,9 @@ def _lenet(
     return answers, model.count_params(), _connections(model, inputs.shape[1])
 
 
-def _fit(model: keras.Model, inputs: np.ndarray, classes: np.ndarray, peak: float, epochs: int) -> None:
+def _fit(
+    model: keras.Model, inputs: np.ndarray, classes: np.ndarray, peak: float, epochs: int
+) -> None:
     rate = keras.optimizers.schedules.CosineDecay(peak, epochs * len(inputs) // 128)
     model.compile(
         keras.optimizers.Adam(rate),

@@ -17,8 +17,9 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
-from edge_runtime import Reader, data
+from edge_runtime import Reader
 from edge_runtime.vision.pictures import Picture
+from lenet5_common import data
 
 _SIDE, _RATE, _FRAMES = 160, 10, 15  # Pixels, frames a second, and frames of one picture.
 _CROPS = 50  # Of each photo.
@@ -38,7 +39,7 @@ def watched(model: str, rows: list[data.Row], scratch: Path) -> dict[str, int]:
                 frame = cv2.warpAffine(grey, move, grey.shape, borderMode=cv2.BORDER_REPLICATE)
                 writer.write((frame + rng.normal(0, 2, grey.shape)).clip(0, 255).astype(np.uint8))
     writer.release()
-    command = [sys.executable, "-m", "edge_runtime", "watch", str(clip), "--model", model, "--json"]
+    command = [sys.executable, "-m", "lenet5", "watch", str(clip), "--model", model, "--json"]
     told = subprocess.run(command, capture_output=True, check=True, text=True).stdout
     names = [
         (event["frame"] // (2 * _FRAMES), line["text"])

@@ -69,7 +69,7 @@ class Rig:
         command = [
             sys.executable,
             "-m",
-            "edge_runtime",
+            "lenet5",
             "watch",
             f"http://127.0.0.1:{self._camera_port}/",
         ]

@@ -19,12 +19,13 @@ import cv2
 import numpy as np
 
 from demo.pages import page
-from edge_runtime import Reader, data
+from edge_runtime import Reader
 from edge_runtime.engines.native_engine import FORCE_PATH, native_paths
 from edge_runtime.model.folder import ONNX, PORTABLE, locate
 from edge_runtime.vision.pictures import colour_of
 from lenet5.device.speed import median_seconds
 from lenet5.device.system import this_system
+from lenet5_common import data
 
 _SHAPES = {"One digit": [1, 32, 32], "16 digits": [16, 32, 32], "Line of 256": [1, 32, 256]}
 _ROUNDS = 9

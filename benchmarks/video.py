@@ -16,13 +16,15 @@ from tqdm import tqdm
 
 from benchmarks.filming import MISHAPS, RATE, SHOWN, Still, film
 from demo.pages import line_ink, sheet
-from edge_runtime import Reader, Reading, data
-from edge_runtime.scoring import comparable, compare
+from edge_runtime import Reader, Reading
+from edge_runtime.video.health import Health
+from edge_runtime.video.steady import HOLD
 from edge_runtime.vision.box import Box
-from edge_runtime.watch.health import Health
 from lenet5.region import Layout, Region
-from lenet5.watch.settings import HOLD, Settings
-from lenet5.watch.watcher import Watcher
+from lenet5.service.settings import Settings
+from lenet5.service.watcher import Watcher
+from lenet5_common import data
+from lenet5_common.scoring import comparable, compare
 
 Scene = tuple[int, Still, str, Box | None]  # A seed, the picture, its mishap and its region.
 

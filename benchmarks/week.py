@@ -123,7 +123,7 @@ def watched(folder: Path) -> Iterator[dict[str, Any]]:
     for old in folder.glob("state.sqlite*"):
         old.unlink()
     for run in sorted(folder.glob("run*")):
-        command = ["-m", "edge_runtime", "watch", run, "--config", folder / "gas.toml", "--json"]
+        command = ["-m", "lenet5", "watch", run, "--config", folder / "gas.toml", "--json"]
         done = subprocess.run([sys.executable, *map(str, command)], capture_output=True, text=True)
         if done.returncode:
             raise click.ClickException(done.stderr)

@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edge_runtime import data
+from lenet5_common import data
 
 # MNIST's first 3,000 training digits (LeCun, Cortes and Burges; CC BY-SA 3.0). The last 500 of
 # them stand in for a test split.

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from demo.pages import SAMPLE, line_ink
-from edge_runtime import data
+from lenet5_common import data
 
 Labels = list[list[str | None]]  # "" is an empty cell, and None one with words.
 _HEADINGS = ("Date", "Item", "Qty", "Mass", "Temp", "Rate", "Time", "Total", "Mark", "Unit")

@@ -9,14 +9,25 @@ if TYPE_CHECKING:
     from edge_runtime.errors import Lenet5Error
     from edge_runtime.reader import Reader
     from edge_runtime.reading import Digit, Line, Reading
+    from edge_runtime.video.watching import watch
 
-__all__ = ["Classifier", "Digit", "Lenet5Error", "Line", "Reader", "Reading", "delegate_path"]
+__all__ = [
+    "Classifier",
+    "Digit",
+    "Lenet5Error",
+    "Line",
+    "Reader",
+    "Reading",
+    "delegate_path",
+    "watch",
+]
 
 _MODULES = {
     "Classifier": "classifier",
     "delegate_path": "compiled",
     "Lenet5Error": "errors",
     "Reader": "reader",
+    "watch": "video.watching",
     **dict.fromkeys(("Digit", "Line", "Reading"), "reading"),
 }
 

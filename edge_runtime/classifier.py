@@ -4,16 +4,20 @@ import os
 
 import numpy as np
 
-from edge_runtime.data.thumbnails import Pictures, thumbnails
 from edge_runtime.engines import open_engine
 from edge_runtime.errors import UsageError
 from edge_runtime.model.folder import DEFAULT_MODEL, open_model
 from edge_runtime.model.network import FIELD
-from edge_runtime.vision.preparation import levelled
+from edge_runtime.vision.preparation import Pictures, levelled, thumbnails
 
 
 class Classifier:
-    """Pixels are uint8 with ink high. The smallest distance wins; `labels` names the columns."""
+    """Pixels are uint8 with ink high. The smallest distance wins; `labels` names the columns.
+
+    Args:
+        model: A shipped name or a model folder.
+        engine: As for `Reader`.
+    """
 
     def __init__(self, model: str | os.PathLike[str] = DEFAULT_MODEL, engine: str = "auto") -> None:
         folder = open_model(model)
@@ -23,13 +27,21 @@ class Classifier:
         self._preparation = folder.manifest.preparation
 
     def prepare(self, pictures: Pictures) -> np.ndarray:
-        """For a model of whole pictures: paths, PIL images or arrays -> uint8 [N, 32, 32]."""
+        """Return uint8 [N, 32, 32] for `distances`. It is for a model of whole pictures.
+
+        Args:
+            pictures: A list of whatever `Reader.read` takes.
+        """
         if self._preparation is None:
             raise UsageError("This model reads writing, not whole pictures. Use a Reader.")
         return levelled(thumbnails(pictures), self._preparation)
 
     def distances(self, glyphs: np.ndarray) -> np.ndarray:
-        """uint8 [N, 32, 32] -> float32 [N, labels]."""
+        """Return float32 [N, labels].
+
+        Args:
+            glyphs: uint8 [N, 32, 32].
+        """
         if not _is_pixels(glyphs) or glyphs.shape[1:] != (FIELD, FIELD):
             raise _refusal(glyphs, "[N, 32, 32]")
         if not len(glyphs):
@@ -37,7 +49,11 @@ class Classifier:
         return self._engine.run(np.ascontiguousarray(glyphs))[:, 0]
 
     def sweep(self, line: np.ndarray) -> np.ndarray:
-        """uint8 [32, W] -> float32 [(W - 28) // 4, labels]."""
+        """Slide the network along a line, and return float32 [(W - 28) // 4, labels].
+
+        Args:
+            line: uint8 [32, W].
+        """
         if (
             not _is_pixels(line)
             or line.ndim != 2

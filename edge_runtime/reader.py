@@ -36,11 +36,17 @@ _RECOGNISERS: dict[Kind, Callable[[Engine, Manifest, Grammar | None], Recogniser
 
 
 class Reader:
-    """Reads handwritten numbers. Use one reader in one thread at a time.
+    """Reads the numbers in pictures. Use one reader in one thread at a time.
 
-    `pattern` or `digits` says what each line must look like. `min_confidence` replaces the
-    model's own threshold for a sure reading. `decimals` is the count of decimal places in a line's
-    `number`, whether or not a point is seen. A line outside `min` and `max` is unsure.
+    Args:
+        model: A shipped name, such as "camera" or "display", or a model folder.
+        engine: "native", "litert", "onnx" or "numpy". "auto" takes the first that can run.
+        pattern: A regular expression that each line must match.
+        digits: How many digits each line has. Give this or `pattern`.
+        min_confidence: From where a reading is sure, from 0 to 1. By default it is the model's own.
+        decimals: The decimal places of a line's `number`, whether or not a point is seen.
+        min: A smaller number is unsure.
+        max: A larger number is unsure.
     """
 
     def __init__(
@@ -61,7 +67,13 @@ class Reader:
         )
 
     def read(self, picture: Source, roi: Sequence[int] | None = None) -> Reading:
-        """Read a path, a PIL image, or a grey or BGR array; with `roi`, only that x, y, width, height."""
+        """Return the picture's lines, from top to bottom.
+
+        Args:
+            picture: A path, a picture file's bytes, a file that is open in binary mode, a PIL
+                image, or a uint8 array in grey, BGR or BGRA.
+            roi: Read only this x, y, width and height.
+        """
         return self._pipeline.read(Picture(picture), roi)
 
 

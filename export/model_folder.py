@@ -10,8 +10,6 @@ import cv2
 import keras
 import numpy as np
 
-from edge_runtime import atomic
-from edge_runtime.data.thumbnails import Pictures
 from edge_runtime.engines.numpy_engine import NumpyEngine
 from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.model import folder
@@ -20,6 +18,7 @@ from edge_runtime.model.network import FIELD, IntegerNetwork
 from edge_runtime.parity.record import Record, this_reader
 from edge_runtime.parity.verify import best_reading, verify_recorded
 from edge_runtime.reader import Pipeline
+from edge_runtime.vision.preparation import Pictures
 from export import tflite_writer
 from export.c_writer import write_c
 from export.finder_folder import write_finder_folder
@@ -29,6 +28,7 @@ from export.onnx_writer import to_onnx
 from export.own_model import folder_of, is_own, own_model
 from export.quantise import quantise
 from export.samples import load_samples
+from lenet5_common import atomic
 from training.float_engine import FloatEngine
 from training.network import distances
 from training.stored import FloatModel, open_float_model

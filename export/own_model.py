@@ -8,12 +8,11 @@ from pathlib import Path
 import keras
 import numpy as np
 
-from edge_runtime.data.thumbnails import Pictures, thumbnails
 from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.model import folder
 from edge_runtime.model.manifest import Manifest, Preparation, read_manifest
 from edge_runtime.model.network import FIELD, INPUT_SCALE, INPUT_ZERO_POINT
-from edge_runtime.vision.preparation import levelled
+from edge_runtime.vision.preparation import Pictures, levelled, thumbnails
 from export.architecture import as_lenet5, leaves, read_keras
 from training.network import distances, normalise
 from training.own_network import Labels, checked_labels

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edge_runtime import data
-from edge_runtime.data.glyphs import single_glyphs
-from edge_runtime.data.thumbnails import named_thumbnails
 from edge_runtime.decode.sweep import sweep_texts
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.manifest import DIAL, GLYPH, UNSURE, Manifest
 from edge_runtime.model.network import FIELD, STEP, positions
 from edge_runtime.reader import Pipeline
-from edge_runtime.scoring import comparable
 from edge_runtime.vision.dial_input import dial_input
 from edge_runtime.vision.preparation import levelled
+from lenet5_common import data
+from lenet5_common.data.glyphs import single_glyphs
+from lenet5_common.data.thumbnails import named_thumbnails
+from lenet5_common.scoring import comparable
 from training.float_engine import FloatEngine
 from training.real_strips import examples_of, strips_of
 from training.stored import FloatModel

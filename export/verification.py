@@ -8,7 +8,6 @@ from typing import Any
 import keras
 import numpy as np
 
-from edge_runtime import atomic
 from edge_runtime.engines.numpy_engine import NumpyEngine, apply_layer, layer_states
 from edge_runtime.model.folder import FINDER, ModelFolder, shipped
 from edge_runtime.model.network import AMPLITUDE, LAYER_NAMES, TANH_SCALE, IntegerNetwork
@@ -18,6 +17,7 @@ from edge_runtime.parity.verify import Report, failures_of, verify_recorded
 from export.finder_folder import keras_maps
 from export.page import Change, render
 from export.samples import Samples, load_samples
+from lenet5_common import atomic
 from training.float_engine import FloatEngine
 from training.network import normalise
 from training.stored import open_float_model

@@ -8,6 +8,7 @@ import edge_runtime
 if TYPE_CHECKING:
     from edge_runtime import Classifier, Digit, Lenet5Error, Line, Reader, Reading, delegate_path
     from lenet5 import layers as layers
+    from lenet5.calls import read, watch
     from lenet5.toolkit import build, export, loss, prepare, train, verify
 
 # `layers` is public too, but `from lenet5 import *` must not load TensorFlow.
@@ -23,8 +24,10 @@ __all__ = [
     "export",
     "loss",
     "prepare",
+    "read",
     "train",
     "verify",
+    "watch",
 ]
 
 
@@ -34,6 +37,8 @@ def __getattr__(name: str) -> Any:
         return import_module("lenet5.layers")
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name in ("read", "watch"):
+        return getattr(import_module("lenet5.calls"), name)
     return getattr(
         edge_runtime if name in edge_runtime.__all__ else import_module("lenet5.toolkit"), name
     )

@@ -11,10 +11,10 @@ import click
 
 from edge_runtime.errors import UsageError
 from edge_runtime.model.folder import SHIPPED
-from edge_runtime.watch.sources import is_path
+from edge_runtime.video.sources import is_path
 from lenet5.keys import COLUMN_TYPES, NAME, NESTED, TYPES
 from lenet5.region import COLUMN_KEYS, REGION_KEYS, Column, Layout, Region, check_conditions
-from lenet5.watch.settings import Settings
+from lenet5.service.settings import Settings
 
 LAYOUT_KEYS = (*TYPES, "dials", "checks", "columns")
 # The other keys, which a command passes over unless it has such an option.

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from edge_runtime.errors import MissingError
-from edge_runtime.namesakes import check_not_hidden
+from lenet5_common.namesakes import check_not_hidden
 
 
 @contextmanager

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterable
 from typing import TypeVar
 
-from edge_runtime import data
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model import folder
 from edge_runtime.model.manifest import read_manifest
 from edge_runtime.reader import Reader
-from edge_runtime.scoring import comparable
 from lenet5.lost_zeros import complaint
+from lenet5_common import data
+from lenet5_common.scoring import comparable
 
 _MOST_READ = 1000  # Pictures of one data set. It bounds the wait.
 _COMPARED = 60  # Of those, this many are also read by the shipped model for the other subject.

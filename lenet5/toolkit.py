@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from edge_runtime.data.thumbnails import Pictures, thumbnails
 from edge_runtime.errors import UsageError
 from edge_runtime.model.folder import DEFAULT_MODEL, open_model
 from edge_runtime.model.manifest import Preparation
 from edge_runtime.model.network import INPUT_SCALE, INPUT_ZERO_POINT
 from edge_runtime.parity.verify import Report, verify_recorded
-from edge_runtime.vision.preparation import levelled
+from edge_runtime.vision.preparation import Pictures, levelled, thumbnails
 from lenet5.desktop import needs_desktop
 
 PathLike = str | os.PathLike[str]
@@ -65,7 +64,10 @@ def train(
         recipe: Such as "pictures".
         data: One path or several.
         out: The run's folder.
-        resume, overwrite, trust_labels, options: The command's other options, with _ for -.
+        resume: Go on with a run that was stopped.
+        overwrite: Replace an earlier run.
+        trust_labels: Fine-tune even if the labels seem to have lost their zeros.
+        options: The command's other options, with _ for -.
     """
     from lenet5.label_checks import check_labels
 

@@ -2,7 +2,7 @@
 
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.manifest import Manifest, is_name
-from edge_runtime.scoring import comparable
+from lenet5_common.scoring import comparable
 
 _LONGEST = 16  # Characters, unless the reader saw more than half as many. More is a stuck key.
 

@@ -10,7 +10,6 @@ import pytest
 from click.testing import CliRunner
 
 from demo.pages import SAMPLE
-from edge_runtime import data
 from edge_runtime.decide.decision import decide
 from edge_runtime.decide.nbest import NBest
 from edge_runtime.model import folder
@@ -18,8 +17,9 @@ from edge_runtime.model.network import TANH_SCALE, WEIGHT_SHAPES, IntegerNetwork
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.glyph import as_fields
 from lenet5.commands import main
+from lenet5_common import data
 
-COMMAND = [sys.executable, "-m", "edge_runtime"]
+COMMAND = [sys.executable, "-m", "lenet5"]
 
 
 def lenet5(*arguments, status=0):

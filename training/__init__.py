@@ -3,7 +3,7 @@
 Importing this package registers its layers, so that `keras.saving.load_model` opens `model.keras`.
 """
 
-from edge_runtime.namesakes import gives_way
+from lenet5_common.namesakes import gives_way
 
 if not gives_way(__name__):
     import training.tensorflow_start

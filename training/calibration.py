@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge_runtime import data
 from edge_runtime.decide.nbest import NBest
 from edge_runtime.engines import Engine
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.manifest import DISPLAY, Confidence, Manifest
 from edge_runtime.reader import Pipeline
 from edge_runtime.recognise.rejection import rejection_features
-from edge_runtime.scoring import comparable
 from edge_runtime.vision.pictures import Picture
+from lenet5_common import data
+from lenet5_common.scoring import comparable
 from training.synthesis import scenes
 from training.synthesis.bank import Bank
 from training.synthesis.sheet import Scene

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edge_runtime import data
-from edge_runtime.data.glyphs import single_glyphs
 from edge_runtime.errors import Lenet5Error
+from lenet5_common import data
+from lenet5_common.data.glyphs import single_glyphs
 from training.mnist import cached_mnist
 
 

@@ -7,8 +7,8 @@ import os
 import urllib.request
 from pathlib import Path
 
-from edge_runtime.atomic import write_file
 from edge_runtime.errors import Lenet5Error
+from lenet5_common.atomic import write_file
 
 MIRROR = "https://storage.googleapis.com/cvdf-datasets/mnist/"
 MD5 = {

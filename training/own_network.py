@@ -7,10 +7,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from edge_runtime.data.types import NAME_RULE
 from edge_runtime.errors import UsageError
 from edge_runtime.model.manifest import is_name
 from edge_runtime.model.network import FIELD
+from lenet5_common.data.types import NAME_RULE
 from training.losses import PICTURE_RUBBISH, PICTURE_TEMPERATURE, picture_losses
 from training.network import build_lenet5, initialise
 from training.prototypes import code

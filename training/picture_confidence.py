@@ -7,7 +7,7 @@ from edge_runtime.recognise.naming import class_posteriors
 from training.calibration import LEAST_SURE, sure_threshold
 from training.losses import PICTURE_RUBBISH, PICTURE_TEMPERATURE
 
-_USUAL = 0.97  # Share of a class's own pictures that must stay clear of the rubbish class.
+_USUAL = 0.95  # Share of a class's own pictures that must stay clear of the rubbish class.
 _CLEAR = 2.0  # Temperatures by which they do.
 # The least bound on the distance. Pictures that were trained on lie nearer than new ones will.
 _LEAST_BOUND, _LEAST_IF_TRAINED_ON = 8.0, 36.0

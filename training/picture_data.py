@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edge_runtime import data
-from edge_runtime.data.thumbnails import named_thumbnails
-from edge_runtime.data.types import in_natural_order
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.manifest import UNSURE, Preparation
 from edge_runtime.vision.preparation import levelled
+from lenet5_common import data
+from lenet5_common.data.thumbnails import named_thumbnails
+from lenet5_common.data.types import in_natural_order
 
 NO_CLASS = -1
 _HELD_BACK = (0.08, 0.26)  # Least and most share of a class.

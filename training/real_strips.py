@@ -5,17 +5,17 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from edge_runtime.data import Glyphs, Row
 from edge_runtime.decode.drums import settled
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.network import positions
 from edge_runtime.reader import Pipeline
 from edge_runtime.recognise.display_sweeper import DisplayRow
 from edge_runtime.recognise.interpretation import Interpretation
-from edge_runtime.scoring import comparable, room_in
 from edge_runtime.vision.display_strip import Cutout
 from edge_runtime.vision.pictures import Picture
 from edge_runtime.vision.strip import View, strip_of
+from lenet5_common.data import Glyphs, Row
+from lenet5_common.scoring import comparable, room_in
 from training.synthesis.strips import Sample, steps_needed
 
 Example = tuple[Row | np.ndarray, str]  # A picture, and its text without spaces.

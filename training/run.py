@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from edge_runtime import atomic
-from edge_runtime.data.arrays import read_arrays
+from edge_runtime.arrays import read_arrays
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model import folder
 from edge_runtime.model.network import AMPLITUDE
 from edge_runtime.quiet import native_logs_hidden
+from lenet5_common import atomic
 from training import plots
 from training.layers import RbfDistance
 from training.mnist import cached_mnist

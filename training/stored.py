@@ -10,7 +10,7 @@ from warnings import catch_warnings, simplefilter
 import keras
 import numpy as np
 
-from edge_runtime.data.arrays import read_arrays
+from edge_runtime.arrays import read_arrays
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model import folder
 from edge_runtime.model.manifest import Manifest, read_manifest

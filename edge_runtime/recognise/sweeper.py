@@ -35,7 +35,7 @@ _MORE_VIEWS = (
 _LOST, _CLEAR = 0.02, 0.97  # Posteriors in the first view, between which others help.
 _MOST_COLUMNS = 700  # Of further views on a page. They go to its shortest words.
 _HOPELESS = 3.0  # The logit of rubbish above which a word is not even spelt.
-_MARK_LOGIT = 2.0  # Beside real numbers, harmless signs are far commoner than in training.
+_MARK_LOGIT = 2.5  # Beside real numbers, harmless signs are far commoner than in training.
 _STRUCK_LOGIT = 1.5  # A digit that is as much like rubbish is as likely crossed out as not.
 _CHARACTER = np.ones(3, np.float32)  # The positions that one character spans.
 

@@ -19,7 +19,7 @@ from edge_runtime.vision.box import Box
 from edge_runtime.vision.decoding_cost import bytes_a_pixel
 
 MAX_MEGAPIXELS = 72  # An A3 page at 600 dpi has 70.
-Source = str | os.PathLike[str] | Image.Image | np.ndarray
+Source = str | os.PathLike[str] | bytes | BinaryIO | Image.Image | np.ndarray
 
 _FORMATS = ["JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM"]
 _PREVIEW, _SUBFILE = 1, 254  # The bit that marks a TIFF's small copy of a page, and its tag.
@@ -179,7 +179,8 @@ def pixels_of_content(content: bytes, name: str, in_colour: bool = False) -> np.
     """Decode the bytes of a picture file. Errors call it `name`."""
     with _opened(io.BytesIO(content), name) as image:
         image.draft(None if in_colour else "L", image.size)
-        return _pixels_of(image, in_colour)
+        pixels, (across, down) = _pixels_of(image, in_colour), _stretches(image)
+        return pixels if across == down else cv2.resize(pixels, None, fx=across, fy=down)
 
 
 @contextmanager
@@ -232,20 +233,33 @@ def _from_memory(source: object) -> np.ndarray:
     if isinstance(source, Image.Image):
         check_size("The picture", *source.size)
         return _pixels_of(source, in_colour=True)
+    content = source.read() if hasattr(source, "read") else source
+    if isinstance(content, bytes | bytearray | memoryview):
+        return pixels_of_content(bytes(content), "The picture", in_colour=True)
     if not isinstance(source, np.ndarray):
-        raise UsageError(f"Expected a path, a PIL image or an array, not {type(source).__name__}.")
+        raise UsageError(
+            "Expected a path, a picture's bytes, a file that is open in binary mode, a PIL image "
+            f"or an array, not {type(source).__name__}."
+        )
     channels = source.shape[2] if source.ndim == 3 else 1
     if (
         source.dtype != np.uint8
         or source.ndim not in (2, 3)
-        or channels not in (1, 3)
+        or channels not in (1, 3, 4)
         or not source.size
     ):
         raise UsageError(
-            "Expected a uint8 array, grey [H, W] or BGR [H, W, 3], "
+            "Expected a uint8 array, grey [H, W], BGR [H, W, 3] or BGRA [H, W, 4], "
             f"not {source.dtype} {list(source.shape)}."
         )
     check_size("The picture", source.shape[1], source.shape[0])
+    if channels == 4:
+        # A camera leaves the fourth byte at 0 or at 255, and means nothing by it.
+        is_opaque = np.ptp(source[..., 3]) == 0
+        image = Image.fromarray(
+            cv2.cvtColor(source, cv2.COLOR_BGRA2RGB if is_opaque else cv2.COLOR_BGRA2RGBA)
+        )
+        return _pixels_of(image, in_colour=True)
     return source if channels == 3 else np.ascontiguousarray(source.reshape(source.shape[:2]))
 
 

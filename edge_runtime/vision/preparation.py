@@ -1,15 +1,21 @@
 """A whole picture as the network's input. Training and every command use this one code."""
 
+import os
+from collections.abc import Iterable
 from functools import cache
 
 import cv2
 import numpy as np
+from PIL import Image
 
+from edge_runtime.arrays import grey_levels
+from edge_runtime.errors import UsageError
 from edge_runtime.model.manifest import Preparation
 from edge_runtime.model.network import FIELD
 from edge_runtime.vision.box import Box
-from edge_runtime.vision.pictures import Picture
+from edge_runtime.vision.pictures import Picture, Source
 
+Pictures = Iterable[Source] | np.ndarray
 _FINE = 8 * FIELD  # Pixels. A large picture is first decoded and shrunk to this shorter side.
 _BATCH = 1024  # Bounds the memory.
 
@@ -20,6 +26,20 @@ def thumbnail(picture: Picture, region: Box | None = None) -> np.ndarray:
     grey = picture.grey(region, max(1.0, min(region.width, region.height) / _FINE))
     shrunk = (min(FIELD, grey.shape[1]), min(FIELD, grey.shape[0]))
     return cv2.resize(cv2.resize(grey, shrunk, interpolation=cv2.INTER_AREA), (FIELD, FIELD))
+
+
+def thumbnails(pictures: Pictures) -> np.ndarray:
+    """Return uint8 [N, 32, 32]. Arrays are grey or BGR, as for `Reader.read`."""
+    if isinstance(pictures, str | bytes | os.PathLike | Image.Image) or (
+        isinstance(pictures, np.ndarray)
+        and pictures.dtype.kind in "buif"
+        and (pictures.ndim < 3 or (pictures.ndim == 3 and pictures.shape[2] in (1, 3, 4)))
+    ):
+        raise UsageError("Expected several pictures, not one. Put it in a list.")
+    if isinstance(pictures, np.ndarray) and pictures.dtype.kind in "bif" and pictures.size:
+        pictures = grey_levels("The array", pictures[..., ::-1] if pictures.ndim == 4 else pictures)
+    small = [thumbnail(Picture(picture)) for picture in pictures]
+    return np.array(small, np.uint8).reshape(-1, FIELD, FIELD)
 
 
 def levelled(thumbnails: np.ndarray, preparation: Preparation) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from edge_runtime.errors import Lenet5Error, UsageError
-from edge_runtime.watch.address import without_logins
+from edge_runtime.video.address import without_logins
 
 _COMMANDS = ("train", "export", "verify", "evaluate", "read", "review", "watch", "bench", "doctor")
 

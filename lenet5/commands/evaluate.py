@@ -6,10 +6,7 @@ from typing import Any
 import click
 from tqdm import tqdm
 
-from edge_runtime import data
-from edge_runtime.class_scoring import class_figures, read_classes, shows_classes
 from edge_runtime.errors import UsageError
-from edge_runtime.scoring import Result, comparable, read_all, summarise
 from lenet5 import drawing, lost_zeros
 from lenet5.commands.common import configured, layout_options, print_table
 from lenet5.commands.read import jobs_option
@@ -20,6 +17,9 @@ from lenet5.documents.labels import Labelled, labelled_pages
 from lenet5.documents.pile import PageReference, whole_file
 from lenet5.documents.reading import Album
 from lenet5.documents.workers import in_order
+from lenet5_common import data
+from lenet5_common.class_scoring import class_figures, read_classes, shows_classes
+from lenet5_common.scoring import Result, comparable, read_all, summarise
 
 _SHARES = {
     "exact": "Exact",

@@ -25,8 +25,8 @@ from lenet5.review.kept_sheet import KeptSheet
 from lenet5.review.learning import Learner
 from lenet5.review.left_out import NOTES
 from lenet5.review.session import ReviewSession
-from lenet5.watch.database import claim
-from lenet5.watch.state import state_home
+from lenet5.service.database import claim
+from lenet5.service.state import state_home
 
 log = logging.getLogger("lenet5")
 

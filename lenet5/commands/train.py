@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from lenet5.commands.common import number
+from lenet5.config import read_config
 from lenet5.desktop import needs_desktop
 from lenet5.documents.cutouts import cut_out
 from lenet5.keys import EXISTING_FILE
@@ -72,7 +73,7 @@ def train(
 
     settings = settings_for(recipe, **options)
     if settings.fine_tunes:
-        settings = replace(settings, data=cut_out(settings.data, config, out))
+        settings = replace(settings, data=cut_out(settings.data, read_config(config)[0], out))
     if settings.fine_tunes and settings.init and not (resume or trust_labels):
         check_labels(settings.data, settings.init)
     outcome = run.train(settings, out, resume, overwrite)

@@ -13,6 +13,7 @@ from typing import Any
 import click
 
 from edge_runtime.errors import UsageError, needs_extra
+from edge_runtime.video.steady import HOLD
 from lenet5.commands.common import (
     configured,
     layout_flags,
@@ -21,9 +22,9 @@ from lenet5.commands.common import (
     serving_options,
 )
 from lenet5.keys import EXISTING_FILE, NAME, number, size
-from lenet5.watch.lamp import LampType
-from lenet5.watch.service import Service
-from lenet5.watch.settings import COLLECT_LIMIT, HOLD, QUEUE, Settings
+from lenet5.service.lamp import LampType
+from lenet5.service.service import Service
+from lenet5.service.settings import COLLECT_LIMIT, QUEUE, Settings
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _LAST_WORDS = 0.8  # Seconds that the outputs get after a signal.
@@ -133,7 +134,7 @@ def watch(**options: Any) -> None:
         signal.signal(kind, signal.default_int_handler)
     service, scratch = None, ExitStack()
     try:
-        service = Service(_settings(options))
+        service = Service(settings_of(options))
         if address := service.settings.serve:
             with needs_extra("--serve", "Flask, waitress and tomlkit"):
                 from lenet5.editing.editor import Editor
@@ -178,7 +179,8 @@ def _run(service: Service) -> bool:
     return complete and not service.skipped
 
 
-def _settings(options: dict[str, Any]) -> Settings:
+def settings_of(options: dict[str, Any]) -> Settings:
+    """`options` are those of the running command."""
     layout, options = configured(options)
     if not options["source"]:
         raise UsageError("Give a SOURCE, or set source in the --config file.")

@@ -65,7 +65,7 @@ def _frame(picture: np.ndarray) -> np.ndarray:
 
 
 def _cold_start(model: ModelFolder, file: Path) -> dict[str, float]:
-    command = [sys.executable, "-m", "edge_runtime", "read", str(file), "--model", str(model.path)]
+    command = [sys.executable, "-m", "lenet5", "read", str(file), "--model", str(model.path)]
     times, peak = [], 0
     for _ in range(3):
         started = time.perf_counter()

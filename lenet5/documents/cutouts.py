@@ -9,14 +9,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edge_runtime import atomic
-from edge_runtime.data.tables import COLLECTED
 from edge_runtime.errors import Lenet5Error
-from edge_runtime.scoring import comparable
-from lenet5.config import read_config
 from lenet5.documents.form import FormReader, OtherPageError
 from lenet5.documents.labels import Labelled, labelled_pages
 from lenet5.documents.scoring import layout_for, pairs_of
+from lenet5.region import Layout
+from lenet5_common import atomic
+from lenet5_common.data.tables import COLLECTED
+from lenet5_common.scoring import comparable
 
 _MARKER = "cut-from.txt"  # Tells a folder that was made here from one of the user's.
 # The share of a table's numbers that must read as labelled, or its grid is another.
@@ -25,12 +25,12 @@ _IN_PLACE = 0.4
 log = logging.getLogger("lenet5")
 
 
-def cut_out(paths: Sequence[str], config: Path | None, run: Path) -> tuple[str, ...]:
+def cut_out(paths: Sequence[str], layout: Layout, run: Path) -> tuple[str, ...]:
     """Return `paths` with the labelled pages among them replaced by a folder beside the run."""
     loaded = {path: labelled_pages(Path(path)) for path in paths}
     if not (documents := {path: pages for path, pages in loaded.items() if pages}):
         return tuple(paths)
-    layout, folder = read_config(config)[0], run.resolve().with_name(f"{run.resolve().name}-cells")
+    folder = run.resolve().with_name(f"{run.resolve().name}-cells")
     atomic.check_replaceable(folder, _MARKER, overwrite=True)
     with atomic.new_folder(folder) as draft, (draft / COLLECTED).open("w") as labels:
         (draft / _MARKER).write_text("\n".join(map(ascii, documents)) + "\n")

@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from edge_runtime.data import tables
 from edge_runtime.errors import Lenet5Error
 from lenet5.documents.pile import PageReference, leaves_of
+from lenet5_common.data import tables
 
 Label = str | None  # None is unknown in a form, and words in a table.
 Grid = list[list[Label]]
@@ -23,7 +23,7 @@ class Labelled:
 
 
 def labelled_pages(path: Path) -> list[Labelled] | None:
-    """Return None for data of another kind, which `edge_runtime.data` loads."""
+    """Return None for data of another kind, which `lenet5_common.data` loads."""
     path = path / tables.COLLECTED if path.is_dir() else path
     if path.suffix.lower() != ".jsonl" or not path.is_file():
         return None

@@ -8,12 +8,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from edge_runtime.data.types import in_natural_order
 from edge_runtime.errors import Lenet5Error
+from edge_runtime.video.address import without_logins
 from edge_runtime.vision import pictures
 from edge_runtime.vision.box import Box
-from edge_runtime.watch.address import without_logins
 from lenet5.documents import pdf
+from lenet5_common.data.types import in_natural_order
 
 MOST_PAGES = 2000  # In one file.
 _SUFFIX = re.compile(

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from edge_runtime.vision.box import Box
-from lenet5.documents.tables.cells.erasing import erased
+from lenet5.documents.erasing import erased
 from lenet5.documents.tables.grids.ridges import STEP
 from lenet5.documents.tables.grids.rules import Rule
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from edge_runtime.errors import UsageError
 from edge_runtime.reading import Reading
-from edge_runtime.scoring import Result, comparable, compare, summarise
 from lenet5.documents.cell import Cell, Table
 from lenet5.documents.labels import Grid, Labelled
 from lenet5.documents.page import Page
 from lenet5.region import Layout
+from lenet5_common.scoring import Result, comparable, compare, summarise
 
 Pair = tuple[str, str | None, Cell | None]  # A place, its label, and what was read there.
 

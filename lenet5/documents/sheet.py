@@ -8,7 +8,6 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from edge_runtime import atomic
 from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.model.manifest import UNSURE
 from lenet5.documents.batch import Outcome, png
@@ -16,6 +15,7 @@ from lenet5.documents.cell import Cell
 from lenet5.documents.form import FormReader
 from lenet5.documents.pile import PageReference
 from lenet5.documents.sheet_files import FORMS, TABLES, CsvFile, Entry, Mark, SheetFile, XlsxFile
+from lenet5_common import atomic
 
 _NUMERAL = re.compile(r"-?[0-9]*\.?[0-9]+")
 _OWN_COLUMNS = ("source", "page", "failed_checks", "error")

@@ -11,7 +11,6 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from edge_runtime import atomic
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.folder import MANIFEST, SHIPPED
 from edge_runtime.vision.box import Box, checked_roi
@@ -27,6 +26,7 @@ from lenet5.editing.turning import turned_box
 from lenet5.frames import Size, size_of, turned, turned_size
 from lenet5.placing import Placer
 from lenet5.region import Layout, Region
+from lenet5_common import atomic
 
 _TRIED = 3  # Other pages, of which one must match a page that is to become the reference.
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import tomlkit
 
-from edge_runtime import atomic
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.folder import SHIPPED
 from lenet5.config import SHAPE, layout_in, text_of
 from lenet5.editing.draft import Draft, column_to_dict, plain
 from lenet5.keys import NESTED, flag_of
 from lenet5.region import COLUMN_KEYS, REGION_KEYS, Column, Layout, Region
+from lenet5_common import atomic
 
 Field = tuple[str | None, str]  # A region's name or None, and a key.
 _TOP = ("rotate", "reference", "checks", "columns")

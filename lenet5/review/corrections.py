@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from edge_runtime import atomic
-from edge_runtime.data.tables import COLLECTED, json_records
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.vision.box import Box
 from lenet5.documents.batch import png
 from lenet5.review.identity import Identity
+from lenet5_common import atomic
+from lenet5_common.data.tables import COLLECTED, json_records
 
 
 @dataclass(frozen=True, eq=False)

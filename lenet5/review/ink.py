@@ -5,7 +5,6 @@ from functools import lru_cache
 
 import numpy as np
 
-from edge_runtime.scoring import comparable, room_in
 from edge_runtime.vision.pictures import Picture
 from lenet5.documents.form import FormReader
 from lenet5.documents.pile import PageReference
@@ -13,7 +12,8 @@ from lenet5.frames import turned
 from lenet5.region import Layout
 from lenet5.review.item import ReviewItem
 from lenet5.review.values import Value, values_of
-from lenet5.watch.sightings import cut_line
+from lenet5.service.sightings import cut_line
+from lenet5_common.scoring import comparable, room_in
 
 
 class Inks:

@@ -7,8 +7,8 @@ from typing import Any
 
 from edge_runtime.decide.doubts import SENTENCES, Doubt
 from edge_runtime.errors import Lenet5Error
+from edge_runtime.video.sources.failures import unexpected
 from edge_runtime.vision.box import Box
-from edge_runtime.watch.sources.failures import unexpected
 from lenet5.documents.batch import Outcome, numbered_forms
 from lenet5.documents.cell import Cell
 from lenet5.documents.form import VALUE, FormReader

@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from edge_runtime import atomic
+from lenet5_common import atomic
 
 log = logging.getLogger("lenet5")
 

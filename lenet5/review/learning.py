@@ -15,8 +15,8 @@ from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.folder import open_model
 from edge_runtime.model.manifest import DISPLAY
 from edge_runtime.reader import Reader
-from edge_runtime.scoring import compare
 from lenet5.review.corrections import Correction
+from lenet5_common.scoring import compare
 
 FEWEST = 20  # Confirmed values.
 _HELD_BACK = 4  # One in this many.

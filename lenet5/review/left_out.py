@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from edge_runtime import atomic
 from edge_runtime.errors import Lenet5Error
 from lenet5.review.identity import Identity
+from lenet5_common import atomic
 
 NOTES, _FORMAT = "review.json", 2
 

@@ -7,13 +7,13 @@ from typing import Literal
 
 import numpy as np
 
-from edge_runtime import atomic
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.vision.box import Box
 from lenet5.documents.cell import Cell, Table
 from lenet5.documents.page import Page
 from lenet5.review.identity import Identity
 from lenet5.review.matching import SAME_PLACE, union_share
+from lenet5_common import atomic
 
 _FILE = "edits.json"
 RowChange = Literal["add", "remove"]

@@ -5,10 +5,10 @@ import shutil
 from pathlib import Path
 from typing import IO
 
-from edge_runtime import atomic
-from edge_runtime.data.types import in_natural_order
 from edge_runtime.errors import Lenet5Error
 from lenet5.documents.pile import leaves_of
+from lenet5_common import atomic
+from lenet5_common.data.types import in_natural_order
 
 LARGEST, IN_ALL = 100_000_000, 2_000_000_000  # Bytes.
 _UNSAFE = re.compile(r'[\x00-\x1f/\\:*?"<>|]')

@@ -13,7 +13,7 @@ from lenet5.review.learning import Learner
 from lenet5.review.meanings import AmbiguousError
 from lenet5.review.session import ReviewSession
 from lenet5.review.uploads import LARGEST
-from lenet5.watch.service import Service
+from lenet5.service.service import Service
 from lenet5.web import collected, follow, review, setup
 from lenet5.web.access import guard, has_token
 

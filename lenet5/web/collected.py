@@ -6,12 +6,12 @@ from typing import Any
 from flask import Flask, abort, request, send_file
 
 from edge_runtime.errors import Lenet5Error
-from edge_runtime.scoring import room_in
 from edge_runtime.vision.pictures import Picture
+from lenet5.service.outputs.collection import DISCARDED, Collection, Label
+from lenet5.service.service import Service
 from lenet5.typed import checked_text
-from lenet5.watch.outputs.collection import DISCARDED, Collection, Label
-from lenet5.watch.service import Service
 from lenet5.web.exchange import body
+from lenet5_common.scoring import room_in
 
 _OFFERED = 12  # Lines in one answer.
 

@@ -12,9 +12,9 @@ from lenet5.documents.form import VALUE
 from lenet5.frames import turned
 from lenet5.keys import decimal_text
 from lenet5.region import Region
-from lenet5.watch import history
-from lenet5.watch.regions import Regions
-from lenet5.watch.service import Service
+from lenet5.service import history
+from lenet5.service.regions import Regions
+from lenet5.service.service import Service
 from lenet5.web.exchange import body, finite, jpeg
 
 _LONGEST, _CUTOUT = 1280, 640  # Pixels.
@@ -37,7 +37,7 @@ def add_routes(app: Flask, service: Service) -> None:
 
     @app.get("/api/reading")
     def reading() -> dict[str, Any]:
-        return {"readings": [event.to_dict() for event in service.latest.copy().values()]}
+        return {"readings": [event.to_dict() for event in service.shown.latest.copy().values()]}
 
     @app.get("/api/follow")
     def follow() -> dict[str, Any]:
@@ -48,7 +48,9 @@ def add_routes(app: Flask, service: Service) -> None:
     @app.get("/api/events")
     def events() -> dict[str, Any]:
         before = min(max(request.args.get("before", 0, type=int), 0), state.serial)
-        found = state.recent(_LISTED + 1, before + 1) if before else list(service.recent.copy())
+        found = (
+            state.recent(_LISTED + 1, before + 1) if before else list(service.shown.recent.copy())
+        )
         until = found.pop().stamp if before and found else "9"
         older = found[0].serial if found and 0 < state.oldest() < found[0].serial else None
         since = found[0].stamp if older else ""
@@ -123,8 +125,8 @@ def _region(service: Service, name: str) -> Region:
 
 def _row(service: Service, region: Region, blind: bool) -> dict[str, Any]:
     """While a region shows nothing, it has the last thing that it did show, as old."""
-    name = region.name if region.name or VALUE not in service.latest else VALUE
-    shown, good = service.last_shown.get(name), service.last_good.get(name)
+    name = region.name if region.name or VALUE not in service.shown.latest else VALUE
+    shown, good = service.shown.with_text.get(name), service.shown.with_value.get(name)
     meter, status = service.watcher.scene.meters.get(region.name), service.meters.get(region.name)
     lines = shown.reading.lines if shown else []
     row = {
@@ -133,7 +135,7 @@ def _row(service: Service, region: Region, blind: bool) -> dict[str, Any]:
         "lines": [with_point(line.text, region.decimals) for line in lines],
         "number": shown and shown.number,
         "age": shown and round(time.time() - shown.time.timestamp(), 1),
-        "old": blind or service.latest.get(name) is not shown,
+        "old": blind or service.shown.latest.get(name) is not shown,
         "refused": shown and shown.refused and shown.refused.reason,
         "good": good.shown if good and good is not shown and good.reading.sure else None,
         "guess": " ".join(with_point(line.best, region.decimals) for line in lines),
@@ -150,7 +152,7 @@ def _row(service: Service, region: Region, blind: bool) -> dict[str, Any]:
 def _values_for_prometheus(service: Service) -> str:
     values, ages = [], []
     for region in service.layout.regions:
-        good, status = service.last_good.get(region.name), service.meters.get(region.name)
+        good, status = service.shown.with_value.get(region.name), service.meters.get(region.name)
         number, date = (good.level, good.time.timestamp()) if good else (None, None)
         if status and status.value:
             number, date = status.value.number, status.last_read

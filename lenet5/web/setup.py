@@ -16,7 +16,7 @@ from lenet5.editing import draft
 from lenet5.editing.editor import Editor
 from lenet5.frames import fitted
 from lenet5.region import Layout
-from lenet5.watch.service import Service
+from lenet5.service.service import Service
 from lenet5.web.exchange import body, finite, jpeg
 
 _STILL, _LIVE = 2400, 1280  # A picture's longer side at most.

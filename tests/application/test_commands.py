@@ -6,9 +6,9 @@ import pytest
 from helpers import lenet5, process, rows, save
 
 from demo.pages import page
-from edge_runtime.scoring import comparable
 from lenet5.device.remedies import remedy, warnings
 from lenet5.device.system import System
+from lenet5_common.scoring import comparable
 
 
 def test_read_keeps_order_and_goes_on_past_a_bad_file(tmp_path):

@@ -5,11 +5,12 @@ import pytest
 from helpers import lenet5, save
 
 from demo.pages import page
-from edge_runtime import Lenet5Error, Reader, data
+from edge_runtime import Lenet5Error, Reader
 from edge_runtime.model.folder import shipped
-from edge_runtime.scoring import comparable
 from lenet5.label_checks import check_labels
 from lenet5.lost_zeros import lost_zeros
+from lenet5_common import data
+from lenet5_common.scoring import comparable
 
 RIGHT = [("12", "12")]
 

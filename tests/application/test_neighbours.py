@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from edge_runtime.namesakes import gives_way
+from lenet5_common.namesakes import gives_way
 
 # What every desktop command and function does first, on a machine that has no TensorFlow.
 DESKTOP = """
@@ -63,6 +63,6 @@ def test_what_hides_ours_is_named(tmp_path, file, named):
 
 
 def test_a_folder_of_data_or_tests_is_no_namesake(tmp_path):
-    code = "from edge_runtime.namesakes import gives_way; print(gives_way('training'))"
+    code = "from lenet5_common.namesakes import gives_way; print(gives_way('training'))"
     assert python(tmp_path, code, ["training/7/a.png", "training/test_a.py"]) == "False\n"
     assert not gives_way("training")  # Nor is tests/training, which pytest has on the path.

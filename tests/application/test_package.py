@@ -1,9 +1,7 @@
-import os
+import dataclasses
+import inspect
 import subprocess
 import sys
-from pathlib import Path
-
-import click
 
 import edge_runtime
 import lenet5
@@ -19,7 +17,7 @@ def python(code, *options, **more):
 
 def test_the_public_names_are_the_runtimes():
     assert set(edge_runtime.__all__) <= set(lenet5.__all__)
-    for name in edge_runtime.__all__:
+    for name in set(edge_runtime.__all__) - {"watch"}:  # The application's can do more.
         assert getattr(lenet5, name) is getattr(edge_runtime, name)
 
 
@@ -38,13 +36,12 @@ def test_the_services_folder_does_not_shadow_the_package(tmp_path):
     python("from lenet5 import Lenet5Error", cwd=tmp_path)
 
 
-def test_the_script_of_an_install_that_knows_only_the_runtime(tmp_path):
-    code = f"""
-import importlib.util, sys
-spec = importlib.util.spec_from_file_location("edge_runtime", {edge_runtime.__file__!r})
-sys.modules["edge_runtime"] = importlib.util.module_from_spec(spec)
-from edge_runtime.commands import main
-main(["doctor", "--help"])
-"""
-    libraries = {**os.environ, "PYTHONPATH": str(Path(click.__file__).parents[1])}
-    assert "Usage" in python(code, "-S", cwd=tmp_path, env=libraries)
+def test_each_public_name_documents_its_arguments():
+    for package in (lenet5, edge_runtime):
+        for name in package.__all__:
+            thing = getattr(package, name)
+            is_data = dataclasses.is_dataclass(thing) or name == "Lenet5Error"
+            methods = [m for n, m in vars(thing).items() if not n.startswith("_") and callable(m)]
+            for one in [] if is_data else [thing, *methods]:
+                arguments = set(inspect.signature(one).parameters) - {"self"}
+                assert all(f"{argument}:" in one.__doc__ for argument in arguments), (name, one)

@@ -6,8 +6,9 @@ import cv2
 import pytest
 from helpers import lenet5, rows
 
-from edge_runtime import Reader, data
-from edge_runtime.scoring import compare, summarise
+from edge_runtime import Reader
+from lenet5_common import data
+from lenet5_common.scoring import compare, summarise
 
 
 @pytest.mark.parametrize(

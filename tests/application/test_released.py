@@ -10,9 +10,9 @@ from helpers import lenet5, process, rows, save
 from review_helpers import opened
 
 from demo.pages import page
-from edge_runtime.watch.health import Health
+from edge_runtime.video.health import Health
 from lenet5.config import read_config
-from lenet5.watch.state import State
+from lenet5.service.state import State
 
 # As f1dc712 wrote them.
 CSV_LOG = (

@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 from helpers import awkward_inputs, need, random_network, sample_glyphs
 
-from edge_runtime.data import load
 from edge_runtime.engines.native_engine import native_paths
 from edge_runtime.engines.numpy_engine import NumpyEngine
 from edge_runtime.engines.numpy_finder import NumpyFinder
@@ -19,6 +18,7 @@ from edge_runtime.model.finder_network import read_finder
 from edge_runtime.model.folder import open_model
 from edge_runtime.parity.finder import recorded_maps
 from edge_runtime.vision.glyph import as_fields
+from lenet5_common.data import load
 
 ROOT = Path(__file__).parents[2]
 THOROUGH = bool(os.environ.get("LENET5_THOROUGH"))  # It takes minutes more under qemu.

@@ -8,7 +8,6 @@ import pytest
 from helpers import awkward_inputs, random_network, sample_glyphs
 
 from edge_runtime import Classifier, Lenet5Error, Reader, compiled, delegate_path
-from edge_runtime.data import load
 from edge_runtime.engines import ENGINES, litert_engine, open_engine
 from edge_runtime.engines.litert_engine import LitertEngine, find_runtime
 from edge_runtime.engines.native_engine import NativeEngine, native_paths
@@ -16,6 +15,7 @@ from edge_runtime.engines.numpy_engine import NumpyEngine, rescale
 from edge_runtime.model.folder import PORTABLE, SHIPPED, TFLITE, open_model
 from edge_runtime.quiet import native_logs_hidden
 from edge_runtime.vision.glyph import as_fields
+from lenet5_common.data import load
 
 GLYPHS, CLASSES = sample_glyphs()
 

@@ -1,3 +1,4 @@
+import io
 import json
 import struct
 import subprocess
@@ -156,11 +157,23 @@ def test_colours_are_turned_as_pillow_turns_them(tmp_path, monkeypatch, orientat
 
 
 @pytest.mark.parametrize(
-    "picture", [GREY / 255, GREY[None], np.dstack([GREY] * 4), GREY[:0], b"bytes"]
+    "picture", [GREY / 255, GREY[None], np.dstack([GREY] * 5), GREY[:0], io.StringIO("text")]
 )
 def test_a_wrong_array_is_refused(picture):
     with pytest.raises(ValueError, match="Expected"):
         READER.read(picture)
+
+
+def test_bytes_an_open_file_and_bgra_read_as_the_file_does(tmp_path):
+    IMAGE.save(path := tmp_path / "a.png")
+    expected = READER.read(path).to_dict()
+    with path.open("rb") as file:
+        bgra = [np.dstack([GREY] * 3 + [np.full_like(GREY, alpha)]) for alpha in (0, 255)]
+        for picture in (path.read_bytes(), file, *bgra):
+            assert READER.read(picture).to_dict() == expected
+    assert READER.read(np.dstack([0 * GREY] * 3 + [~GREY])).text == "3748"
+    with pytest.raises(Lenet5Error, match="not a picture"):
+        READER.read(b"Some words.")
 
 
 def test_the_shared_inputs(shared):

@@ -6,10 +6,10 @@ import pytest
 
 from demo.pages import line_ink, page, sheet, typical_digits
 from edge_runtime import Lenet5Error, Reader
+from edge_runtime.video.lost_digits import with_hidden_doubted
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.finder import finder_engine, maps_of
 from edge_runtime.vision.finder_maps import BAND, detail_of, framed
-from edge_runtime.watch.lost_digits import with_hidden_doubted
 
 READER, DIGITS = Reader(), typical_digits()
 WHOLE = page("7036", shape=(360, 480))

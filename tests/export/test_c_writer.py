@@ -10,13 +10,13 @@ import pytest
 from helpers import awkward_inputs, need, random_network, sample_glyphs, with_layer
 
 from benchmarks.microcontroller import CONNECTIONS, CORES, WARNINGS, emulate
-from edge_runtime.data import load
 from edge_runtime.engines.numpy_engine import NumpyEngine
 from edge_runtime.model.folder import open_model
 from edge_runtime.model.manifest import Preparation
 from edge_runtime.vision.glyph import as_fields
 from edge_runtime.vision.preparation import levelled
 from export.c_writer import WORK_BYTES, write_c
+from lenet5_common.data import load
 
 MODERN, GLYPHS = open_model("modern"), sample_glyphs()[0][::25]
 AWKWARD = np.concatenate([pixels[:2, :, :32] for pixels in awkward_inputs()])

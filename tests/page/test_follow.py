@@ -6,10 +6,10 @@ from playwright.sync_api import expect
 
 from demo.pages import page
 from edge_runtime.reading import Line, Reading
+from edge_runtime.video.health import Health
 from edge_runtime.vision.box import Box
-from edge_runtime.watch.health import Health
-from lenet5.watch.event import Event
-from lenet5.watch.state import State
+from lenet5.service.event import Event
+from lenet5.service.state import State
 
 LONG = "the_number_on_the_upper_half_of_the_whiteboard_in_the_hall"
 NUMBERS = ["42", "62", "905", "73", "30", "86", "57", "24"]

@@ -43,7 +43,7 @@ for system in "$@"; do
 
     rm -rf "$site"
     mkdir -p "$site"
-    cp -r lenet5 edge_runtime models "$site"
+    cp -r lenet5 lenet5_common edge_runtime models "$site"
     rm -f "$site"/edge_runtime/c/*.so
     (cd "$site/edge_runtime/c" &&
         $triplet-gcc "${flags[@]}" -O3 -shared -fPIC -o _delegate.so delegate.c &&
@@ -59,7 +59,7 @@ for system in "$@"; do
         local libraries=$root/usr/lib/$triplet
         env -u PYTHONPATH "${qemu[@]}" -L "$root" -E "PYTHONPATH=$site" -E "PYTHONHOME=$root/usr" \
             -E "LD_LIBRARY_PATH=$libraries/blas:$libraries/lapack:$libraries:$root/lib/$triplet" \
-            "$root/usr/bin/python3.11" -P -m edge_runtime "$@"
+            "$root/usr/bin/python3.11" -P -m lenet5 "$@"
     }
     lenet5 doctor
     for model in camera modern; do

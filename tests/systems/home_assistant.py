@@ -119,7 +119,7 @@ class Device:
 
     @asynccontextmanager
     async def running(self, *options):
-        command = ["-m", "edge_runtime", "watch", *options, "--mqtt", self._url]
+        command = ["-m", "lenet5", "watch", *options, "--mqtt", self._url]
         process = await asyncio.create_subprocess_exec(self._python, *command)
         try:
             yield

@@ -26,7 +26,7 @@ clone/tests/systems/wheel.sh clone dist
 pip install --quiet dist/*manylinux*.whl
 # The desktop's files cannot run here, so see that none is left out.
 site=$(python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
-git -C clone ls-files lenet5 edge_runtime training export | (cd "$site" && xargs ls >/dev/null)
+git -C clone ls-files lenet5 lenet5_common edge_runtime training export | (cd "$site" && xargs ls >/dev/null)
 
 # A project's own folders of our names keep working.
 mkdir -p project/training project/export
@@ -34,7 +34,7 @@ touch project/training/loop.py project/export/__init__.py project/export/tables.
 (
     cd project
     python -c 'import training.loop, export.tables, lenet5; lenet5.Reader()'
-    python -m edge_runtime export modern --out model 2>&1 | grep 'project/export hides'
+    python -m lenet5 export modern --out model 2>&1 | grep 'project/export hides'
 )
 check ok
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from edge_runtime import Reader
-from edge_runtime.scoring import compare, summarise
+from lenet5_common.scoring import compare, summarise
 from training.synthesis import scenes
 from training.synthesis.bank import built_in_bank
 from training.synthesis.entries import Entry, enter, number_entry

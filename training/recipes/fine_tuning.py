@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from edge_runtime import data
 from edge_runtime.decide.decision import nbest_of_line
 from edge_runtime.decide.priors import count_habits
 from edge_runtime.decode.drums import settled
@@ -13,8 +12,9 @@ from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.model.folder import DEFAULT_MODEL, DISPLAY_MODEL, MANIFEST, shipped
 from edge_runtime.model.manifest import DISPLAY, read_manifest
 from edge_runtime.reader import Pipeline
-from edge_runtime.scoring import Result, compare, summarise
 from edge_runtime.vision.strip import View
+from lenet5_common import data
+from lenet5_common.scoring import Result, compare, summarise
 from training.calibration import SURE_FINE_TUNED, Judged, fitted_calibration
 from training.float_engine import FloatEngine
 from training.real_strips import Example, examples_of, picture_of, strips_of

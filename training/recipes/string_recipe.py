@@ -13,7 +13,7 @@ import numpy as np
 from edge_runtime.decode.sweep import ink_weights, rubbish_scores, sweep_texts
 from edge_runtime.model.manifest import BLANK, GAP, RUBBISH, SIGN, Confidence, Manifest
 from edge_runtime.model.network import FIELD, STEP, positions
-from edge_runtime.scoring import comparable
+from lenet5_common.scoring import comparable
 from training.calibration import SURE
 from training.network import build_lenet5, distances
 from training.recipes.recipe import Outcome, Review

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from edge_runtime import data
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.vision.glyph import MNIST_SIZE
 from edge_runtime.vision.ink import lone_ink
 from edge_runtime.vision.pictures import Picture
+from lenet5_common import data
 from training.synthesis import pen_data
 from training.synthesis.displays.real_drums import DrumSeries
 from training.synthesis.fonts import SIGNS, Font, built_in_fonts, font_files, load_fonts

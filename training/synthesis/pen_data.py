@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edge_runtime.data.arrays import read_arrays
+from edge_runtime.arrays import read_arrays
 from edge_runtime.errors import Lenet5Error
 
 UNIPEN_SUFFIXES = (".tra", ".tes")

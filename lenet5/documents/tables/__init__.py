@@ -7,7 +7,7 @@ from edge_runtime.reader import Pipeline
 from edge_runtime.vision.box import checked_roi
 from edge_runtime.vision.pictures import Picture
 from lenet5.documents.cell import Table
-from lenet5.documents.tables.cells.erasing import erased
+from lenet5.documents.erasing import erased
 from lenet5.documents.tables.cells.judging import ColumnReaders
 from lenet5.documents.tables.grids.grid import Grid
 from lenet5.documents.tables.grids.linking import grids_of

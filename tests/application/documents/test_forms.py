@@ -96,7 +96,9 @@ def test_labelled_pages_are_cut_out_for_training(example, tmp_path):
         first := (example / "labels.jsonl").read_text().splitlines()[0]
     )
     other, folder = cut_out(
-        [str(example / "one.jsonl"), "other"], example / "form.toml", tmp_path / "run"
+        [str(example / "one.jsonl"), "other"],
+        read_config(example / "form.toml")[0],
+        tmp_path / "run",
     )
     assert (other, folder) == ("other", str(tmp_path / "run-cells"))
     written = [row["lines"][0] for row in rows((tmp_path / "run-cells/labels.jsonl").read_text())]

@@ -11,14 +11,14 @@ from edge_runtime.decide.decision import decide
 from edge_runtime.decide.nbest import NBest
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.reader import open_pipeline
-from edge_runtime.scoring import comparable
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture
+from lenet5.documents.erasing import erased
 from lenet5.documents.scoring import table_pairs
 from lenet5.documents.tables import read_tables
-from lenet5.documents.tables.cells.erasing import erased
 from lenet5.documents.tables.cells.format_prior import by_column
 from lenet5.documents.tables.grids.rules import rules_of
+from lenet5_common.scoring import comparable
 
 WIDTH, HEIGHT, MARGIN = 120, 52, 40
 NUMBERS = [["12", "", "305"], ["", "7", "48"], ["96", "150", ""]]

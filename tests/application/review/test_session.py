@@ -7,11 +7,11 @@ from review_helpers import opened, rows_of, type_in
 
 from demo import tables
 from demo.pages import page
-from edge_runtime import data
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.vision.box import Box
 from lenet5.editing.merging import ConflictError
 from lenet5.region import Region
+from lenet5_common import data
 
 
 def test_corrections_outlast_new_names_and_can_be_learnt_from(tmp_path):

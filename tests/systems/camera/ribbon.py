@@ -12,7 +12,7 @@ import pi_libcamera
 import pytest
 
 from edge_runtime import Lenet5Error
-from edge_runtime.watch.sources import picamera
+from edge_runtime.video.sources import picamera
 
 # `kms` drives the Pi's screen. picamera2 imports it for previews, and nothing here calls it.
 sys.modules.update(libcamera=pi_libcamera, kms=MagicMock())

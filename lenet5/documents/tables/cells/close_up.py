@@ -7,7 +7,7 @@ import numpy as np
 
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture
-from lenet5.documents.tables.cells.erasing import erased
+from lenet5.documents.erasing import erased
 from lenet5.documents.tables.cells.marks import Marks, marks_of
 from lenet5.documents.tables.grids.grid import Grid
 from lenet5.documents.tables.grids.ridges import STEP

@@ -18,6 +18,7 @@ _TWO_PARTS = re.compile(r"(-?\d+)[-:](\d+)")
 _RAISED = 0.5  # How often those are then a raised point.
 _TRUST = 0.7  # A power. Cells are less alike than their counts make them.
 _ENOUGH = 3  # Other cells, from which one can stand out.
+_IN_LINE = 0.25  # The logit that a number gains by having its column's format.
 _ODD = 0.4  # The probability that a number is right which stands out, or which its column chose.
 
 
@@ -28,7 +29,7 @@ def _layout(text: str) -> tuple[str, int]:
 
 
 def by_column(column: Sequence[NBest]) -> list[NBest]:
-    """A cell may get another guess or become unsure. None becomes sure by its neighbours."""
+    """A cell that stands out becomes unsure. One that has its column's format is trusted more."""
     layouts = {at: _layout(one.best) for at, one in enumerate(column) if one.best and one.trust}
     tails = Counter(tail for tail, _ in layouts.values())
     lengths = Counter(length for _, length in layouts.values())
@@ -63,11 +64,13 @@ def _by_others(counts: list[Counter], nbest: NBest) -> NBest:
         return replace(nbest, texts=texts).doubting(Doubt.COLUMN, _ODD)
     if _stands_out(best, counts):
         return nbest.doubting(Doubt.COLUMN if _layout(best)[0] else Doubt.POINT, _ODD)
-    return (
-        replace(nbest, texts=texts, weakness=Doubt.COLUMN)
-        if texts[best] < nbest.texts[best]
-        else nbest
-    )
+    weakness = Doubt.COLUMN if texts[best] < nbest.texts[best] else nbest.weakness
+    if min(count[own] for count, own in zip(counts, _layout(best), strict=True)) < _ENOUGH:
+        return replace(nbest, texts=texts, weakness=weakness) if weakness is Doubt.COLUMN else nbest
+    # Calibration doubts a short text, since it may be a fragment. The column rules that out.
+    slope, bias = nbest.calibration[:2]
+    calibration = (slope, bias + _IN_LINE, 0, *nbest.calibration[3:])
+    return replace(nbest, texts=texts, weakness=weakness, calibration=calibration)
 
 
 def _is_odd(tail: str, tails: Counter) -> bool:
