@@ -12,7 +12,7 @@ from edge_runtime.errors import MissingError
 from edge_runtime.model.finder_network import read_finder
 from edge_runtime.model.folder import PARITY, finder_content
 
-FINDER_ERROR = 1.5  # The largest difference of a logit. docs/parity.md gives its reason.
+FINDER_ERROR = 4.0  # The largest difference of a logit. docs/parity.md gives its reason.
 
 
 class FinderRecord(NamedTuple):

@@ -77,12 +77,14 @@ class Handwriting:
     def row_nbest(self, read: Sequence[Weighed], left_out: Sequence[tuple[Box, float]]) -> NBest:
         """`left_out` holds the row's other ink, each with the probability that it is a digit."""
         nbest = nbest_of([word for word, _ in read], self._manifest, self._grammar)
-        for one, is_number in read:
+        # If one word of a row is a number, so mostly are the others. Only the weakest counts.
+        weakest, is_number = min(read, key=lambda word: word[1])
+        nbest = nbest.doubting(Doubt.WORDS, is_number, weakest.patch.word.box)
+        for one, _ in read:
             word = one.patch.word
             in_sight = (
                 0 if one.patch.covered else 1 if word.hidden < _HIDDEN else sigmoid(-word.hidden)
             )
-            nbest = nbest.doubting(Doubt.WORDS, is_number, word.box)
             nbest = nbest.doubting(Doubt.INK, 1 - one.marked)
             nbest = nbest.doubting(Doubt.COVERED, in_sight, word.box)
         for box, is_digit in left_out:

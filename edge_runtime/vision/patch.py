@@ -19,6 +19,9 @@ _BY_INK = 0.6  # How far the ink corrects the finder's height and middle.
 _WIDEST_STROKE = 15
 _THINNEST, _BOLDEST = 1.9, 5.4  # A thinner stroke would vanish, and a bolder 1 looks like an 8.
 _MASKED = 0.25  # What stays of ink that the finder takes for no writing, in case it is wrong.
+_KEPT = 200  # A level of the mask, from which ink is hardly dimmed.
+_FAINTEST = 0.2  # Of a stroke, over the writing's contrast.
+_LOWEST, _HIGHEST = 20, 42  # Of a digit.
 _GRAIN = 25  # Levels that are taken off, to clear the paper.
 _MOST_GAIN = 3.0  # For a digit that is fainter than the others.
 _MOST_SLANT = 0.7
@@ -78,8 +81,8 @@ def cut_patch(picture: Picture, word: Word) -> Patch:
     (grey, line), step = straightened(picture, word), word.height / HEIGHT
     is_masked = word.mask is not ALL_INK
     mask = _sampled(word.mask, line, step, _ROWS, 0) if is_masked else np.full_like(grey, 255)
-    paper = paper_of(grey, _WIDEST_STROKE)
-    ink, contrast = _one_contrast(ink_of(grey, paper), mask)
+    paper, inside = paper_of(grey, _WIDEST_STROKE), _within_picture(picture, line, step)
+    ink, contrast = _one_contrast(ink_of(grey, paper), mask, inside)
     ink = _one_pen(ink, pen := _pen_width(ink))
     points, body = _stroke_points(ink)
     middle, height = extent_of(body[:, 1])
@@ -89,23 +92,27 @@ def cut_patch(picture: Picture, word: Word) -> Patch:
     # The slant of a lone digit is mostly its shape: a 7 set upright is a 1.
     first, _, width, _ = cv2.boundingRect(points)
     slant = min(1.0, 0.3 + 0.3 * (width - 1) / height) * _slant(ink)
-    inside = slice(
-        *line[:, 0].searchsorted((2 * step + 1, picture.box.width - 2 * step - 1)).tolist()
-    )
     covered = _is_covered(paper, first, first + width, inside)
     return Patch(word, ink, points, middle, height, contrast, pen, slant, line, covered)
 
 
-def _is_covered(paper: np.ndarray, first: int, last: int, inside: slice) -> bool:
+def _within_picture(picture: Picture, line: np.ndarray, step: float) -> Box:
+    """Return the part of a patch that lies clear of the picture's edges."""
+    rim, (_, _, width, height) = 2 * step + 1, picture.box
+    left, right = line[:, 0].searchsorted((rim, width - rim)).tolist()
+    top = _ROWS / 2 - float(line[len(line) // 2, 1]) / step
+    return Box.between(left, max(0, top + 1.5), right, min(_ROWS, top + height / step - 1.5))
+
+
+def _is_covered(paper: np.ndarray, first: int, last: int, inside: Box) -> bool:
     """Whether the paper's level steps where the next digit would be, as under a hand or a card.
 
-    The ink lies from column `first` to `last`, and the columns `inside` are within the picture.
-    The finder sees covers too, but misses a pale one.
+    The ink lies from column `first` to `last`. The finder sees covers too, but misses a pale one.
     """
     level = paper[len(paper) // 2].tolist()
-    right = range(max(last - _COVER_EDGE, inside.start), min(last + _COVER_REACH, inside.stop))
-    end = max(first - _COVER_REACH, inside.start - 1)
-    left = range(min(first + _COVER_EDGE, inside.stop - 1), end, -1)
+    right = range(max(last - _COVER_EDGE, inside.x), min(last + _COVER_REACH, inside.right))
+    end = max(first - _COVER_REACH, inside.x - 1)
+    left = range(min(first + _COVER_EDGE, inside.right - 1), end, -1)
     return any(
         _steps([level[x] for x in way], int(max(paper[0, way[0]], paper[-1, way[0]])))
         for way in (left, right)
@@ -115,12 +122,13 @@ def _is_covered(paper: np.ndarray, first: int, last: int, inside: slice) -> bool
 
 def _steps(level: list[int], around: int) -> bool:
     start, end = level[0], level[-1]
-    if abs(end - start) <= _COVER_STEP * start:
+    if (change := abs(end - start)) <= _COVER_STEP * start:
         return False
     if start < end < (1 + _COVER_STEP) * around:  # A highlighter's stroke ends here.
         return False
     steps = zip(level, level[_COVER_EDGE:], strict=False)
-    return any(abs(a - b) > _COVER_STEP * start for a, b in steps)
+    # Towards a dark corner the level falls as far, but evenly.
+    return any(abs(a - b) > max(_COVER_STEP * start, change / 2) for a, b in steps)
 
 
 def _stroke_points(ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -154,19 +162,40 @@ def _sampled(layer: Layer, line: np.ndarray, step: float, rows: int, outside: in
     return cv2.remap(layer.values, xs, ys, cv2.INTER_LINEAR, borderValue=outside)
 
 
-def _one_contrast(ink: np.ndarray, mask: np.ndarray) -> tuple[np.ndarray, int]:
+def _one_contrast(ink: np.ndarray, mask: np.ndarray, inside: Box) -> tuple[np.ndarray, int]:
     """Bring the writing to full contrast, and dim what else there is. Also return what it had."""
     writing = cv2.multiply(ink, mask, scale=1 / 255)[_BODY]
     counts = np.bincount(writing.ravel()).cumsum()
     darkest = int(counts.searchsorted(counts[-1] - HEIGHT // 2))
     paler = counts[int(0.35 * darkest)]
     full = max(6, int(counts.searchsorted(paler + 0.8 * (counts[-1] - paler))))
+    if _unmask_free_marks(cv2.compare(ink, _FAINTEST * full, cv2.CMP_GT), mask, inside):
+        writing = cv2.multiply(ink, mask, scale=1 / 255)[_BODY]
     weights = cv2.LUT(mask, _WEIGHTS)
     nearby = cv2.blur(cv2.dilate(writing.max(0)[None], _HALF_A_HEIGHT), (9, 1))
     gain = np.minimum(np.float32(0.9 * full) / (nearby + np.float32(1)), _MOST_GAIN) - 1
     weights += cv2.LUT(mask, _CUBES) * np.maximum(gain, 0)
     scaled = cv2.multiply(ink, weights, scale=275 / full, dtype=cv2.CV_32F)
     return cv2.subtract(scaled, (_GRAIN, 0, 0, 0), dtype=cv2.CV_8U), full
+
+
+def _unmask_free_marks(strokes: np.ndarray, mask: np.ndarray, inside: Box) -> bool:
+    """The finder often takes a bare 1 for a rule. But a rule runs on, and a digit stands free."""
+    if cv2.countNonZero(cv2.subtract(strokes, cv2.compare(mask, _KEPT, cv2.CMP_GT))) < HEIGHT:
+        return False
+    marks = (Box(*row[:4]) for row in cv2.connectedComponentsWithStats(strokes)[2][1:].tolist())
+    free = [
+        grown
+        for mark in marks
+        if _LOWEST <= mark.height <= _HIGHEST >= mark.width
+        and abs(mark.centre[1] - _MIDDLE) < HEIGHT / 4
+        and (grown := Box(mark.x - 1, mark.y - 1, mark.width + 2, mark.height + 2)).overlap(inside)
+        == grown.area
+        and cv2.mean(mask[mark.slices], strokes[mark.slices])[0] < _KEPT
+    ]
+    for box in free:
+        mask[box.slices] = 255
+    return bool(free)
 
 
 def _pen_width(ink: np.ndarray) -> float:

@@ -5,6 +5,7 @@ The finder misses some digits. To it, a bare 1 looks much like a rule. This find
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -14,7 +15,8 @@ from edge_runtime.vision.ink import ink_of, paper_of
 from edge_runtime.vision.patch import Patch, straightened
 from edge_runtime.vision.pictures import Picture
 
-REACH = 2.0  # Heights past each end of a row.
+REACH = 2.0  # Heights past each end of a row,
+_NEXT_GAP, _WIDEST_GAP = 2.0, 4.0  # or this many times its widest gap, of up to this many heights.
 _STROKE = 0.22  # Of the writing's contrast. At this size a stroke is fainter than in a patch.
 _HEIGHT = 15  # Pixels for the writing's height. The next lengths are in these.
 _LOWEST, _HIGHEST = 10, 20  # Of a digit that stands free.
@@ -27,7 +29,9 @@ class RowInk:
         words = [patch.word for patch in patches]
         main = max(patches, key=lambda patch: len(patch.points))
         path, height = np.vstack([word.path for word in words]), main.word.height
-        row = replace(main.word, path=path[path[:, 0].argsort()], reach=(REACH * height,) * 2)
+        gap = max((b.box.x - a.box.right for a, b in pairwise(words)), default=0)
+        reach = max(REACH * height, _NEXT_GAP * min(gap, _WIDEST_GAP * height))
+        row = replace(main.word, path=path[path[:, 0].argsort()], reach=(reach, reach))
         (grey, self._line), self._step = straightened(picture, row, _HEIGHT), height / _HEIGHT
         self._ink, self._contrast = ink_of(grey, paper_of(grey, _HEIGHT // 2)), main.contrast
         self._strokes = cv2.compare(self._ink, _STROKE * main.contrast, cv2.CMP_GT)
@@ -71,7 +75,7 @@ class RowInk:
         boxes = (Box(*row[:4]) for row in cv2.connectedComponentsWithStats(strokes)[2][1:].tolist())
         middle = len(strokes) / 2
         return [
-            b for b in boxes if b.height > _HEIGHT / 3 and abs(b.centre[1] - middle) < _HEIGHT / 3
+            b for b in boxes if b.height > _HEIGHT / 3 and abs(b.centre[1] - middle) < _HEIGHT / 2
         ]
 
     def _in_picture(self, mark: Box) -> Box:

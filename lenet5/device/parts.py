@@ -77,6 +77,7 @@ _PROBES = {
     "extra": {
         "mqtt": _imports("paho.mqtt", "paho.mqtt.client"),
         "web": _imports("waitress", "flask", "tomlkit"),
+        "gpio": _imports("gpiozero"),
         "heic": _imports("pillow_heif"),
         "pdf": _imports("pypdfium2"),
         "xlsx": _imports("openpyxl"),

@@ -12,6 +12,7 @@ _PACKAGES = {
     "http": ("python3-requests", "requests"),
     "mqtt": ("python3-paho-mqtt", "paho-mqtt"),
     "web": ("python3-flask python3-waitress python3-tomlkit", "flask waitress tomlkit"),
+    "gpio": ("python3-gpiozero", "gpiozero"),
     "xlsx": ("python3-openpyxl", "openpyxl"),
 }
 _NUMPY_CLASH = ("numpy.core.multiarray", "numpy.dtype size changed", "_ARRAY_API", "NumPy 1.x")

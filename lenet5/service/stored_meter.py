@@ -53,7 +53,7 @@ class StoredMeter(Meter):
         if self._was_read_before(time, reading):
             return Verdict(Reading([]), value=self.value)
         clock = self._tick(time)
-        if self._region.start is not None and not self.taken:
+        if self._region.start is not None and not (self.taken or "former" in self._own):
             self.tell(time, self._region.start)
             assert self.taken
             # Nothing says when the owner looked, so the meter may have gone on for a day since.
@@ -81,14 +81,25 @@ class StoredMeter(Meter):
         if is_same:
             self.remember(memory)
         elif taken:
-            total, origin = taken["value"] + memory.get("offset", 0), self._own["origin"]
-            has_same_digits = meaning[0] == json.loads(self._meaning)[0]
-            shift = (meaning[1] or 0) - (self._region.decimals or 0) if has_same_digits else 0
             self._own["former"] = {
-                "value": taken["value"] * 10.0**shift,
+                "value": taken["value"],
                 "seen": taken["seen"],
-                "total": origin + (total - origin) * 10.0**shift,
+                "total": taken["value"] + memory.get("offset", 0),
+                "decimals": meaning[1] or 0,
             }
+
+    def _total_after(self, former: dict[str, float], first: float, seen: float) -> float:
+        """Return the total that the first value under new settings stands for.
+
+        With a drum more or less in its box, the number goes on as it was. With its point moved, it
+        goes on at another scale, and so does all that was counted before.
+        """
+        most = (self._region.max_rate or 1) * (seen - former["seen"]) / HOUR
+        origin = self._own["origin"]
+        for scale in (1, 10.0 ** (former["decimals"] - (self._region.decimals or 0))):
+            if -1 < (step := first - scale * former["value"]) <= 1 + most:
+                return origin + scale * (former["total"] - origin) + step
+        return former["total"]
 
     def _was_read_before(self, time: float, reading: Reading) -> bool:
         """An older file that shows no more than the meter has reached is its past, not a fall."""
@@ -108,11 +119,9 @@ class StoredMeter(Meter):
 
     def _kept(self, verdict: Verdict) -> Verdict:
         if self.taken and (former := self._own.pop("former", None)):
-            # With a drum more or less in its box, the number goes on as it was.
             first = self.taken.past[0][0]
-            step, hours = first - former["value"], (self.taken.seen - former["seen"]) / HOUR
-            goes_on = -1 < step <= 1 + (self._region.max_rate or 1) * hours
-            self.count_from(former["total"] + step * goes_on + self.taken.value - first)
+            total = self._total_after(former, first, self.taken.seen)
+            self.count_from(total + self.taken.value - first)
         if value := self.value:
             assert self.taken
             self._own.setdefault("origin", value.total)

@@ -1,6 +1,7 @@
 """Floors on real pictures. Each lies just under its figure in docs/accuracy.md."""
 
 import json
+import runpy
 
 import cv2
 import pytest
@@ -54,3 +55,29 @@ def test_numbers_as_people_write_them(shared):
         elif sure or not expected.get("may_be_unsure"):
             missed.append(name)
     assert len(missed) <= 2, missed
+
+
+@pytest.mark.parametrize(
+    ("name", "floors"),
+    [
+        ("segments", (93, 88, 1.7)),
+        ("fuel", (90, 60, 1.9)),
+        ("drums", (80, 65, 2.8)),
+        ("gas", (89, 45, 0)),
+        ("water-5", (92, 80, 1)),
+        ("water-8", (72, 45, 1.4)),
+        ("dials", (94, 88, 0.6)),
+    ],
+)
+def test_meters_and_displays(shared, name, floors):
+    board = runpy.run_path(str(shared / "tools/scoreboard.py"))
+    judge, pictures, _ = board["SETS"][name]
+    assert board["holds"](found := board["score"](judge, pictures), floors), found
+
+
+def test_a_water_meter_with_four_dials(shared):
+    folder = shared / "data/dials"
+    for row in rows((folder / "meter.jsonl").read_text()):
+        said = lenet5("read", folder / row["file"], "--config", folder / "meter.toml", "--json")
+        (line,) = rows(said.stdout)[0]["lines"]
+        assert line["number"] == pytest.approx(row["value"], abs=0.01)

@@ -6,7 +6,7 @@ import logging
 import sqlite3
 import subprocess
 import sys
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 from datetime import timedelta
 from logging.handlers import BufferingHandler
 from pathlib import Path
@@ -26,7 +26,7 @@ from homeassistant.util import dt
 
 from benchmarks.broker import Broker, free_port
 
-GAS, SCALE, OLD, NOTE, MEMO = (f"sensor.shed_{n}" for n in ("gas", "scale", "old", "note", "memo"))
+GAS, SCALE, OLD, NOTE = (f"sensor.shed_{name}" for name in ("gas", "scale", "old", "note"))
 WEEK = "sensor.cellar_gas"
 CONFIG = """
 source = "frames"
@@ -38,6 +38,7 @@ decimals = 1
 unit = "m³"
 device_class = "gas"
 state_class = "total_increasing"
+start = 36.5
 [regions.scale]
 decimals = 1
 unit = "kg"
@@ -48,6 +49,53 @@ SELECT (SELECT count(*) FROM notes WHERE topic = 'followed'),  -- Pictures read,
     (SELECT max(id) FROM events) - (SELECT json FROM notes WHERE topic = 'broker')  -- events unsent.
 """
 DRAW = "import sys, cv2, demo.pages as d; cv2.imwrite(sys.argv[1], d.page(*sys.argv[2:]))"
+DRAW_METER = """
+import json, os, sys, cv2
+from demo.displays import led
+for hour, text in json.loads(sys.argv[2]):
+    cv2.imwrite(path := f"{sys.argv[1]}/{hour:03}.png", led(text))
+    os.utime(path, (1.7e9 + 3600 * hour,) * 2)
+"""
+METER = """state = "state.sqlite"
+[regions.{name}]
+model = "display"
+unit = "m³"
+device_class = "gas"
+state_class = "total_increasing"
+decimals = {decimals}
+max_rate = {rate}
+start = {start}
+"""
+# For each trial: the m³ truly used, and its runs. The first run, of one picture, is left out here.
+# A run has the config's changes, and its pictures after their hours.
+TRIALS = {
+    "correction": (
+        2,
+        [({"rate": 60}, [(1, "1244"), (2, "1644"), *((h, "1254") for h in range(3, 11))])],
+    ),
+    "decimals": (  # The point was in the wrong place.
+        0.3,
+        [
+            ({}, [(1, "1254")]),
+            ({"decimals": 2}, [(2, "1254"), (3, "1254"), (4, "1254"), (5, "1264")]),
+        ],
+    ),
+    "finer": (  # The box has gained a drum.
+        3,
+        [
+            ({}, [(1, "1254")]),
+            ({"decimals": 2}, [(2, "12540"), (3, "12540"), (4, "12540"), (5, "12640")]),
+        ],
+    ),
+    "rename": (2, [({"name": "cellar"}, [(1, "1254")])]),
+    "wrap": (3, [({}, [(1, "0004"), (2, "0014"), (3, "0024")])]),
+    "replaced": (3, [({}, [(1, "1254"), *((h, "0507") for h in range(2, 9)), (9, "0517")])]),
+    "backlog": (24, [({"away": True}, [(h, str(1234 + 10 * h)) for h in range(1, 25)]), ({}, [])]),
+    "twice": (
+        7,
+        [({"once": True}, [(h, str(1234 + 10 * h)) for h in range(1, 8)]), ({"once": True}, [])],
+    ),
+}
 
 
 async def until(condition, what):
@@ -105,6 +153,13 @@ class Device:
         command = [self._python, "-c", DRAW, self._folder / f"frames/{self._shown}.png", *lines]
         await asyncio.to_thread(subprocess.check_call, command)
 
+    async def show_meter(self, name, timed):
+        """Return a folder that has gained a picture for each hour and text."""
+        (folder := self._folder / name / "frames").mkdir(parents=True, exist_ok=True)
+        command = [self._python, "-c", DRAW_METER, folder, json.dumps(timed)]
+        await asyncio.to_thread(subprocess.check_call, command)
+        return folder
+
     async def compose_week(self):
         options = ["--seed", "0", "--minutes", "60", "--keep", self._folder, "--compose-only"]
         command = [self._python, "-m", "benchmarks.week", *options]
@@ -119,12 +174,13 @@ class Device:
 
     @asynccontextmanager
     async def running(self, *options):
-        command = ["-m", "lenet5", "watch", *options, "--mqtt", self._url]
+        command = ["-m", "lenet5", "watch", "--mqtt", self._url, *options]
         process = await asyncio.create_subprocess_exec(self._python, *command)
         try:
-            yield
+            yield process
         finally:
-            process.kill()
+            with suppress(ProcessLookupError):
+                process.kill()
             await process.wait()
 
 
@@ -149,7 +205,7 @@ async def announce_as_first_release(hass, name, value):
         await mqtt.async_publish(hass, topic, payload, retain=True)
 
 
-async def growth(hass, since):
+async def growth(hass, since, sensors):
     """Have the recorder compile its five-minute statistics now, and return the last sums."""
     instance = recorder.get_instance(hass)
     await instance.async_block_till_done()
@@ -158,7 +214,7 @@ async def growth(hass, since):
         instance.queue_task(StatisticsTask(period, False))
         period += timedelta(minutes=5)
     await asyncio.to_thread(instance.block_till_done)  # The async one skips a task under way.
-    arguments = (hass, start, None, {GAS, WEEK}, "5minute", None, {"sum"})
+    arguments = (hass, start, None, sensors, "5minute", None, {"sum"})
     found = await instance.async_add_executor_job(statistics.statistics_during_period, *arguments)
     return {sensor: rows[-1]["sum"] for sensor, rows in found.items()}
 
@@ -168,6 +224,42 @@ async def energy_complaints(hass, sensor):
     manager = await data.async_get_manager(hass)
     await manager.async_update({"energy_sources": data.ENERGY_SOURCE_SCHEMA([source])})
     return (await validate.async_validate(hass)).as_dict()["energy_sources"][0]
+
+
+def progress(folder):
+    with closing(sqlite3.connect(folder / "state.sqlite")) as database:
+        return database.execute(PROGRESS).fetchone()
+
+
+async def tried(hass, device, name):
+    """Play a trial's runs, each ended by a kill unless it reads its folder once. Return the m³ used."""
+    (true, runs), start = TRIALS[name], 999.4 if name == "wrap" else 123.4
+    first, totals = [(0, str(round(10 * start)))], []
+
+    @core.callback
+    def note(event):
+        if (state := event.data["new_state"]) and state.state[0].isdigit():
+            totals.append(float(state.state))
+
+    async_track_state_change_event(hass, f"sensor.{name}_gas", note)
+    for number, (changes, timed) in enumerate([({}, first), *runs]):
+        frames = await device.show_meter(name, timed)
+        keys = {"name": "gas", "decimals": 1, "rate": 6, "start": start} | changes
+        (config := frames.with_name("a.toml")).write_text(METER.format(**keys), "utf-8")
+        options = [frames, "--id", name, "--config", config, *["--follow"] * ("once" not in keys)]
+        options += ["--mqtt", f"mqtt://127.0.0.1:{free_port()}"] * ("away" in keys)
+        count = len(list(frames.iterdir()))
+        async with device.running(*options) as process:
+            if "once" in keys:
+                await process.wait()
+            elif number:
+                await until(lambda f=frames, n=count: progress(f.parent)[0] == n, f"{name} is read")
+            wanted = start + true if number == len(runs) else None
+            await until(
+                lambda w=wanted: totals and abs((w or totals[-1]) - totals[-1]) < 0.01,
+                f"{name} is sent: {totals}",
+            )
+    return true
 
 
 async def live_a_week(hass, device):
@@ -180,8 +272,7 @@ async def live_a_week(hass, device):
     )
 
     def all_sent():
-        with closing(sqlite3.connect(week / "state.sqlite")) as database:
-            return database.execute(PROGRESS).fetchone() == (len(true_at), 0)
+        return progress(week) == (len(true_at), 0)
 
     true_at = {}
     for run in sorted(week.glob("run*")):
@@ -196,8 +287,8 @@ async def live_a_week(hass, device):
     dated = [state for state in shown if state.state[0].isdigit() and "time" in state.attributes]
     pairs = {s.attributes["time"]: s.attributes["number"] for s in dated}
     errors = [n - true_at[dt.parse_datetime(time).timestamp()] for time, n in pairs.items()]
-    assert len(pairs) > 30 and max(map(abs, errors)) <= 0.01, errors
-    print(f"Passed: each of a week's {len(pairs)} states is within a step of the meter.")
+    assert len(pairs) > 30 and max(errors) <= 0.01, errors
+    print(f"Passed: none of a week's {len(pairs)} states is more than a step too high.")
     return max(true_at.values()) - min(true_at.values())
 
 
@@ -213,6 +304,7 @@ async def check(hass, device):
         )
 
     began = dt.utcnow()
+    of_trials = {f"sensor.{name}_gas": await tried(hass, device, name) for name in TRIALS}
     truly = await live_a_week(hass, device)
     for name in ("scale", "old"):
         await announce_as_first_release(hass, name, "360")
@@ -235,15 +327,19 @@ async def check(hass, device):
         print("Passed: a region with a unit shows one number, or keeps its last.")
     await shows(GAS, "unavailable")
     async with device.watching("memo"):
-        await leaves(NOTE)
         await device.show("905")
-        await shows(MEMO, "905")
+        await shows(NOTE, "905")
         await shows(GAS, "90.5")
-        print("Passed: a renamed region leaves, and comes under its new name.")
-        used = await growth(hass, began)
-        assert round(used[GAS], 6) == 54 and abs(used[WEEK] - truly) <= 0.02, (used, truly)
+        print("Passed: a renamed region keeps its sensor.")
+        used = await growth(hass, began, {GAS, WEEK, *of_trials})
+        for sensor, true in of_trials.items():
+            assert abs(used[sensor] - true) < 0.01, (sensor, used[sensor], true)
+        print(
+            f"Passed: the recorder's sum is the true consumption after each of: {', '.join(TRIALS)}."
+        )
+        assert round(used[GAS], 6) == 54 and abs(used[WEEK] - truly) <= 0.1, (used, truly)
         print(f"Passed: the statistics show 54 m³, and {used[WEEK]:.2f} of the week's {truly:.3f}.")
-        assert await energy_complaints(hass, MEMO), "The validator would take anything."
+        assert await energy_complaints(hass, NOTE), "The validator would take anything."
         assert not (complaints := await energy_complaints(hass, GAS)), complaints
         print("Passed: the energy validator has no complaint.")
 

@@ -12,7 +12,7 @@ from training.synthesis.bank import built_in_bank
 from training.synthesis.entries import Entry, enter, number_entry
 from training.synthesis.hands import Hand
 from training.synthesis.sheet import Sheet
-from training.synthesis.writing import write_number
+from training.synthesis.writing import MARK, write_number
 
 BANK, READER = built_in_bank(), Reader()
 
@@ -29,13 +29,14 @@ def photographed(entry, rng):
     ].text
 
 
-@pytest.mark.parametrize(("in_cell", "floor", "most_wrong"), [(True, 61, 12), (False, 68, 6)])
+@pytest.mark.parametrize(("in_cell", "floor", "most_wrong"), [(True, 61, 6.5), (False, 68, 6)])
 def test_crops(in_cell, floor, most_wrong):
     rng = np.random.default_rng(1)
     made = (scenes.crop(BANK, rng, in_cell) for _ in range(300))
     whole = [
         s for s in made if len(s.words) == 1 and s.words[0].is_number and not s.words[0].hidden
     ]
+    whole = [scene for scene in whole if MARK not in scene.words[0].text]
     score = scored((scene.picture, scene.words[0].text.rstrip("/-. ")) for scene in whole)
     assert score["exact"] >= floor and score["sure_wrong"] <= most_wrong
 
@@ -71,7 +72,6 @@ def test_what_does_not_count_is_seldom_sure(marking):
     [
         *((f"{sign}48", "48") for sign in "$€£+="),
         *((f"35{sign}", "35") for sign in ("%", "°", "°C", "€", "kg", "cm", "/-")),
-        pytest.param("(45)", "45", marks=pytest.mark.xfail(reason="A flat bracket is a sure 1.")),
         *[("XX52", "52"), ("2'345", "2345"), ("97,30", "97.30")],
         *[("23/6/24", "23/6/24"), ("22:25", "22:25"), ("25+34", "25 34")],
     ],
@@ -87,6 +87,15 @@ def test_signs(written, read):
         for one in readings
         if one.sure and one.text.replace(" ", "") != read.replace(" ", "")
     ]
+
+
+@pytest.mark.parametrize("written", ["(45)", "(699)", "<5", "25K", "6½"])
+def test_a_mark_that_changes_a_number_leaves_it_unsure(written):
+    rng = np.random.default_rng(1)
+    hands = (replace(Hand(), pen=pen) for pen in np.linspace(0.05, 0.1, 10))
+    entries = (Entry(write_number(written, BANK, hand, rng).scaled(40)) for hand in hands)
+    readings = [READER.read(photographed(entry, rng)[0]) for entry in entries]
+    assert not [one.text for one in readings if one.sure]
 
 
 @pytest.mark.parametrize(
