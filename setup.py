@@ -13,7 +13,8 @@ def library(name: str, files: list[str]) -> Extension:
         f"edge_runtime.c.{name}",
         [f"{SOURCES}/{file}.c" for file in files],
         depends=sorted(map(str, SOURCES.glob("*.h"))),
-        extra_compile_args=["-std=gnu11", "-O3", "-g0"],
+        # Python's own flags let signed integers wrap, which keeps most loops from being vectorised.
+        extra_compile_args=["-std=gnu11", "-O3", "-g0", "-fno-wrapv"],
         libraries=["m"],
         py_limited_api=True,
         optional=True,
@@ -24,7 +25,7 @@ setup(
     ext_modules=[
         library("_delegate", ["delegate"]),
         library("_lenet5", ["paths", "portable", "avx2", "vnni", "neon", "neon_dot"]),
-        library("_reading", ["framing", "display_strip", "texts"]),
+        library("_reading", ["cleaning", "framing", "display_strip", "texts"]),
     ],
     options={
         "bdist_wheel": {"py_limited_api": "cp311"},

@@ -27,12 +27,14 @@ def delegate_path() -> str:
 
 @cache
 def reading_library() -> ctypes.CDLL | None:
-    """Return the C forms of three steps of reading. Without it, their Python forms run."""
+    """Return the C forms of a few steps of reading. Without it, their Python forms run."""
     try:
         library = ctypes.CDLL(library_path("_reading"))
     except (MissingError, OSError):
         return None
     library.sweep_texts.argtypes = (c_void_p, c_int, c_int, c_double, c_double, c_int, c_void_p)
+    library.ink_and_paper.argtypes = (c_void_p, c_int, c_int, c_int, c_void_p)
+    library.clean_ink.argtypes = (c_void_p, c_void_p, *[c_int] * 5, c_void_p, c_void_p)
     library.display_ink.argtypes = (c_void_p, c_int, c_int, c_void_p)
     library.best_band.argtypes = (c_void_p, c_int, *[c_void_p] * 3, c_int, c_double)
     return library

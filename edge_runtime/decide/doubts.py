@@ -40,7 +40,7 @@ SENTENCES = {
     Doubt.COLUMN: "It is unlike the other numbers of its column. Compare it with the page.",
     Doubt.CHANGING: "The frames disagree. Hold it still, or raise hold.",
     Doubt.TEST: "Every segment is lit, as in a display's own test. Wait for the next screen.",
-    Doubt.METER: "It does not follow from the meter's last value. If it is right, enter it as "
+    Doubt.METER: "The meter's earlier readings do not bear it out. If it is right, enter it as "
     "the meter's value.",
     Doubt.DIAL: "A dial's pointer is unclear, or disagrees with its neighbour. Centre each "
     "dial's box on its axle, and check the dials' order and direction.",

@@ -64,7 +64,7 @@ class DisplaySweeper:
         known: DisplayView | None = None,
     ) -> DisplayRow:
         """`framing` is a guess at the row's place, and `known` a view that has read it before."""
-        cutout = cutout_of(picture, box)
+        cutout = cutout_of(picture, box, tilted=bool(known and known.framing.is_tilted))
         sweep = partial(self._sweeps, cutout, box)
         if known and (kept := sweep([known]))[0].misfit < _WELL_FRAMED:
             return _row(cutout, kept if _is_clear(kept[0]) else _with_views_near(sweep, kept, True))
@@ -79,14 +79,15 @@ class DisplaySweeper:
             found += sweep([first.view._replace(light=not first.view.light)])
             found = sweep([mixed]) if (mixed := _mixed(*found)) else found
         if is_lone:  # One digit tells little of its row, so its box does.
-            framings = (Framing(*box.centre, 0, share * box.height) for share in _FILLINGS)
+            framings = [Framing(*box.centre, 0, share * box.height) for share in _FILLINGS]
             found += sweep([DisplayView(one, light) for one in framings for light in (True, False)])
         if _best(found).misfit > _WELL_FRAMED:
             found += _reframed(sweep, found, survey)
         if _best(found).misfit > _WELL_FRAMED and box.width < _TILTABLE * box.height:
-            found += sweep(
-                [DisplayView(one, _best(found).view.light) for one in tilted_framings(box)]
-            )
+            finer = cutout_of(picture, box, tilted=True)
+            if framings := tilted_framings(finer.part(box), box):
+                cutout, sweep = finer, partial(self._sweeps, finer, box)
+                found += sweep([DisplayView(f, light) for f in framings for light in (False, True)])
         return _row(cutout, _with_views_near(sweep, found, False))
 
 

@@ -33,7 +33,7 @@ _LONGEST = 40  # A region that is wider than this many heights is no row.
 _NO_NUMBER = 3.0  # The finder's logit above which a word is not read.
 _POINT = 4  # The weight of a text with a point or a colon. They are more often lost than made up.
 _ALL_SEGMENTS = re.compile(r"-?1?([.: ]*8){4,}[.:]*")  # The network sees too few digits to tell.
-_OFF_PITCH = 0.6  # Of the usual step between two digits.
+_OFF_PITCH, _ON_PITCH = 0.6, 0.8  # Of the usual step between two digits.
 _DIVIDER = 0.05  # The weight of a text that takes one for a digit.
 _MOST_ROWS = 24
 _SAME = 0.2  # Two rows that share this much of the smaller one are one.
@@ -95,12 +95,13 @@ class Displays:
         )
         if _ALL_SEGMENTS.fullmatch(nbest.best.strip()):
             return nbest.doubting(Doubt.TEST)
-        if not _is_off_pitch(nbest):
+        if (step := _least_step(nbest)) >= _ON_PITCH:
             return nbest
-        if self._grammar:  # The count of digits was met with a divider.
-            return nbest.doubting(Doubt.PATTERN, 0.5)
+        if self._grammar:  # The count of digits may have been met with a divider.
+            return nbest.doubting(Doubt.PATTERN, 0.5) if step < _OFF_PITCH else nbest
         count = len(digits_of(nbest.best))
-        return nbest.rescored(lambda t: _DIVIDER if len(digits_of(t)) == count else 1, Doubt.DIGIT)
+        weight = _DIVIDER ** min(1, (_ON_PITCH - step) / (_ON_PITCH - _OFF_PITCH))
+        return nbest.rescored(lambda t: weight if len(digits_of(t)) >= count else 1, Doubt.DIGIT)
 
     def _rows(self, picture: Picture, region: Box) -> list[_Weighed]:
         """Return the rows that were tried, none of which overlaps a better one."""
@@ -108,7 +109,7 @@ class Displays:
         if region.width < _LONGEST * region.height:
             known = self._kept.get(region) if self._kept else None
             found.append(own := self._weighed(self._sweeper.read(picture, region, known=known)))
-            is_alone = own.row.view.framing.height > _FILLS * region.height
+            is_alone = own.row.patch.word.box.height > _FILLS * region.height
             is_alone |= region.width > _OBLONG * region.height
             if is_alone and own.is_number > _LEGIBLE and own.row.posterior > _LEGIBLE_POSTERIOR:
                 if self._kept is not None and own.row.posterior > _WELL_READ:
@@ -145,11 +146,11 @@ class Displays:
         return row
 
 
-def _is_off_pitch(nbest: NBest) -> bool:
-    """Drums and cells have one pitch, so what stands halfway between two is no digit."""
+def _least_step(nbest: NBest) -> float:
+    """Return it in pitches. Drums and cells have one pitch, so what stands between two is no digit."""
     whole = takewhile(lambda one: one[0] != ".", nbest.characters)  # Decimals may be smaller.
     steps = np.diff([box.centre[0] for label, box in whole if label.isdigit()])
-    return len(steps) > 2 and steps.min() < _OFF_PITCH * np.median(steps)
+    return float(steps.min() / max(np.median(steps), 1)) if len(steps) > 2 else 1
 
 
 def _groups(words: Sequence[Word]) -> list[list[Word]]:

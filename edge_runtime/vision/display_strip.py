@@ -16,7 +16,8 @@ from edge_runtime.vision.words import ALL_INK, Word
 
 DIGIT_HEIGHT = 23  # Pixels of the strip, as are all lengths here.
 _STRETCH = 1.1  # Narrow digits need room for their outputs, and for a point between them.
-_BOX_HEIGHT = 48  # A box is shrunk to this height first.
+_BOX_HEIGHT = 48  # A box is shrunk to this height first,
+_TILTED_HEIGHT = 128  # or to this one if its row is tilted, and so fills little of it.
 _AROUND = (1.2, 0.2)  # In heights of a box, across and down.
 _PAD, _RIM = 12, 4  # Blank columns at each end, and rows that only the closing sees.
 _STROKE = np.ones((9, 9), np.uint8)  # Wider than any stroke.
@@ -43,10 +44,10 @@ class Cutout(NamedTuple):
         return self.grey[inner.within(Box(0, 0, *self.grey.shape[1::-1])).slices]
 
 
-def cutout_of(picture: Picture, box: Box) -> Cutout:
+def cutout_of(picture: Picture, box: Box, tilted: bool = False) -> Cutout:
     """Take a row's box with enough around it to see whether its number goes on."""
     area = box.grown(_AROUND[0] * box.height, _AROUND[1] * box.height, picture.shape)
-    pixels = picture.colour(area, max(1, box.height / _BOX_HEIGHT))
+    pixels = picture.colour(area, max(1, box.height / (_TILTED_HEIGHT if tilted else _BOX_HEIGHT)))
     return Cutout(clearest_channel(pixels, Cutout(pixels, area).part(box)), area)
 
 

@@ -15,7 +15,8 @@ _ROWS, _BLOCKS = 40, 8  # The box is seen this high, and in this many upright sl
 _WIDEST = 4 * _ROWS
 _LEAST_ROWS = 11
 _STEEPEST = 0.2
-_STEEP, _FILLINGS = (14, 20, 25, 30), (0.55, 0.8)  # Degrees, and the digits' shares of the room.
+_LEAST_TILT, _MOST_TILT = math.radians(6), math.radians(38)
+_MARGIN, _SCALES = 1.15, (1, 0.75, 0.55)  # Of a tilted row's room, and of the band found in it.
 _RISES = (0, -2, 2, -4, 4, -7, 7, -10, 10, -14, 14, -19, 19)  # Rows, from end to end.
 _STEPS = [abs(rise) for rise in _RISES]
 _LEVEL = 1 - 0.006 * np.array(_STEPS)  # The steeper a band, the more it must gain.
@@ -34,21 +35,46 @@ class Framing(NamedTuple):
     slope: float
     height: float
 
+    @property
+    def is_tilted(self) -> bool:
+        return abs(math.atan(self.slope)) > _LEAST_TILT
+
     def varied(self, scale: float, down: float) -> "Framing":
         """`down` is in heights."""
         return Framing(self.x, self.y + down * self.height, self.slope, self.height * scale)
 
 
-def tilted_framings(box: Box) -> list[Framing]:
-    """Return the framings of steep rows that would just fill a box. A survey finds no such row."""
-    found = []
-    for angle in map(math.radians, _STEEP):
-        height = (box.height * math.cos(angle) - box.width * math.sin(angle)) / math.cos(2 * angle)
-        for share in _FILLINGS if height > box.height / 8 else ():
-            found += [
-                Framing(*box.centre, way * math.tan(angle), share * height) for way in (1, -1)
-            ]
-    return found
+def tilted_framings(grey: np.ndarray, box: Box) -> list[Framing]:
+    """Return the framings of a steep row in a box, if its edges tilt. A survey finds no such row.
+
+    `grey` shows `box`, at any size.
+    """
+    if not _LEAST_TILT < abs(angle := _tilt(grey)) < _MOST_TILT:
+        return []
+    (x, y), cos, sin = box.centre, math.cos(angle), math.sin(angle)
+    # Set level, the row fills a lower box, which can be surveyed.
+    room = max((box.height * cos - box.width * abs(sin)) / (cos**2 - sin**2), box.height / 3)
+    level = Box(0, 0, round((box.width - room * abs(sin)) / cos), round(_MARGIN * room))
+    zoom = len(grey) / box.height
+    matrix = cv2.getRotationMatrix2D(
+        (grey.shape[1] / 2, len(grey) / 2), math.degrees(angle), 1 / zoom
+    )
+    matrix[:, 2] += np.subtract(level.centre, (grey.shape[1] / 2, len(grey) / 2))
+    survey = Survey(cv2.warpAffine(grey, matrix, level[2:], borderMode=cv2.BORDER_REPLICATE), level)
+    found = survey.framing()
+    y += (found.y - level.centre[1]) / cos
+    slope = math.tan(angle + math.atan(found.slope))
+    return [Framing(x, y, slope, scale * found.height) for scale in _SCALES]
+
+
+def _tilt(grey: np.ndarray) -> float:
+    """Return the angle by which most edges lie off level or upright."""
+    dx, dy = (
+        cv2.Scharr(cv2.GaussianBlur(grey, (3, 3), 0), cv2.CV_32F, *way) for way in ((1, 0), (0, 1))
+    )
+    strength, angles = cv2.cartToPolar(dx, dy, angleInDegrees=True)
+    counts = np.bincount((angles.ravel() + 45.5).astype(int) % 90, strength.ravel(), 90)
+    return math.radians(int(np.convolve(counts, np.hanning(9), "same").argmax()) - 45)
 
 
 class Survey:

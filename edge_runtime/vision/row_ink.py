@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from edge_runtime.vision.box import Box
-from edge_runtime.vision.ink import ink_of, paper_of
+from edge_runtime.vision.ink import ink_and_paper, marks_of
 from edge_runtime.vision.patch import Patch, straightened
 from edge_runtime.vision.pictures import Picture
 
@@ -33,7 +33,7 @@ class RowInk:
         reach = max(REACH * height, _NEXT_GAP * min(gap, _WIDEST_GAP * height))
         row = replace(main.word, path=path[path[:, 0].argsort()], reach=(reach, reach))
         (grey, self._line), self._step = straightened(picture, row, _HEIGHT), height / _HEIGHT
-        self._ink, self._contrast = ink_of(grey, paper_of(grey, _HEIGHT // 2)), main.contrast
+        self._ink, self._contrast = ink_and_paper(grey, _HEIGHT // 2)[0], main.contrast
         self._strokes = cv2.compare(self._ink, _STROKE * main.contrast, cv2.CMP_GT)
         self._read = np.sort(
             np.concatenate([p.line[p.points[:, 0].astype(int), 0] for p in patches])
@@ -72,8 +72,7 @@ class RowInk:
         return next(beyond, None)
 
     def _marks(self, strokes: np.ndarray) -> list[Box]:
-        boxes = (Box(*row[:4]) for row in cv2.connectedComponentsWithStats(strokes)[2][1:].tolist())
-        middle = len(strokes) / 2
+        boxes, middle = marks_of(strokes), len(strokes) / 2
         return [
             b for b in boxes if b.height > _HEIGHT / 3 and abs(b.centre[1] - middle) < _HEIGHT / 2
         ]

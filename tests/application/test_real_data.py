@@ -62,7 +62,7 @@ def test_numbers_as_people_write_them(shared):
     [
         ("segments", (93, 88, 1.7)),
         ("fuel", (90, 60, 1.9)),
-        ("drums", (80, 65, 2.8)),
+        ("drums", (86, 65, 2.8)),
         ("gas", (89, 45, 0)),
         ("water-5", (92, 80, 1)),
         ("water-8", (72, 45, 1.4)),

@@ -52,6 +52,15 @@ def test_lamps_of_any_colour(reader, colour):
     assert reader.read(segments("20.6")[..., None] * np.uint8(colour)).text == "20.6"
 
 
+@pytest.mark.parametrize("degrees", [-30, -18, 12, 30])
+def test_a_box_round_a_steep_row(reader, degrees):
+    level = np.pad(segments("204863"), ((205, 205), (88, 88)), constant_values=20)
+    turn = cv2.getRotationMatrix2D((250, 250), degrees, 1)
+    tilted = cv2.warpAffine(level, turn, (500, 500), borderValue=20)
+    corners = np.array([[x, y, 1] for x in (88, 412) for y in (205, 295)]) @ turn.T
+    assert reader.read(tilted, cv2.boundingRect(corners.astype("f4"))).text == "204863"
+
+
 def test_camera_names_the_model_for_a_display(tmp_path):
     said = lenet5("read", save(tmp_path / "a.png", counter(13795.5))).stderr
     assert "--model display" in said

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from edge_runtime.vision.box import Box
+from edge_runtime.vision.cleaning import rows_of_most
 from edge_runtime.vision.patch import extent_of
 from training.synthesis.writing import NO_NUMBER, Character, Writing
 
@@ -44,7 +45,7 @@ class Written:
         across, down = (centres - centres.mean(0)).T
         # The second term holds short words level, where one small digit would tip the fit.
         slope = float(across @ down / (across @ across + 6 * y.var() + 1))
-        middle, height = extent_of(y - slope * x)
+        middle, height = extent_of(*rows_of_most(y - slope * x))
         return slope, middle, max(height + 0.6 * self.pen - 1, 2)
 
     def moved(self, matrix: np.ndarray) -> "Written":

@@ -11,8 +11,9 @@ import numpy as np
 
 from edge_runtime.model.manifest import GAP
 from edge_runtime.model.network import positions
+from edge_runtime.vision.cleaning import HEIGHT
 from edge_runtime.vision.locate import locate
-from edge_runtime.vision.patch import HEIGHT, Patch, cut_patch
+from edge_runtime.vision.patch import Patch, cut_patch
 from edge_runtime.vision.pictures import Picture
 from edge_runtime.vision.strip import Strip, strip_of
 from edge_runtime.vision.words import SURELY_RUBBISH

@@ -90,6 +90,13 @@ def test_new_decimals_book_what_was_truly_used(run):
     assert last["meter"]["total"] - 123.4 == pytest.approx(0.3)
 
 
+def test_a_drum_more_in_the_box_books_nothing_by_itself(run):
+    run("[regions.gas]\ndecimals = 1\nstart = 123.4", (0, "1234"), (1, "1254"))
+    finer = "[regions.gas]\ndecimals = 2\nstart = 123.4"
+    *_, last = run(finer, (2, "12540"), (3, "12540"), (4, "12540"), (5, "12587"))
+    assert last["meter"]["number"] == last["meter"]["total"] == 125.87
+
+
 def test_a_renamed_region_keeps_its_value_history_and_sensor(run, start_broker, tmp_path):
     broker = start_broker()
     listener, options = (
