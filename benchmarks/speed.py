@@ -2,12 +2,13 @@
 
 python -m benchmarks.speed --photos photos/dev.jsonl --rapidocr PYTHON --tflite-runtime PYTHON
 
-Each PYTHON belongs to a virtual environment with that peer. Tesseract is taken from the PATH.
+Each PYTHON belongs to a virtual environment with that peer. Tesseract is timed if it is installed.
 """
 
 import json
 import os
 import resource
+import shutil
 import subprocess
 import sys
 import time
@@ -88,9 +89,24 @@ def _tesseract(file: str) -> float:
     return used() - before
 
 
+def saved_frames(photos: Path, folder: Path) -> list[str]:
+    """Fit each photo to 640x480, as a camera would give it."""
+    rows, files = data.load(str(photos), "test"), []
+    assert isinstance(rows, list)
+    for index, row in enumerate(rows):
+        box = row.picture().box
+        zoom = min(640 / max(box), 480 / min(box[2:]))
+        files.append(f"{folder}/{index}.png")
+        cv2.imwrite(
+            files[-1], colour_of(row.file, (round(box.width * zoom), round(box.height * zoom)))
+        )
+    return files
+
+
 def frames(files: list[str], rapidocr: str, other: str | None) -> None:
     commands = {
         "lenet5-edge": (sys.executable, "reader", "."),
+        "The same, with AVX2 forced": (sys.executable, "reader", "."),
         "RapidOCR": (rapidocr, "rapidocr", "."),
     }
     commands |= {"The other checkout": (sys.executable, "reader", other)} if other else {}
@@ -99,7 +115,8 @@ def frames(files: list[str], rapidocr: str, other: str | None) -> None:
         peers = {}
         for name, (python, kind, checkout) in commands.items():
             began = time.perf_counter()
-            peers[name] = Peer(python, kind, checkout=checkout)
+            forced = {FORCE_PATH: "avx2"} if "AVX2" in name else {}
+            peers[name] = Peer(python, kind, checkout=checkout, **forced)
             peers[name].time(files[0])
             starts[name].append(time.perf_counter() - began)
     rounds = [[[peer.time(file) for peer in peers.values()] for file in files] for _ in range(3)]
@@ -109,6 +126,8 @@ def frames(files: list[str], rapidocr: str, other: str | None) -> None:
         click.echo(
             f"| {name} | {median:.1f} | {slow:.1f} | {np.median(starts[name]):.2f} | {peer.megabytes:.0f} |"
         )
+    if not shutil.which("tesseract"):
+        return
     median, slow = 1e3 * np.percentile([_tesseract(file) for file in files], (50, 95))
     click.echo(f"| Tesseract, with its start | {median:.1f} | {slow:.1f} | | |")
 
@@ -156,16 +175,8 @@ def main(photos: str, rapidocr: str, tflite_runtime: str, checkout: str | None) 
     cv2.setNumThreads(1)
     click.echo(this_system().board)
     network(tflite_runtime)
-    rows, files = data.load(photos, "test"), []
-    assert isinstance(rows, list)
     with TemporaryDirectory() as scratch:
-        for index, row in enumerate(rows):
-            box = row.picture().box
-            zoom = min(640 / max(box), 480 / min(box[2:]))
-            files.append(f"{scratch}/{index}.png")
-            cv2.imwrite(
-                files[-1], colour_of(row.file, (round(box.width * zoom), round(box.height * zoom)))
-            )
+        files = saved_frames(Path(photos), Path(scratch))
         frames(files, rapidocr, checkout)
         growth(np.asarray(cv2.imread(files[0])), Path(scratch))
 

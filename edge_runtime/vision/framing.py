@@ -55,6 +55,8 @@ def tilted_framings(grey: np.ndarray, box: Box) -> list[Framing]:
     # Set level, the row fills a lower box, which can be surveyed.
     room = max((box.height * cos - box.width * abs(sin)) / (cos**2 - sin**2), box.height / 3)
     level = Box(0, 0, round((box.width - room * abs(sin)) / cos), round(_MARGIN * room))
+    if not _LEAST_ROWS <= level.height <= level.width:
+        return []
     zoom = len(grey) / box.height
     matrix = cv2.getRotationMatrix2D(
         (grey.shape[1] / 2, len(grey) / 2), math.degrees(angle), 1 / zoom

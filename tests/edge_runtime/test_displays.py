@@ -61,6 +61,13 @@ def test_a_box_round_a_steep_row(reader, degrees):
     assert reader.read(tilted, cv2.boundingRect(corners.astype("f4"))).text == "204863"
 
 
+def test_any_box_on_slanting_stripes_is_read_without_an_error(reader):
+    rng, (y, x) = np.random.default_rng(0), np.ogrid[:120, :160]
+    for slope in rng.uniform(-1, 1, 60):
+        stripes = (128 + 100 * np.sin((y - slope * x) / 2)).astype("u1")
+        assert not reader.read(stripes, (0, 0, *rng.integers(1, rng.choice([8, 120]), 2))).sure
+
+
 def test_camera_names_the_model_for_a_display(tmp_path):
     said = lenet5("read", save(tmp_path / "a.png", counter(13795.5))).stderr
     assert "--model display" in said

@@ -48,7 +48,7 @@ for system in "$@"; do
     (cd "$site/edge_runtime/c" &&
         $triplet-gcc "${flags[@]}" -O3 -shared -fPIC -o _delegate.so delegate.c &&
         $triplet-gcc "${flags[@]}" -O3 -shared -fPIC -o _lenet5.so paths.c portable.c neon*.c &&
-        $triplet-gcc "${flags[@]}" -O3 -shared -fPIC -o _reading.so framing.c display_strip.c texts.c -lm)
+        $triplet-gcc "${flags[@]}" -O3 -shared -fPIC -o _reading.so cleaning.c framing.c display_strip.c texts.c -lm)
     wheel=("$python" -m pip install --quiet --no-deps --only-binary :all: --python-version 3.11 --target "$site")
     case $system in
     aarch64-litert) "${wheel[@]}" --platform=manylinux_2_{27,28}_aarch64 ai-edge-litert ;;
