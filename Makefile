@@ -46,8 +46,8 @@ test-newest:
 	PYTEST_ADDOPTS='--ignore tests/edge_runtime/video/test_sources.py' \
 		tests/systems/runtime.sh $(PYTHON314) '.[litert,onnx,heic,mqtt,web,pdf,xlsx]'
 
-test-install:
-	tests/systems/install.sh $(PYTHON)
+test-install: $(VENV)/installed
+	tests/systems/install.sh $(PYTHON) $(abspath $(BIN))/python
 
 test-arm: $(VENV)/installed
 	LENET5_THOROUGH=1 $(BIN)/pytest tests/edge_runtime/test_c.py tests/export/test_c_writer.py

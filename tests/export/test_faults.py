@@ -10,6 +10,7 @@ from helpers import lenet5, reseal, with_layer
 
 from demo.pages import SAMPLE
 from edge_runtime.model import folder
+from edge_runtime.parity.record import read_record
 from edge_runtime.vision.pictures import Picture
 from export.model_folder import write_folder
 from training.stored import open_float_model
@@ -76,7 +77,8 @@ def test_a_fault_in_the_vision_is_caught(monkeypatch):
 def test_for_a_folder_of_an_earlier_release_that_is_only_advice(monkeypatch, model_copy):
     original = Picture.grey
     monkeypatch.setattr(Picture, "grey", lambda *arguments: original(*arguments)[::-1].copy())
-    manifest = model_copy / folder.MANIFEST
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 1}))
+    record = read_record(model_copy / folder.PARITY)
+    replace(record, reader="").save(model_copy / folder.PARITY)
+    reseal(model_copy)
     report = json.loads(lenet5("verify", model_copy, "--json").stdout)
     assert report["ok"] and "The reader gives" in report["advice"][0]

@@ -11,6 +11,7 @@ from demo.pages import SAMPLE
 from edge_runtime.engines.litert_engine import LitertEngine
 from edge_runtime.engines.numpy_engine import NumpyEngine, layer_states
 from edge_runtime.model import folder
+from edge_runtime.parity.record import read_record
 from edge_runtime.model.tflite_reader import read_network
 from export import model_folder, tflite_writer
 from export.folding import fold
@@ -29,7 +30,9 @@ def test_the_onnx_and_keras_files_run_in_stock_tools(name):
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
-    path, line = folder.locate(name), np.stack([np.hstack(GLYPHS[:3])] * 2)
+    path = folder.locate(name)
+    pictures = read_record(path / folder.PARITY).inputs if name == folder.DIAL_MODEL else GLYPHS
+    line = np.stack([np.hstack(pictures[:3])] * 2)
     graph = onnx.load(path / folder.ONNX)
     onnx.checker.check_model(graph, full_check=True)
     last, (function,) = graph.graph.node[-1], graph.functions

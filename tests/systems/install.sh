@@ -1,6 +1,6 @@
 #!/bin/sh
 # Install the last commit outside the checkout, in three ways, and read a picture with each.
-# Usage: install.sh PYTHON
+# Usage: install.sh PYTHON DESKTOP_PYTHON
 set -eu
 checkout=$PWD
 work=$(mktemp -d)
@@ -27,6 +27,11 @@ pip install --quiet dist/*manylinux*.whl
 # The desktop's files cannot run here, so see that none is left out.
 site=$(python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
 git -C clone ls-files lenet5 lenet5_common edge_runtime training export | (cd "$site" && xargs ls >/dev/null)
+
+# The manual's examples need the desktop's libraries, and take our packages from the wheel.
+pip install --quiet --no-deps --target wheel dist/*manylinux*.whl
+mkdir examples
+(cd examples && "$2" "$checkout/tests/systems/manual.py" "$checkout/docs" "$work/wheel")
 
 # A project's own folders of our names keep working.
 mkdir -p project/training project/export
