@@ -16,6 +16,7 @@ _MOST_TEXTS = 24
 _NEGLIGIBLE = 1e-3  # Beside the likeliest text. No prior lifts a text by so much.
 _NO_DIGITS = dict.fromkeys(map(ord, ".:-" + GAP))
 _USUAL_LENGTH, _LONG = 3, 8  # Characters. Calibration has seen few texts that are longer.
+_UNLISTED_SHARE = 0.1  # Of what the listed texts leave, one rival may have this much.
 _WIDE_MARGIN = 5  # The logarithm of the best text's lead, from which more says nothing.
 
 Texts = dict[str, float]  # Each with its probability. What they leave of 1 is for unlisted texts.
@@ -86,6 +87,7 @@ class NBest:
     def calibration_features(self) -> tuple[float, float, float, float]:
         """The same posterior is worth more in a long text, and where no one rival comes close."""
         best, second, *_ = *self.texts.values(), 0
+        second = max(second, _UNLISTED_SHARE * (1 - sum(self.texts.values())))
         length = min(max(1, len(self.best)), _LONG)
         margin = min(math.log(max(best, 1e-4) / max(second, 1e-4)), _WIDE_MARGIN)
         return logit(best), 1, math.log(length / _USUAL_LENGTH), margin

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from edge_runtime.decide.decision import nbest_of_line
-from edge_runtime.decide.nbest import digits_of
+from edge_runtime.decide.nbest import NBest, digits_of
 from edge_runtime.number import NumberRules, places_of
 from edge_runtime.reading import Line
 from edge_runtime.video import belief
@@ -11,7 +11,10 @@ from edge_runtime.video.course import Estimate
 
 _CLEAR_DIGITS = 3  # A look that leaves no more of the last digits in doubt is a clear one.
 _ALLOWED = 0.05  # The probability from which a look allows for a value.
-_LEGIBLE = 0.5  # A look in which no digit has this confidence says nothing.
+_LEGIBLE = 0.5  # A look in which no digit has this confidence says nothing,
+_LISTED = 0.4  # and neither does one whose listed values have less probability together.
+_DISTINCT = 0.05  # The posterior, over the best text's, of rivals that differ in a first digit.
+_SHORT = 5  # Steps.
 
 
 class Look(NamedTuple):
@@ -20,6 +23,20 @@ class Look(NamedTuple):
     evidence: belief.Mixture
     own: Estimate  # What it says by itself.
     is_clear: bool
+    is_distinct: bool  # Its first digits have no rival that a reflection could be hiding.
+
+    def evidence_from(self, reached: int) -> belief.Mixture:
+        """A counter that seems to be a little short of the value that it has `reached` has not moved.
+
+        Without this, only the higher readings of an unclear drum would count, and it would creep up.
+        """
+        short = {value for value in self.texts if reached - _SHORT <= value < reached}
+        return [
+            belief.Span(reached, reached, weight)
+            if low == high in short
+            else belief.Span(low, high, weight)
+            for low, high, weight in self.evidence
+        ]
 
     def is_like(self, other: "Look") -> bool:
         """Whether they may be two readings of one picture, since each allows for the other's best."""
@@ -46,12 +63,22 @@ def look_of(line: Line, numbers: NumberRules, sure: float) -> Look | None:
     count = len(digits_of(nbest.best))
     confidences = [digit.confidence for digit in line.digits if digit.label.isdigit()]
     confidences = confidences or [line.confidence] * count
-    if max(confidences, default=0) < _LEGIBLE:
+    if max(confidences, default=0) < _LEGIBLE or sum(values.values()) < _LISTED:
         return None
     evidence = belief.evidence_of(values, confidences)
     low, high = (next(iter(values)),) * 2 if line.sure else belief.bounds(evidence, 1 - sure)
     own = Estimate(number_of(low, places), number_of(high - low, places), 10.0**-places, count)
-    return Look(line, texts, evidence, own, high - low < 10 ** min(_CLEAR_DIGITS, count // 2))
+    last = min(_CLEAR_DIGITS, count // 2)
+    is_distinct = _has_distinct_start(nbest_of_line(line), count - last)
+    return Look(line, texts, evidence, own, high - low < 10**last, is_distinct)
+
+
+def _has_distinct_start(nbest: NBest, length: int) -> bool:
+    best, rivals = digits_of(nbest.best), 0.0
+    for text, probability in nbest.texts.items():
+        digits = digits_of(text)
+        rivals += probability * (len(digits) == len(best) and digits[:length] != best[:length])
+    return rivals < _DISTINCT * nbest.texts[nbest.best]
 
 
 def number_of(steps: int, places: int) -> float:

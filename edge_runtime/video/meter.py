@@ -196,11 +196,14 @@ class Meter:
         self._run.append(look)
         seen, spare = self._before_run
         reach = replace(taken, seen=seen, spare=spare).reach(time, self._limits) / step + 1e-3
-        evidence = belief.mean_of([one.evidence for one in self._run])
-        self._posterior = belief.updated(self._belief, evidence, reach, self._limits.rises)
+        rises = self._limits.rises
+        evidence = belief.mean_of(
+            [one.evidence_from(last) if rises else one.evidence for one in self._run]
+        )
+        self._posterior = belief.updated(self._belief, evidence, reach, rises)
         low, high = belief.bounds(self._posterior, self._risk)
         # A counter that may show the next number has reached this one.
-        ahead = int(self._limits.rises)
+        ahead = int(rises)
         likely = {
             v: belief.probability(self._posterior, v, v + ahead)
             for v in look.texts
@@ -248,9 +251,8 @@ class Meter:
                 if self._turns >= _TURNS
                 else _FIRST_LOOKS + 2 * bool(self._left)
             )
-            if not self._limits.rises or (
-                course.lead >= looks and course.lasted >= self._first_seconds
-            ):
+            is_borne_out = course.lead >= looks and course.lasted >= self._first_seconds
+            if not self._limits.rises or (is_borne_out and look.is_distinct):
                 self._take_over(course, is_consumption=True)
                 return self._filtered(time, look, unsure)
         return Verdict(unsure)
@@ -298,7 +300,10 @@ class Meter:
             )
             self._turns += any(abs(own.value - old) < 1000 * own.step for old in self._left)
         wait = 0 if has_wrapped else self._wait(taken, rival)
-        if rival.lead < (2 if has_wrapped else _LEAST_READINGS) or rival.lasted < wait:
+        is_borne_out = (
+            rival.lead >= (2 if has_wrapped else _LEAST_READINGS) and rival.lasted >= wait
+        )
+        if not is_borne_out or (rival.suspect and not look.is_distinct):
             return refusal
         news = (
             f"{rival.value} replaces {taken.value}, since the readings of "

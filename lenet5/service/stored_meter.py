@@ -103,8 +103,10 @@ class StoredMeter(Meter):
 
     def _was_read_before(self, time: float, reading: Reading) -> bool:
         """An older file that shows no more than the meter has reached is its past, not a fall."""
-        if not (self._stills and self.value and time < self._own.get("latest", time)):
+        if not (self._stills and time < self._own.get("latest", time)):
             return False
+        if not self.value:  # Under new settings, what was counted must not count again.
+            return "former" in self._own
         numbers = [self._numbers.number(line.best) for line in reading.lines]
         return not any(n is not None and n > self.value.number for n in numbers)
 

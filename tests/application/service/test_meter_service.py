@@ -93,7 +93,9 @@ def test_new_decimals_book_what_was_truly_used(run):
 def test_a_drum_more_in_the_box_books_nothing_by_itself(run):
     run("[regions.gas]\ndecimals = 1\nstart = 123.4", (0, "1234"), (1, "1254"))
     finer = "[regions.gas]\ndecimals = 2\nstart = 123.4"
-    *_, last = run(finer, (2, "12540"), (3, "12540"), (4, "12540"), (5, "12587"))
+    *_, last = run(
+        finer, (2, "12540"), (3, "12540"), (4, "12540"), (5, "12540"), (6, "12540"), (7, "12587")
+    )
     assert last["meter"]["number"] == last["meter"]["total"] == 125.87
 
 

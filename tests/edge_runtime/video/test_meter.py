@@ -249,3 +249,17 @@ def test_the_owners_word_counts_at_once(number, new_meter, consumed):
     meter.tell(MINUTE, number, new_meter)
     assert (meter.value.number, used(meter)) == (number, consumed)
     assert taken(meter, 2 * MINUTE, f"{round(100 * number):07}") == number
+
+
+def test_a_first_value_waits_while_its_first_digit_has_a_rival():
+    meter = gas()
+    for time in range(0, HOUR, 600):
+        assert taken(meter, time, shown("7379502", 0.88, x1379502=0.11)) is None
+    assert not meter.value
+
+
+def test_an_unclear_drum_at_rest_does_not_creep_up():
+    meter = settled("1379506")
+    for time in range(600, 6 * HOUR, 600):
+        meter.judge(time, shown("1379509", 0.5, x1379505=0.45))
+    assert meter.value.number == 13795.06
