@@ -46,13 +46,11 @@ def straightened(
     picture: Picture, word: Word, height: int = HEIGHT
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return a word's grey, dark on light, and the picture's x and y along its middle row."""
-    step, (start, level) = word.height / height, word.path[0].tolist()
-    left, right = start - word.reach[0], float(word.path[-1, 0]) + word.reach[1]
+    step, (start, end) = word.height / height, word.path[[0, -1], 0].tolist()
+    left, right = start - word.reach[0], end + word.reach[1]
     line = np.empty((max(4, round((right - left) / step)), 2), np.float32)
     line[:, 0] = x = left + step * np.arange(0.5, len(line))
-    line[:, 1] = (
-        level + word.slope * (x - start) if word.is_straight else np.interp(x, *word.path.T)
-    )
+    line[:, 1] = np.interp(x, word.path[:, 0], word.path[:, 1])
     area = word.box.grown(max(word.reach) + step + 1, 0.5 * word.height + 1, picture.shape)
     grey = picture.grey(area := area.within(picture.box), max(1, step))
     layer = Layer(
@@ -61,7 +59,7 @@ def straightened(
         area[:2],
     )
     # Past the picture's edge it is white, which is never ink.
-    return _sampled(layer, line, step, ROWS * height // HEIGHT, 255, word.is_straight), line
+    return _sampled(layer, line, step, ROWS * height // HEIGHT, 255), line
 
 
 def cut_patch(picture: Picture, word: Word) -> Patch:
@@ -69,7 +67,7 @@ def cut_patch(picture: Picture, word: Word) -> Patch:
     if word.mask is ALL_INK:
         mask = np.full_like(grey, 255)
     else:
-        mask = _sampled(word.mask, line, step, ROWS, 0, word.is_straight)
+        mask = _sampled(word.mask, line, step, ROWS, 0)
     (ink, paper), inside = ink_and_paper(grey, WIDEST_STROKE), _within_picture(picture, line, step)
     ink, points, contrast, pen, slant, top, bottom = cleaned(ink, mask, inside)
     if not len(points):
@@ -125,25 +123,11 @@ def extent_of(top: float, bottom: float) -> tuple[float, float]:
     return (top + bottom) / 2, 1.08 * (bottom - top + 1)
 
 
-def _sampled(
-    layer: Layer, line: np.ndarray, step: float, rows: int, outside: int, is_straight: bool
-) -> np.ndarray:
+def _sampled(layer: Layer, line: np.ndarray, step: float, rows: int, outside: int) -> np.ndarray:
     """Return a layer's values in rows that follow a line of the picture, `step` apart."""
     (across, down), (left, top) = layer.zoom, layer.origin
-    above = (top + step * (rows - 1) / 2) * down + 0.5
-    if is_straight:
-        (x, y), (_, end) = line[0].tolist(), line[-1].tolist()
-        rise = (end - y) / (len(line) - 1)
-        matrix = [
-            [step * across, 0, (x - left) * across - 0.5],
-            [rise * down, step * down, y * down - above],
-        ]
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(
-            layer.values, np.array(matrix), (len(line), rows), flags=flags, borderValue=outside
-        )
     xs, ys = np.empty((2, rows, len(line)), np.float32)
     xs[:] = (line[:, 0] - left) * across - 0.5
     offsets = np.arange(rows, dtype=np.float32)[:, None] * (step * down)
-    np.add(line[:, 1] * down, offsets - above, out=ys)
+    np.add(line[:, 1] * down, offsets - ((top + step * (rows - 1) / 2) * down + 0.5), out=ys)
     return cv2.remap(layer.values, xs, ys, cv2.INTER_LINEAR, borderValue=outside)

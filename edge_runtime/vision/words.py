@@ -59,14 +59,10 @@ class Word:
         x, y = self.path.T.tolist()
         return Box.between(x[0], min(y) - self.height / 2, x[-1], max(y) + self.height / 2)
 
-    @cached_property
+    @property
     def slope(self) -> float:
         across, down = (self.path[-1] - self.path[0]).tolist()
         return down / across
-
-    @property
-    def is_straight(self) -> bool:
-        return len(self.path) == 2
 
 
 def word_in(box: Box, light: bool = False, margin: float = 0.1) -> Word:
