@@ -155,10 +155,10 @@ def _priors(manifest: Manifest, grammar: Grammar | None, numbers: NumberRules) -
     found: list[Prior] = [
         partial(priors.by_pattern, grammar) if grammar else priors.by_usual_formats
     ]
-    if manifest.kind is HANDWRITING and not grammar and numbers.decimals is None:
-        found.append(priors.by_lost_points)
-    if manifest.habits:
+    if manifest.habits:  # A fine-tuned network has also learnt what its writers' gaps mean.
         found.append(partial(priors.by_habits, manifest.habits))
+    elif manifest.kind is HANDWRITING and not grammar and numbers.decimals is None:
+        found.append(priors.by_lost_points)
     return [*found, priors.by_spacing]
 
 

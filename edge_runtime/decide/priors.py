@@ -17,7 +17,7 @@ from edge_runtime.vision.box import Box
 
 # A text that misfits still counts this much against one that fits. So a reading can be sure only
 # if the picture, too, makes it about as likely as all misfits together.
-MISFIT = 0.25
+MISFIT = 0.2
 _LEAST_FIT = 1e-3
 _OUTSIDE = 0.05  # The weight of a number outside its range.
 # People write these more seldom than the training scenes do. A point at the start is more often a

@@ -13,7 +13,7 @@ from edge_runtime.model.folder import DISPLAY_MODEL
 from edge_runtime.model.manifest import GLYPH, Manifest
 from edge_runtime.recognise.cutter import Cutter
 from edge_runtime.recognise.interpretation import Interpretation, Trace, nbest_of
-from edge_runtime.recognise.rejection import kept_of, number_probabilities
+from edge_runtime.recognise.rejection import fills, kept_of, number_probabilities
 from edge_runtime.recognise.sweeper import Sweeper
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.locate import locate
@@ -43,7 +43,11 @@ class Handwriting:
 
     def recognise(self, picture: Picture, region: Box) -> Trace:
         located, letters = locate(picture, region), self._manifest.reads_letters
-        words = [word for word in located if letters or word.rubbish <= SURELY_RUBBISH]
+        words = [
+            word
+            for word in located
+            if letters or word.rubbish <= SURELY_RUBBISH or fills(word, region)
+        ]
         tried = self.interpret([cut_patch(picture, word) for word in words])
         probabilities = number_probabilities(tried, self._manifest)
         kept = kept_of(tried, probabilities, region, self._manifest)

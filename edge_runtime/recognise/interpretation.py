@@ -20,6 +20,7 @@ from edge_runtime.vision.pictures import Picture
 from edge_runtime.vision.words import Word
 
 _ENOUGH_FIT = 0.9  # If the free texts that fit a grammar have this much, no others are sought.
+_NO_CHARACTER = 0.2  # The weight of no text, or a lone sign, for a word that was taken for a number.
 
 Locating = Callable[[list[Any]], list[Box]]  # From a hypothesis's places to the picture.
 
@@ -71,6 +72,13 @@ class Interpretation:
         """Of that guess."""
         return math.exp(-self._guess.forward) if self.text else 0
 
+    @property
+    def best_posterior(self) -> float:
+        """Of the likeliest text in all views together, whatever signs stand round it."""
+        found = (one for lattice in self.lattices for one in lattice.hypotheses if one.text.strip())
+        texts = ranked((one.text.strip(), math.exp(-one.forward)) for one in found)
+        return max(texts.values()) / len(self.lattices) if texts else 0
+
 
 @dataclass(frozen=True)
 class Trace:
@@ -120,5 +128,9 @@ def _averaged(views: Sequence[Sequence[Hypothesis]]) -> tuple[Texts, int, Hypoth
     """Return each text's mean posterior, and the view and path where the best was clearest."""
     found = [(view, one) for view, hypotheses in enumerate(views) for one in hypotheses]
     texts = ranked((one.text, math.exp(-one.forward) / len(views)) for _, one in found)
+    if blank := sum(own for text, own in texts.items() if not text.strip()):
+        # Texts without characters lose by their prior, and the others get no surer for it.
+        share = _NO_CHARACTER / (1 - (1 - _NO_CHARACTER) * blank / sum(texts.values()))
+        texts = ranked((text, own if text.strip() else own * share) for text, own in texts.items())
     best = next((text for text in texts if text.strip()), next(iter(texts)))
     return texts, *min((pair for pair in found if pair[1].text == best), key=lambda p: p[1].forward)

@@ -12,10 +12,11 @@ from edge_runtime.model.manifest import Manifest
 from edge_runtime.recognise.interpretation import Interpretation
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.patch import Patch
+from edge_runtime.vision.words import Word
 
 _LARGEST_LOGIT = 8.0  # Logits are clipped here, since larger ones are not more often right.
 _CLEAR_RUBBISH, _CLEAR_POSTERIOR = -3, 0.5  # Of a word that others are compared with.
-_ALIKE, _FAINTER = 1.4, 3.0  # Factors between two heights, and two contrasts.
+_ALIKE, _FAINTER = 1.4, 2.6  # Factors between two heights, and two contrasts.
 _NO_TEXT = 0.25  # A posterior.
 _CLEARLY, _POSSIBLY = 0.85, 0.1  # Probabilities of being a number.
 _TWO_STROKES, _DITTO_HEIGHT = re.compile(r"[1/]{2}"), 0.72
@@ -85,10 +86,14 @@ def kept_of(
     """Return which words go into the lines."""
     # Ink that has no likely text adds nothing to a line, unless it is clearly a number.
     usual = 1 - manifest.confidence.leave_out
-    least = (_CLEARLY if one.posterior < _NO_TEXT else usual for one in tried)
+    least = (_CLEARLY if one.best_posterior < _NO_TEXT else usual for one in tried)
     kept = [own > bar for own, bar in zip(probabilities, least, strict=True)]
-    if tried and not any(kept):  # A crop was made to hold a number, so it gets a guess.
+    if tried and not any(kept):
         best = probabilities.index(max(probabilities))
-        fills = tried[best].patch.word.height > region.height / 4
-        kept[best] = probabilities[best] > _POSSIBLY and fills
+        kept[best] = probabilities[best] > _POSSIBLY and fills(tried[best].patch.word, region)
     return kept
+
+
+def fills(word: Word, region: Box) -> bool:
+    """Whether the region is a crop of the word. That was made to hold a number, so it gets a guess."""
+    return word.height > region.height / 4

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from statistics import fmean
 
 import cv2
@@ -38,6 +38,9 @@ _HOPELESS = 3.0  # The logit of rubbish above which a word is not even spelt.
 _MARK_LOGIT = 2.5  # Beside real numbers, harmless signs are far commoner than in training.
 _STRUCK_LOGIT = 1.5  # A digit that is as much like rubbish is as likely crossed out as not.
 _CHARACTER = np.ones(3, np.float32)  # The positions that one character spans.
+_EXPLAINS = 3  # A character explains the ink of this many positions to each side.
+_STRAY_INK, _DIGITS_INK = 5000, 30_000  # In `ink_weights`: of a speck or a tail, and of a digit.
+_MOST_PENALTY = 1.8  # For a digit's worth of ink that no character explains.
 
 
 class Sweeper:
@@ -85,12 +88,26 @@ class Sweeper:
             lattices = []
             if rubbish < _HOPELESS:
                 locate = partial(_boxes, patch, strip)
-                lattices.append(Lattice.of_sweep(distances[own], self._manifest, locate))
+                lattice = Lattice.of_sweep(distances[own], self._manifest, locate)
+                hypotheses = _by_unexplained_ink(lattice.hypotheses, weights[own])
+                lattices.append(lattice._replace(hypotheses=hypotheses))
             marked = _marked(lattices[0].hypotheses, scores[own]) if lattices else 0
             marked = max(marked, sigmoid(3 * (worst - _STRUCK_LOGIT)))
             found.append(Interpretation(patch, rubbish, worst, lattices, strip.pixels, marked))
             start += strip.pixels.shape[1] // STEP
         return found
+
+
+def _by_unexplained_ink(hypotheses: list[Hypothesis], inks: np.ndarray) -> list[Hypothesis]:
+    """Ink that lies far from all characters of a text counts against it. No text gets surer."""
+    before, weighed = [0, *accumulate(inks.tolist())], []
+    for one in hypotheses:
+        starts = [0, *(place + _EXPLAINS + 1 for place in one.places)]
+        ends = [*(place - _EXPLAINS for place in one.places), len(inks)]
+        ink = sum(before[b] - before[a] for a, b in zip(starts, ends, strict=True) if a < b)
+        penalty = _MOST_PENALTY * min(max(ink - _STRAY_INK, 0) / _DIGITS_INK, 1)
+        weighed.append(one._replace(forward=one.forward + penalty))
+    return sorted(weighed, key=lambda one: one.forward)
 
 
 def _marked(hypotheses: Sequence[Hypothesis], scores: np.ndarray) -> float:

@@ -50,7 +50,11 @@ class Look(NamedTuple):
 
 def look_of(line: Line, numbers: NumberRules, sure: float) -> Look | None:
     """Return nothing for a line whose best guess is no number, or is illegible."""
-    nbest = nbest_of_line(line).calibrated()
+    seen = nbest_of_line(line)
+    if numbers.decimals is not None and numbers.number(seen.best) is not None:
+        # A rival with a point where none can be still speaks for its digits.
+        seen = seen.respelt(lambda text: digits_of(text) if numbers.number(text) is None else text)
+    nbest = seen.calibrated()
     if (best := numbers.number(nbest.best)) is None or not nbest.trust:
         return None
     written = 0 if isinstance(best, int) else places_of(nbest.best)
@@ -69,7 +73,7 @@ def look_of(line: Line, numbers: NumberRules, sure: float) -> Look | None:
     low, high = (next(iter(values)),) * 2 if line.sure else belief.bounds(evidence, 1 - sure)
     own = Estimate(number_of(low, places), number_of(high - low, places), 10.0**-places, count)
     last = min(_CLEAR_DIGITS, count // 2)
-    is_distinct = _has_distinct_start(nbest_of_line(line), count - last)
+    is_distinct = _has_distinct_start(seen, count - last)
     return Look(line, texts, evidence, own, high - low < 10**last, is_distinct)
 
 

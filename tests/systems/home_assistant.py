@@ -43,7 +43,7 @@ start = 36.5
 decimals = 1
 unit = "kg"
 [regions.{}]
-roi = [0, 0, 640, 480]
+roi = [0, 0, 320, 240]
 """
 PROGRESS = """
 SELECT (SELECT count(*) FROM notes WHERE topic = 'followed'),  -- Pictures read,

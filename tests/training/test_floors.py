@@ -32,7 +32,7 @@ def photographed(entry, rng):
 @pytest.mark.parametrize(("in_cell", "floor", "most_wrong"), [(True, 61, 6.5), (False, 68, 6)])
 def test_crops(in_cell, floor, most_wrong):
     rng = np.random.default_rng(1)
-    made = (scenes.crop(BANK, rng, in_cell) for _ in range(300))
+    made = (scenes.crop(BANK, rng, in_cell) for _ in range(750))
     whole = [
         s for s in made if len(s.words) == 1 and s.words[0].is_number and not s.words[0].hidden
     ]
@@ -43,7 +43,7 @@ def test_crops(in_cell, floor, most_wrong):
 
 def test_pages():
     rng, right, total = np.random.default_rng(1), 0, 0
-    for _ in range(40):
+    for _ in range(400):  # A page repeats its words, so a few hard ones would sway a small sample.
         scene = scenes.page(BANK, rng, (300, 400), rng.uniform(18, 45))
         read = READER.read(scene.picture).lines
         found = " ".join(line.best.replace(" ", "") for line in read)
