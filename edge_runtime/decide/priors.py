@@ -62,10 +62,12 @@ def by_lost_points(nbest: NBest) -> NBest:
         return nbest
     height, first = median(box.height for box in boxes), text.startswith("-")
     gaps = [(b.x - a.right) / height for a, b in pairwise(boxes[first:])]
-    unseen, weights = _UNSEEN_POINT * min(1, _SMALL_WRITING / height) ** 2, {}
+    smallness = min(1, _SMALL_WRITING / height) ** 2  # In large writing, a point would show.
+    unseen, weights = _UNSEEN_POINT * smallness, {}
     for at, gap in enumerate(gaps, 1 + first):
         others = (sum(gaps) - gap + _USUAL_GAP) / len(gaps)
-        weights[f"{text[:at]}.{text[at:]}"] = math.exp(_PER_GAP * min(gap - others, _WIDE_GAP))
+        wider = min(gap - others, _WIDE_GAP)
+        weights[f"{text[:at]}.{text[at:]}"] = math.exp(_PER_GAP * smallness * wider)
     texts = nbest.texts | {text: nbest.texts[text] * (1 - unseen * len(weights))}
     texts |= {pointed: texts.get(pointed, 0) + unseen * nbest.texts[text] for pointed in weights}
     return replace(nbest, texts=texts).rescored(lambda text: weights.get(text, 1), Doubt.POINT)

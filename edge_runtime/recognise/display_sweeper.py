@@ -34,7 +34,7 @@ _TILTABLE = 3.2  # In a box that is wider, over its height, no row is tilted ste
 _BARS = (0.25, 0.75)
 _FILLINGS = (0.6, 0.72, 0.85)  # Of its box, by a lone digit.
 _NEAR = ((1.08, 0, 1.2), (0.92, 0, 0.85), (1, -0.07, 1.05), (1, 0.07, 0.95))
-_AS_GOOD, _MOST_VIEWS = 1.5, 6  # Views within these logit of the best are averaged.
+_AS_GOOD, _MOST_VIEWS = 1.8, 6  # Views within these logit of the best are averaged.
 _HOPELESS = 3.0  # The logit of rubbish above which a row is not even spelt.
 _A_DIGIT = 2.5  # The logit from which a character surely is one.
 _LEAST_BLACK = 0.3  # The share of a counter that its first drums have. Less is a frame.
@@ -83,7 +83,9 @@ class DisplaySweeper:
             found += sweep([DisplayView(one, light) for one in framings for light in (True, False)])
         if _best(found).misfit > _WELL_FRAMED:
             found += _reframed(sweep, found, survey)
-        if _best(found).misfit > _WELL_FRAMED and box.width < _TILTABLE * box.height:
+        # A row that the survey finds tilted may be steeper than the survey can tell.
+        may_be_steep = _best(found).misfit > _WELL_FRAMED or framing.is_tilted
+        if may_be_steep and box.width < _TILTABLE * box.height:
             finer = cutout_of(picture, box, tilted=True)
             if framings := tilted_framings(finer.part(box), box):
                 cutout, sweep = finer, partial(self._sweeps, finer, box)

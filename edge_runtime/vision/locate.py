@@ -65,7 +65,7 @@ def _best_words(picture: Picture, area: Box) -> list[Word]:
             words = better_of(words, found)
     closest = min(_UNSEEN, finest)
     while _LEAST_STEP * zoom < closest and not any(word.score > CLEAR for word in words):
-        zoom = min(4 * zoom, closest)
+        zoom = 4 * zoom if 4 * zoom * _LEAST_STEP < closest else closest
         words = better_of(words, _look(picture, area, zoom))
     for _ in range(_CLOSER_LOOKS):
         _check_amount(words)

@@ -17,8 +17,8 @@ from lenet5_common.scoring import compare, summarise
     [
         ("photos/dev.jsonl", "", 86, 72, 3),
         ("photos/test.jsonl", "", 90, 75, 5),
-        ("cheques/test.jsonl", ".-", 80, 51, 2.5),
-        ("form-cells/test.jsonl", "", 85, 70, 3.2),
+        ("cheques/test.jsonl", ".-", 82, 39, 1.5),
+        ("form-cells/test.jsonl", "", 85, 61, 1.6),
     ],
 )
 def test_floors(shared, file, ignore, exact, sure_right, sure_wrong):

@@ -133,9 +133,11 @@ def _among_words(slots: list[list[Slot]]) -> np.ndarray:
     Among grades a B is no 8, and among headings an O is no 0.
     """
     votes = np.array([[_vote(slot.entries) for slot in row] for row in slots])
+    # A cell's own vote counts only for a number of several digits, which no grade looks like.
+    own = _LIKE_DIGITS * np.array([[_is_number(slot) for slot in row] for row in slots])
 
     def logits(axis: int, counted: np.ndarray) -> np.ndarray:
-        return _AT_FIRST + (votes * counted).sum(axis, keepdims=True) - votes * counted
+        return _AT_FIRST + own + (votes * counted).sum(axis, keepdims=True) - votes * counted
 
     # Headings say nothing of their columns, nor names of their rows.
     rows, columns = (votes.sum(axis, keepdims=True) <= 0 for axis in (1, 0))
