@@ -20,7 +20,9 @@ from edge_runtime.vision.pictures import Picture
 from edge_runtime.vision.words import Word
 
 _ENOUGH_FIT = 0.9  # If the free texts that fit a grammar have this much, no others are sought.
-_NO_CHARACTER = 0.2  # The weight of no text, or a lone sign, for a word that was taken for a number.
+_NO_CHARACTER = (
+    0.2  # The weight of no text, or a lone sign, for a word that was taken for a number.
+)
 
 Locating = Callable[[list[Any]], list[Box]]  # From a hypothesis's places to the picture.
 

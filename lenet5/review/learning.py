@@ -84,7 +84,7 @@ class Learner:
             f"and the new one {after.right}. They are sure and wrong on {before.sure_wrong} and "
             f"{after.sure_wrong}."
         )
-        if after.right <= before.right or after.sure_wrong > before.sure_wrong:
+        if after == before or after.right < before.right or after.sure_wrong > before.sure_wrong:
             return f"{said} So the old one stays."
         self._use(model, str(folder / "model"))
         return f"{said} The new one now reads all that you have not checked."

@@ -123,8 +123,8 @@ class Service:
                 raise UsageError(f"There is no meter {name}. Set the region's state_class first.")
             if reason := meter.refusal_of(number):
                 raise UsageError(reason)
-            # The frames of a finished folder do not go on to the present.
-            last = self._last.time if self._last and not self._is_current else now
+            # Files bear their own dates, which may lie far behind the present.
+            last = self._last.time if self._last and not self.source.live else now
             meter.tell(last.timestamp(), number, new_meter)
             news = (
                 "The owner has said that this is a new meter."
@@ -133,7 +133,7 @@ class Service:
             )
             verdict = Verdict(meter.reading(), recovered=news, value=meter.value)
             frame = Frame(
-                self.source.name, self._last.index if self._last else 0, 0, now, _no_picture
+                self.source.name, self._last.index if self._last else 0, 0, last, _no_picture
             )
             self._emit(frame, Change(name, verdict, _no_picture()))
             self._note_meters(now)

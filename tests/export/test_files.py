@@ -11,8 +11,8 @@ from demo.pages import SAMPLE
 from edge_runtime.engines.litert_engine import LitertEngine
 from edge_runtime.engines.numpy_engine import NumpyEngine, layer_states
 from edge_runtime.model import folder
-from edge_runtime.parity.record import read_record
 from edge_runtime.model.tflite_reader import read_network
+from edge_runtime.parity.record import read_record
 from export import model_folder, tflite_writer
 from export.folding import fold
 from export.quantise import Method, quantise

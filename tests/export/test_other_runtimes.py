@@ -60,18 +60,23 @@ def test_each_file_carries_names_and_preparation_and_its_buffers_are_aligned(len
         assert given["sigma"] == 2.25 and "sigma 2.25" in given["preparation"]
 
 
-def test_the_manual_reads_the_labels_of_a_tflite_file(monkeypatch):
-    monkeypatch.chdir(ROOT)
+@pytest.fixture
+def mine(tmp_path, monkeypatch):
+    """The manual's model folder."""
+    (tmp_path / "mine").symlink_to(MODERN.path)
+    monkeypatch.chdir(tmp_path)
+
+
+def test_the_manual_reads_the_labels_of_a_tflite_file(mine):
     exec(block("models.md", "python", "InitFromPackedBuf"), names := {})
     assert names["about"]["labels"] == list("0123456789")
 
 
-def test_the_manual_runs_the_onnx_file_in_opencv(tmp_path, monkeypatch):
-    (tmp_path / "models").symlink_to(ROOT / "models")
-    monkeypatch.chdir(tmp_path)
-    exec(block("models.md", "python", "cv2.dnn"), names := {"pixels": GLYPHS[7]})
-    assert np.abs(names["distances"] - EXPECTED[7]).max() < 3
-    assert names["label"] == str(EXPECTED[7].argmin())
+def test_the_manual_runs_the_onnx_file_in_opencv(mine):
+    exec(block("models.md", "python", "cv2.dnn"), names := {})
+    expected = NumpyEngine(MODERN.network).run(names["pixels"][None])[0, 0]
+    assert np.abs(names["distances"] - expected).max() < 3
+    assert names["label"] == str(expected.argmin()) == "7"
 
 
 def test_the_manuals_line_builds_the_delegate_alone(tmp_path):
@@ -86,10 +91,9 @@ def test_the_manuals_line_builds_the_delegate_alone(tmp_path):
     assert np.abs(found.ravel() - EXPECTED[0]).max() < 3
 
 
-def test_the_manual_runs_the_portable_file_in_tflite_micro(monkeypatch):
+def test_the_manual_runs_the_portable_file_in_tflite_micro(mine):
     need(find_spec("tflite_micro"), "tflite-micro")
-    monkeypatch.chdir(ROOT)
-    code = compile(block("microcontrollers.md", "python", "tflite_micro"), "manual", "exec")
+    code = re.sub("\npixels = .*", "", block("microcontrollers.md", "python", "tflite_micro"))
     for pixels, expected in zip(GLYPHS, EXPECTED, strict=True):
         exec(code, names := {"pixels": pixels})
         assert names["distances"].argmin() == expected.argmin()

@@ -44,7 +44,7 @@ def test_a_meter_is_set_up_from_nothing(watch, camera, screen, tmp_path):
     screen.hit(screen("#setup summary"))
     screen("select[name=state_class]").select_option("total_increasing")
     screen.field("Most change an hour").fill("6")
-    expect(screen("#regions b")).to_have_text("7350")
+    expect(screen("#regions b")).to_have_text("73.50")
     screen.press("Take reference")
     expect(screen("#hint")).to_contain_text("This is the reference")
     screen.look("meter")
@@ -54,7 +54,8 @@ def test_a_meter_is_set_up_from_nothing(watch, camera, screen, tmp_path):
     keys = {"model": "display", "digits": 4, "decimals": 2, "max": 99, "max_rate": 6}
     assert gas == {**keys, "unit": "m³", "state_class": "total_increasing"}
     screen.go("Follow")
-    expect(screen(".reading .value.good")).to_have_text("73.5")
+    screen.press("Accept 73.50")
+    expect(screen(".reading .value.good")).to_have_text("73.50")
     expect(screen(".reading .unit")).to_have_text("m³")
 
     camera.show(np.rot90(meter_face(led("2350"))[0]))

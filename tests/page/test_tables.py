@@ -31,6 +31,8 @@ def cell(screen, row, column):
 
 def enter(screen, text):
     title = screen(".card .title").inner_text()
+    if text == screen(".card input").input_value():
+        screen.page.wait_for_timeout(420)  # A guess is looked at before it is confirmed.
     screen(".card input").fill(text)
     screen.page.keyboard.press("Enter")
     expect(screen(".card .message")).to_contain_text(f"{title.partition(':')[0]} is")
@@ -63,6 +65,7 @@ def test_tables_from_nothing_to_records(watch, screen, port, tmp_path):
     enter(screen, "40")
     expect(screen("#audit")).to_contain_text("Of the 12 sure values")
     screen.press("Check the least certain")
+    expect(screen(".card .title")).to_be_visible()
     enter(screen, screen(".card input").input_value())
     expect(screen("#audit")).to_contain_text("Of the 11 sure values")
 
@@ -134,6 +137,7 @@ def test_the_mark_sheets_come_to_equal_their_labels(watch, screens, port, shared
     labelled = map(json.loads, (folder / "dev.jsonl").read_text().splitlines())
     labels = {one["file"]: one["table"] for one in labelled if one["file"].startswith("marks")}
     screen.open(watch("--work", tmp_path / "w", "--serve", port, command="review"), "review")
+    expect(screen("#dropzone")).to_contain_text("Drop pictures")
     screen("#files").set_input_files([folder / name for name in labels])
     expect(screen("#pages option")).to_have_count(5)
     screen.press("Read as tables")
@@ -145,10 +149,13 @@ def test_the_mark_sheets_come_to_equal_their_labels(watch, screens, port, shared
         return found == [row[1:-1] for table in labels.values() for row in table]
 
     def check():
+        """Return whether the value was wrong."""
         expect(screen(".card .title")).to_be_visible()
         _, row, column = map(int, re.findall(r"\d+", screen(".card .title").inner_text())[:3])
         name = screen("#pages option:checked").inner_text().partition(" ")[0]
-        enter(screen, labels[name][row - 1][column - 1] or "word")
+        guess, label = screen(".card input").input_value(), labels[name][row - 1][column - 1]
+        enter(screen, label or "word")
+        return guess != label
 
     stops = 0
     while "nothing left" not in screen("#progress").inner_text():
@@ -156,8 +163,9 @@ def test_the_mark_sheets_come_to_equal_their_labels(watch, screens, port, shared
         stops += 1
     doubts = stops
     screen.press("Check the least certain")
-    while not is_right() and stops < 600:
-        check()
+    is_done = is_right()
+    while not is_done and stops < 600:
+        is_done = check() and is_right()
         stops += 1
     print(f"{doubts} doubts, and {stops} stops in all.")
     assert is_right() and doubts <= 80

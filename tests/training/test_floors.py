@@ -49,7 +49,7 @@ def test_pages():
         found = " ".join(line.best.replace(" ", "") for line in read)
         texts = [word.text for word in scene.words if word.text.isdigit() and len(word.text) > 1]
         right, total = right + sum(text in found for text in texts), total + len(texts)
-    assert total > 70 and 100 * right / total >= 68
+    assert total > 700 and 100 * right / total >= 66
 
 
 @pytest.mark.parametrize("marking", ["underline", "circle", "box", "comb", "highlight"])

@@ -8,8 +8,8 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 export function allowDragging(viewer, regions) {
   let drag = null;
 
-  function pointOf({ clientX, clientY }) {
-    const { left, top, width, height } = viewer.canvas.getBoundingClientRect();
+  // A drag keeps the picture's first `place`, so that a message which moves the page changes no box.
+  function pointOf({ clientX, clientY }, { left, top, width, height }) {
     return [((clientX - left) / width) * viewer.picture.width, ((clientY - top) / height) * viewer.picture.height];
   }
 
@@ -36,12 +36,13 @@ export function allowDragging(viewer, regions) {
     const grip = event.target.matches("i") ? event.target.className : mark && "move";
     if (event.button || (event.pointerType === "touch" && !drawing && !event.target.matches("i"))) return;
     if (mark) regions.choose(mark.dataset.key);
-    drag = { grip, old: regions.box(), from: pointOf(event), x: event.clientX, y: event.clientY, moved: false };
+    const place = viewer.canvas.getBoundingClientRect();
+    drag = { grip, old: regions.box(), place, from: pointOf(event, place), x: event.clientX, y: event.clientY, moved: false };
     viewer.frame.setPointerCapture(event.pointerId);
   };
   viewer.frame.onpointermove = (event) => {
     if (!drag || (!drag.moved && Math.hypot(event.clientX - drag.x, event.clientY - drag.y) < SLIP)) return;
-    const to = pointOf(event);
+    const to = pointOf(event, drag.place);
     const shift = to.map((value, axis) => value - drag.from[axis]);
     const box = drag.grip ? changed(drag.grip, drag.old, shift) : between(drag.from, to);
     if (!isLarge(box)) return;

@@ -148,6 +148,7 @@ async function reopen() {
   // What is being looked at stays as it was seen, so that another's change to it is noticed.
   const seen = valueOf(chosen);
   await open(page.id);
+  if (seen && !chosen) return goOn(); // New settings have taken it away.
   if (seen && card.isTyped && valueOf(seen.key)) valueOf(seen.key).typed = seen.typed;
 }
 
