@@ -64,10 +64,8 @@ def straightened(
 
 def cut_patch(picture: Picture, word: Word) -> Patch:
     (grey, line), step = straightened(picture, word), word.height / HEIGHT
-    if word.mask is ALL_INK:
-        mask = np.full_like(grey, 255)
-    else:
-        mask = _sampled(word.mask, line, step, ROWS, 0)
+    is_masked = word.mask is not ALL_INK
+    mask = _sampled(word.mask, line, step, ROWS, 0) if is_masked else np.full_like(grey, 255)
     (ink, paper), inside = ink_and_paper(grey, WIDEST_STROKE), _within_picture(picture, line, step)
     ink, points, contrast, pen, slant, top, bottom = cleaned(ink, mask, inside)
     if not len(points):
