@@ -9,7 +9,7 @@ from edge_runtime.video.window import SLACK, spelling
 
 HOLD = 0.5  # Seconds for which a reading must hold, unless the user says otherwise.
 # The least confidence of a published value, where confidence is calibrated.
-_UNATTENDED = (0.8, 0.85)  # For handwriting, and for displays.
+_UNATTENDED = (0.88, 0.85)  # For handwriting, and for displays.
 _DOUBT_ALLOWED = 0.25  # Where it is not: the share of the doubt that `read` allows.
 
 

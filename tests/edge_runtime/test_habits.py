@@ -44,14 +44,19 @@ def test_a_meter_may_roll_over_to_digits_that_it_never_showed():
 
 @pytest.mark.parametrize("pattern", [None, r"\d+"])
 def test_habits_change_the_guess_and_make_nothing_surer(pattern):
-    plain, changed = open_pipeline("camera", pattern=pattern), 0
+    shipped, changed = open_pipeline("camera"), 0
+
+    def read(picture, usual):
+        manifest = replace(shipped.manifest, habits=count_habits([usual] * 100))
+        (line,) = Pipeline(shipped.engine, manifest, pattern).read(picture).lines
+        return line
+
     for share in np.linspace(0.2, 0.8, 25):
         blend = cv2.addWeighted(DIGITS["3"], share, DIGITS["8"], 1 - share, 0)
         picture = Picture(sheet([line_ink([DIGITS["2"], blend, DIGITS["5"]], 40)]))
-        (before,) = plain.read(picture).lines
+        before = read(picture, "7")  # This habit says nothing of three digits.
         for usual in ("235", "285"):
-            manifest = replace(plain.manifest, habits=count_habits([usual] * 100))
-            (after,) = Pipeline(plain.engine, manifest, pattern).read(picture).lines
+            after = read(picture, usual)
             assert after.confidence <= before.confidence + 1e-9
             if after.best != before.best:
                 changed += 1
