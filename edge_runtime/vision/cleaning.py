@@ -76,7 +76,7 @@ def _unmask_free_marks(strokes: np.ndarray, mask: np.ndarray, inside: Box) -> No
     """The finder often takes a bare 1 for a rule. But a rule runs on, and a digit stands free."""
     if np.count_nonzero(strokes[mask <= _KEPT]) < HEIGHT:
         return
-    for mark in sorted(marks_of(strokes), key=lambda box: box.y):
+    for mark in sorted(marks_of(strokes), key=lambda box: (box.y, box.x)):
         around = Box(mark.x - 1, mark.y - 1, mark.width + 2, mark.height + 2)
         if (
             _LOWEST <= mark.height <= _HIGHEST >= mark.width

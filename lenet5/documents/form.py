@@ -180,8 +180,8 @@ class FormReader:
             return found
         if not (alike := [one for one in found if one.fit >= _SAME_FORM]):
             raise OtherPageError(
-                f"{other} It shows only {max(one.fit for one in found):.0%} of that. If it is the "
-                "same form, lay it flat, and take a blank copy as the reference."
+                f"{other} It shows only {max(one.fit for one in found):.0%} of that, so it may be "
+                "another page. If it is the same form, lay it flat, and take a blank copy as the reference."
             )
         fields = [field.roi for field in self._fields.values()]
         if not (same := [one for one in alike if reference.shows_labels(grey, one, fields)]):

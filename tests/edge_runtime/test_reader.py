@@ -113,8 +113,9 @@ def test_a_thumbnail_that_is_broken_in_two_holds_one_digit():
 
 
 def test_a_dash_after_an_amount_is_left_out_unless_the_pattern_has_it():
-    paper = np.full((200, 400), 220, np.uint8)
-    cv2.putText(paper, "250-", (50, 120), cv2.FONT_HERSHEY_SIMPLEX, 2, 30, 4)
+    paper = page("250", shape=(200, 400))  # OpenCV's fonts differ between its versions.
+    x, y, width, height = cv2.boundingRect((paper < 128).view(np.uint8))
+    cv2.line(paper, (x + width + 10, y + height // 2), (x + width + 34, y + height // 2), 30, 3)
     assert READER.read(paper).text == "250"
     assert Reader(pattern=r"\d+-").read(paper).lines[0].best == "250-"
 

@@ -154,7 +154,12 @@ def test_the_mark_sheets_come_to_equal_their_labels(watch, screens, port, shared
         _, row, column = map(int, re.findall(r"\d+", screen(".card .title").inner_text())[:3])
         name = screen("#pages option:checked").inner_text().partition(" ")[0]
         guess, label = screen(".card input").input_value(), labels[name][row - 1][column - 1]
+        counter = screen("#audit span" if screen("#audit").is_visible() else "#progress")
+        before = counter.inner_text()
         enter(screen, label or "word")
+        expect(counter).not_to_have_text(
+            before
+        )  # The same cell of another page has the same title.
         return guess != label
 
     stops = 0
@@ -164,7 +169,7 @@ def test_the_mark_sheets_come_to_equal_their_labels(watch, screens, port, shared
     doubts = stops
     screen.press("Check the least certain")
     is_done = is_right()
-    while not is_done and stops < 600:
+    while not is_done and stops < 300:
         is_done = check() and is_right()
         stops += 1
     print(f"{doubts} doubts, and {stops} stops in all.")

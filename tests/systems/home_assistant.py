@@ -341,7 +341,7 @@ async def check(hass, device):
         print(
             f"Passed: the recorder's sum is the true consumption after each of: {', '.join(TRIALS)}."
         )
-        assert round(used[GAS], 6) == 54 and abs(used[WEEK] - truly) <= 0.1, (used, truly)
+        assert round(used[GAS], 6) == 54 and abs(used[WEEK] - truly) <= 0.02, (used, truly)
         print(f"Passed: the statistics show 54 m³, and {used[WEEK]:.2f} of the week's {truly:.3f}.")
         assert await energy_complaints(hass, NOTE), "The validator would take anything."
         assert not (complaints := await energy_complaints(hass, GAS)), complaints

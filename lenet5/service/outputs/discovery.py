@@ -68,8 +68,9 @@ class Discovery:
             yield f"{self.topic(self._to_withdraw.pop())}/state", _WITHDRAWN
         configs = dict(self._configs())
         used = {f"{self.topic(r.name)}/{part}" for r in self.regions.values() for part in _parts(r)}
-        yield from ((topic, "") for topic in sorted(self._stale - used - configs.keys()))
         yield from ((topic, json.dumps(config)) for topic, config in configs.items())
+        # Only now has a renamed sensor left its old topics. It would log an empty state as an error.
+        yield from ((topic, "") for topic in sorted(self._stale - used - configs.keys()))
         self._stale.clear()
 
     def notice(self, topic: str, payload: bytes) -> None:
