@@ -43,6 +43,7 @@ max_rate = 6
 # In hours from the start: when no frame comes, and when the lamp has failed.
 OUTAGES, DARK = ((33, 35), (80, 89), (131, 131.7)), (98, 100)
 RESTARTS = (20, 35, 61, 89, 99, 150)
+_WIDEST = 360  # Pixels. A wider counter would leave the picture as the camera drifts.
 
 
 def consumption(rng: np.random.Generator) -> np.ndarray:
@@ -56,7 +57,10 @@ def consumption(rng: np.random.Generator) -> np.ndarray:
 
 @lru_cache(1)
 def _face(steps: float, seed: int) -> tuple[np.ndarray, Box]:
-    return meter_face(counter_window(steps, height=34, seed=seed))
+    window = counter_window(steps, height=34, seed=seed)
+    if (zoom := _WIDEST / window.shape[1]) < 1:
+        window = cv2.resize(window, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    return meter_face(window)
 
 
 def _spot(shape: tuple[int, ...], x: float, y: float, across: float, down: float) -> np.ndarray:

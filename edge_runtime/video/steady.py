@@ -2,14 +2,13 @@
 
 import math
 
-from edge_runtime.model.manifest import DISPLAY, Manifest
+from edge_runtime.model.manifest import Manifest
 from edge_runtime.reading import Line, Reading
 from edge_runtime.video.track import PATIENCE, Track
 from edge_runtime.video.window import SLACK, spelling
 
 HOLD = 0.5  # Seconds for which a reading must hold, unless the user says otherwise.
-# The least confidence of a published value, where confidence is calibrated.
-_UNATTENDED = (0.88, 0.85)  # For handwriting, and for displays.
+_UNATTENDED = 0.85  # The least confidence of a published value, where confidence is calibrated.
 _DOUBT_ALLOWED = 0.25  # Where it is not: the share of the doubt that `read` allows.
 
 
@@ -17,7 +16,7 @@ def unattended_threshold(manifest: Manifest) -> float:
     """Nobody checks a value that a service publishes, so it may ask for more than `read` does."""
     own = manifest.confidence
     if own.is_calibrated:
-        return max(own.sure, _UNATTENDED[manifest.kind is DISPLAY])
+        return max(own.sure, _UNATTENDED)
     return 1 - _DOUBT_ALLOWED * (1 - own.sure)
 
 
