@@ -67,7 +67,7 @@ def composed(folder: Path, scratch: Path, count: int = 24) -> Iterator[Trial]:
     cv2.imwrite(str(scratch / "blank.png"), forms.blank())
     cv2.imwrite(str(scratch / "filled.png"), pages[1][1])
     layout, scans = read_config(scratch / "form.toml")[0], _through(forms.scanned, pages)
-    yield "Composed stock counts, scanned", layout, scans
+    yield "Synthetic stock counts, scanned", layout, scans
     yield "The same, photographed", layout, _through(forms.photographed, pages)
     yield (
         "The same, with one of them as reference",

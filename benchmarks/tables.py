@@ -104,7 +104,7 @@ def main(
         for _, picture, labels in cases * turned
     ]
     cases += [
-        (f"Composed, of {len(KINDS)} kinds", *compose(style, 100 + seed))
+        (f"Synthetic, of {len(KINDS)} kinds", *compose(style, 100 + seed))
         for style in KINDS.values()
         for seed in range(composed)
     ]
