@@ -13,7 +13,12 @@ from pathlib import Path
 _SOURCES = Path(__file__).parents[1] / "edge_runtime/c"
 _CPUS = {"neon": ("cortex-a53", "cortex-a72", "cortex-a76"), "neon_dot": ("cortex-a76",)}
 _PRODUCTS = {"smull": 8, "smull2": 8, "smlal": 8, "smlal2": 8, "sdot": 16}  # Of an instruction.
-_LOOPS = {32: "C5 and F6, one position", 64: "The finder", 112: "C1 and C3", 128: "C5 and F6, four positions"}
+_LOOPS = {
+    32: "C5 and F6, one position",
+    64: "The finder",
+    112: "C1 and C3",
+    128: "C5 and F6, four positions",
+}
 _ITERATIONS = 100
 
 
