@@ -47,7 +47,8 @@ class Live:
         self._waiting, self._broken_since = False, math.inf
 
     def frames(self) -> Generator[Frame | None, None, None]:
-        pause, failures, self._newest = _BACK_OFF[0], 0, None
+        pause, self._newest = _BACK_OFF[0], None
+        untold, has_failed = list[str | None](), False
         try:
             while True:
                 before = self._count
@@ -56,9 +57,14 @@ class Live:
                     raise Lenet5Error(f"{self.name}: {self._failure}")
                 if not self._reopens:
                     return
-                failures = failures + 1 if self._count == before else 1
-                if failures > 1:  # One failure is no outage: cameras do miss a snapshot.
-                    self._health.report("source", f"{self.name}: {self._failure} Trying again.")
+                # One failure is no outage, since cameras do miss a snapshot. If another follows,
+                # the first is told too, because it has the cause.
+                if self._count > before or not has_failed:
+                    untold, has_failed = [self._failure], True
+                else:
+                    for failure in (*untold, self._failure):
+                        self._health.report("source", f"{self.name}: {failure} Trying again.")
+                    untold = []
                 pause = _BACK_OFF[0] if self._count > before else min(2 * pause, _BACK_OFF[1])
                 for _ in range(round(pause / _BACK_OFF[0])):
                     yield None

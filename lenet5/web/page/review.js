@@ -106,11 +106,12 @@ async function fetched(id) {
 
 // Without a `key`, what is chosen on it stays so, or else its first doubt is. The last call wins.
 async function open(id, key) {
-  const own = (opening = fetched(id));
+  const [own, before] = [(opening = fetched(id)), chosen];
   try {
     const [told, picture] = await own;
     if (own !== opening) return;
-    key ??= id === page?.id ? chosen : null;
+    // A value that the user has chosen meanwhile stays chosen.
+    if (id === page?.id && (key == null || chosen !== before)) key = chosen;
     if (picture !== viewer.picture) viewer.show(picture);
     page = told;
     chosen = (valueOf(key) ?? page.values.find((value) => value.open && !page.left_out))?.key ?? null;
