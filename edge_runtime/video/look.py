@@ -69,24 +69,12 @@ def look_of(line: Line, numbers: NumberRules, sure: float) -> Look | None:
     confidences = confidences or [line.confidence] * count
     if max(confidences, default=0) < _LEGIBLE or sum(values.values()) < _LISTED:
         return None
-    first = next(iter(values))
-    vague = values[first] * _last_digit_doubt(seen)
     evidence = belief.evidence_of(values, confidences)
-    evidence[0] = belief.Span(first, first, values[first] - vague)
-    evidence.append(belief.Span(first - first % 10, first - first % 10 + 9, vague))
-    low, high = (first, first) if line.sure else belief.bounds(evidence, 1 - sure)
+    low, high = (next(iter(values)),) * 2 if line.sure else belief.bounds(evidence, 1 - sure)
     own = Estimate(number_of(low, places), number_of(high - low, places), 10.0**-places, count)
     last = min(_CLEAR_DIGITS, count // 2)
     is_distinct = _has_distinct_start(seen, count - last)
     return Look(line, texts, evidence, own, high - low < 10**last, is_distinct)
-
-
-def _last_digit_doubt(nbest: NBest) -> float:
-    """Calibration trusts a long text more. That is wrong for a dim last drum, which has rivals."""
-    start, last = digits_of(nbest.best)[:-1], int(digits_of(nbest.best)[-1])
-    others = {f"{start}{digit}" for digit in range(10) if abs(digit - last) > 1}
-    rivals = sum(own for text, own in nbest.texts.items() if digits_of(text) in others)
-    return 1 - (nbest.texts[nbest.best] / (nbest.texts[nbest.best] + rivals)) ** 2
 
 
 def _has_distinct_start(nbest: NBest, length: int) -> bool:

@@ -263,9 +263,3 @@ def test_an_unclear_drum_at_rest_does_not_creep_up():
     for time in range(600, 6 * HOUR, 600):
         meter.judge(time, shown("1379509", 0.5, x1379505=0.45))
     assert meter.value.number == 13795.06
-
-
-def test_a_last_drum_with_a_rival_is_not_published_whole():
-    meter = settled()
-    meter.judge(10 * MINUTE, shown("1379539", 0.88, x1379534=0.11))
-    assert 13795.3 <= meter.value.number <= 13795.34
