@@ -33,8 +33,9 @@ _FLOURISH = re.compile(r"(/(?=[- ]))?[-. ]*$")  # What closes an amount, as in 2
 _NO_TIME = re.compile(r"(?<=\d):(?=\d(?!\d))")  # Minutes have two digits, so this is a point.
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{2,7}")
 # Fitted on logbook cells. In writing of this height in pixels, this share of the gaps hides a point,
-_SMALL_WRITING, _UNSEEN_POINT = 18, 0.004
+_SMALL_WRITING, _UNSEEN_POINT = 18, 0.01
 _PER_GAP = 6.7  # and its logit grows by this for each height by which the gap is wider than others.
+_FAINT_POINT = 0.7  # In such writing the network overlooks points, so its logit for one gains this.
 _USUAL_GAP, _WIDE_GAP = 0.15, 0.6
 # Habits choose only among texts that are this likely beside the likeliest. So a meter that rolls
 # over to digits that it never showed is read as it is.
@@ -67,7 +68,7 @@ def by_lost_points(nbest: NBest) -> NBest:
     for at, gap in enumerate(gaps, 1 + first):
         others = (sum(gaps) - gap + _USUAL_GAP) / len(gaps)
         wider = min(gap - others, _WIDE_GAP)
-        weights[f"{text[:at]}.{text[at:]}"] = math.exp(_PER_GAP * smallness * wider)
+        weights[f"{text[:at]}.{text[at:]}"] = math.exp(smallness * (_PER_GAP * wider + _FAINT_POINT))
     texts = nbest.texts | {text: nbest.texts[text] * (1 - unseen * len(weights))}
     texts |= {pointed: texts.get(pointed, 0) + unseen * nbest.texts[text] for pointed in weights}
     return replace(nbest, texts=texts).rescored(lambda text: weights.get(text, 1), Doubt.POINT)

@@ -131,7 +131,7 @@ class Displays:
     def _grown(self, picture: Picture, words: Sequence[Word], region: Box) -> DisplayRow:
         """The finder may have marked only a part of the row."""
         height = median(word.height for word in words)
-        (left, start), (right, end) = words[0].path[0].tolist(), words[-1].path[-1].tolist()
+        (left, start), (right, end) = words[0].path[0], words[-1].path[-1]
         slope = (end - start) / max(right - left, height)
         framing = Framing((left + right) / 2, (start + end) / 2, slope, height)
         box = Box.around(word.box for word in words)

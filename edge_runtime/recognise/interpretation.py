@@ -25,6 +25,7 @@ _NO_CHARACTER = (
 )
 
 Locating = Callable[[list[Any]], list[Box]]  # From a hypothesis's places to the picture.
+_Views = Sequence[tuple[float, Sequence[Hypothesis]]]  # Each one's weight, and what it says.
 
 
 class Lattice(NamedTuple):
@@ -33,6 +34,7 @@ class Lattice(NamedTuple):
     hypotheses: list[Hypothesis]
     graph: Callable[[], Graph]  # Only a pattern needs it. Its paths sum to 1.
     locate: Locating
+    weight: float = 1  # Beside the word's other views.
 
     @classmethod
     def of_graph(cls, graph: Graph, locate: Locating) -> "Lattice":
@@ -74,13 +76,6 @@ class Interpretation:
         """Of that guess."""
         return math.exp(-self._guess.forward) if self.text else 0
 
-    @property
-    def best_posterior(self) -> float:
-        """Of the likeliest text in all views together, whatever signs stand round it."""
-        found = (one for lattice in self.lattices for one in lattice.hypotheses if one.text.strip())
-        texts = ranked((one.text.strip(), math.exp(-one.forward)) for one in found)
-        return max(texts.values()) / len(self.lattices) if texts else 0
-
 
 @dataclass(frozen=True)
 class Trace:
@@ -105,7 +100,7 @@ def nbest_of(words: Sequence[Interpretation], manifest: Manifest, grammar: Gramm
     """Return the likely texts of a row's words together. A grammar adds the likeliest that fit it."""
     texts, characters = {"": 1.0}, list[tuple[str, Box]]()
     for word in words:
-        own, view, best = _averaged([lattice.hypotheses for lattice in word.lattices])
+        own, view, best = _averaged([(one.weight, one.hypotheses) for one in word.lattices])
         texts = followed(texts, own)
         characters += zip(best.text, word.lattices[view].locate(best.places), strict=True)
     if grammar and sum(own for text, own in texts.items() if grammar.fits(text)) < _ENOUGH_FIT:
@@ -113,7 +108,8 @@ def nbest_of(words: Sequence[Interpretation], manifest: Manifest, grammar: Gramm
         views = [[word.lattices[at % len(word.lattices)] for word in words] for at in range(count)]
         found = [search(joined(one.graph() for one in lattices), grammar) for lattices in views]
         if any(one.text.strip() for hypotheses in found for one in hypotheses):
-            fitting, view, best = _averaged(found)
+            weights = (math.prod(one.weight for one in lattices) for lattices in views)
+            fitting, view, best = _averaged(list(zip(weights, found, strict=True)))
             texts |= fitting
             boxes = (
                 box
@@ -126,10 +122,22 @@ def nbest_of(words: Sequence[Interpretation], manifest: Manifest, grammar: Gramm
     return NBest(texts, box, placed, calibration=manifest.confidence.calibration)
 
 
-def _averaged(views: Sequence[Sequence[Hypothesis]]) -> tuple[Texts, int, Hypothesis]:
+def best_posterior(lattices: Sequence[Lattice]) -> float:
+    """Of the likeliest text in all views together, whatever signs stand round it."""
+    texts, total = {"": 0.0}, 0.0
+    for hypotheses, _, _, weight in lattices:
+        total += weight
+        for one in hypotheses:
+            if text := one.text.strip():
+                texts[text] = texts.get(text, 0) + weight * math.exp(-one.forward)
+    return max(texts.values()) / (total or 1)
+
+
+def _averaged(views: _Views) -> tuple[Texts, int, Hypothesis]:
     """Return each text's mean posterior, and the view and path where the best was clearest."""
-    found = [(view, one) for view, hypotheses in enumerate(views) for one in hypotheses]
-    texts = ranked((one.text, math.exp(-one.forward) / len(views)) for _, one in found)
+    found = [(view, one) for view, (_, hypotheses) in enumerate(views) for one in hypotheses]
+    total = sum(weight for weight, _ in views)
+    texts = ranked((one.text, views[at][0] / total * math.exp(-one.forward)) for at, one in found)
     if blank := sum(own for text, own in texts.items() if not text.strip()):
         # Texts without characters lose by their prior, and the others get no surer for it.
         share = _NO_CHARACTER / (1 - (1 - _NO_CHARACTER) * blank / sum(texts.values()))

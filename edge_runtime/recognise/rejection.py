@@ -9,7 +9,7 @@ from statistics import median
 
 from edge_runtime.decide.nbest import sigmoid
 from edge_runtime.model.manifest import Manifest
-from edge_runtime.recognise.interpretation import Interpretation
+from edge_runtime.recognise.interpretation import Interpretation, best_posterior
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.patch import Patch
 from edge_runtime.vision.words import Word
@@ -86,7 +86,7 @@ def kept_of(
     """Return which words go into the lines."""
     # Ink that has no likely text adds nothing to a line, unless it is clearly a number.
     usual = 1 - manifest.confidence.leave_out
-    least = (_CLEARLY if one.best_posterior < _NO_TEXT else usual for one in tried)
+    least = (_CLEARLY if best_posterior(one.lattices) < _NO_TEXT else usual for one in tried)
     kept = [own > bar for own, bar in zip(probabilities, least, strict=True)]
     if tried and not any(kept):
         best = probabilities.index(max(probabilities))

@@ -12,7 +12,7 @@ from edge_runtime.vision.box import Box
 from edge_runtime.vision.framing import Framing
 from edge_runtime.vision.patch import Patch
 from edge_runtime.vision.pictures import Picture, as_grey, resized
-from edge_runtime.vision.words import ALL_INK, Word
+from edge_runtime.vision.words import Word
 
 DIGIT_HEIGHT = 23  # Pixels of the strip, as are all lengths here.
 _STRETCH = 1.1  # Narrow digits need room for their outputs, and for a point between them.
@@ -113,11 +113,11 @@ def patch_of(strip: DisplayStrip, first: float, last: float) -> Patch:
     """Describe a strip to the later stages. Its characters lie from the picture's x `first` to `last`."""
     x, y, slope, height = strip.framing
     ends = (first - 0.3 * height, last + 0.3 * height)
-    path = np.array([(end, y + slope * (end - x)) for end in ends])
-    word = Word(path, height, (0, 0), DIGIT_HEIGHT, 0, 0, -math.inf, strip.light, ALL_INK)
-    points = np.array([((end - strip.left) * strip.zoom, FIELD / 2) for end in ends])
-    contrast = max(1, strip.contrast)
-    return Patch(word, strip.pixels, points, FIELD / 2, DIGIT_HEIGHT, contrast, 0, 0, path, False)
+    path = [(end, y + slope * (end - x)) for end in ends]
+    word = Word(path, height, (0, 0), DIGIT_HEIGHT, 0, 0, -math.inf, strip.light)
+    points = np.array([((end - strip.left) * strip.zoom, FIELD / 2) for end in ends], np.float32)
+    contrast, line = max(1, strip.contrast), np.array(path)
+    return Patch(word, strip.pixels, points, FIELD / 2, DIGIT_HEIGHT, contrast, 0, 0, line, False)
 
 
 def _inked(grey: np.ndarray, light: bool) -> tuple[np.ndarray, int, np.ndarray]:

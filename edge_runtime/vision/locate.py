@@ -13,7 +13,8 @@ from edge_runtime.vision.finder_maps import CROP_HEIGHT
 from edge_runtime.vision.ink import is_light, lone_ink
 from edge_runtime.vision.overlaps import better_of
 from edge_runtime.vision.pictures import Picture, resized
-from edge_runtime.vision.words import CLEAR, Word, word_in, words_in
+from edge_runtime.vision.words import CLEAR, Word, word_in
+from edge_runtime.vision.word_bands import words_in
 
 MOST_DIGITS = 3000  # On one page.
 _PAGE_PIXELS, _MOST_PIXELS = 80_000, 4_000_000  # At the usual size for a page, and at the finest.
@@ -39,7 +40,7 @@ def locate(picture: Picture, area: Box) -> list[Word]:
 
 
 def _within(word: Word, area: Box) -> Word:
-    room = (float(word.path[0, 0]) - area.x, area.right - float(word.path[-1, 0]))
+    room = (word.path[0][0] - area.x, area.right - word.path[-1][0])
     return replace(word, reach=(min(word.reach[0], room[0]), min(word.reach[1], room[1])))
 
 
@@ -86,7 +87,7 @@ def _least_height(words: list[Word]) -> float:
 
 def _look(picture: Picture, area: Box, zoom: float) -> list[Word]:
     size = (max(1, round(area.width * zoom)), max(1, round(area.height * zoom)))
-    grey = resized(picture.grey(area, max(1, 1 / zoom)), size)
+    grey = resized(picture.layer(1 / zoom).part(area), size)
     words = words_in(maps_of(grey), area, size)
     if max(size) <= _LONE * CROP_HEIGHT and len(words) == 1 and words[0].seen > size[1] / 2:
         # A bold character that fills its picture leaves the finder no paper to judge by.

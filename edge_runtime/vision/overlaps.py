@@ -2,6 +2,8 @@
 
 import math
 from collections import defaultdict
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +13,17 @@ from edge_runtime.vision.words import Word
 _HEIGHTS, _CLEARNESS = (4, 9, 15, 42, 65), (0.2, 0.35, 1, 1, 0.5)
 _COVERED = 0.3  # Share of the smaller word from which two are rivals.
 _MARGIN = 0.15  # Heights. Without it, two looks at one bare stroke might not overlap.
-_AT_ONCE = 100  # Words that are compared with all others. It bounds the memory.
+
+
+class _Band(NamedTuple):
+    """A word as a slanting rectangle."""
+
+    left: float
+    right: float
+    level: float  # The y of its centre line where x is 0.
+    slope: float
+    height: float
+    area: float
 
 
 def better_of(some: list[Word], others: list[Word]) -> list[Word]:
@@ -52,20 +64,23 @@ def better_of(some: list[Word], others: list[Word]) -> list[Word]:
 
 
 def _rivals(words: list[Word]) -> list[tuple[int, int]]:
-    left, level, right, heights, slopes = np.array(
-        [(*word.path[0], word.path[-1, 0], word.height, word.slope) for word in words]
-    ).T
-    level -= slopes * left
-    left, right = left - _MARGIN * heights, right + _MARGIN * heights
-    areas, pairs = (right - left) * heights, []
-    for start in range(0, len(words), _AT_ONCE):
-        own = slice(start, start + _AT_ONCE), None
-        first, last = np.maximum(left[own], left), np.minimum(right[own], right)
-        apart = np.abs(level[own] - level + (slopes[own] - slopes) * (first + last) / 2)
-        down = np.minimum((heights[own] + heights) / 2 - apart, np.minimum(heights[own], heights))
-        covers = (last - first).clip(0) * down > _COVERED * np.minimum(areas[own], areas)
-        pairs += [(start + a, b) for a, b in np.argwhere(covers).tolist() if start + a < b]
+    bands, pairs = sorted((_band(word), at) for at, word in enumerate(words)), []
+    for count, (one, at) in enumerate(bands, 1):
+        for other, other_at in islice(bands, count, None):
+            if other.left >= one.right:
+                break
+            last, lower = min(one.right, other.right), min(one.height, other.height)
+            apart = one.level - other.level + (one.slope - other.slope) * (other.left + last) / 2
+            down = min((one.height + other.height) / 2 - abs(apart), lower)
+            if (last - other.left) * down > _COVERED * min(one.area, other.area):
+                pairs.append((min(at, other_at), max(at, other_at)))
     return pairs
+
+
+def _band(word: Word) -> _Band:
+    (x, y), margin, slope = word.path[0], _MARGIN * word.height, word.slope
+    left, right = x - margin, word.path[-1][0] + margin
+    return _Band(left, right, y - slope * x, slope, word.height, (right - left) * word.height)
 
 
 def _merit(word: Word) -> float:

@@ -17,6 +17,7 @@ from edge_runtime.errors import Lenet5Error, UsageError
 from edge_runtime.vision import bands
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.decoding_cost import bytes_a_pixel
+from edge_runtime.vision.layer import Layer
 
 MAX_MEGAPIXELS = 72  # An A3 page at 600 dpi has 70.
 Source = str | os.PathLike[str] | bytes | BinaryIO | Image.Image | np.ndarray
@@ -36,6 +37,7 @@ class Picture:
         """`frame` is one of a TIFF's `pages`."""
         self._pixels: np.ndarray | None = None  # Grey, or BGR until all of it is needed.
         self._colour: np.ndarray | None = None
+        self._pyramid: list[np.ndarray] = []  # The grey pixels, and each halving of them so far.
         self._path: Path | None = None
         self._frame = frame
         if isinstance(source, (str, os.PathLike)):
@@ -58,6 +60,18 @@ class Picture:
         """Return all of it in grey, with at most `shrink` times fewer pixels each way."""
         self._pixels = as_grey(self._fine_enough(shrink))
         return self._pixels
+
+    def layer(self, shrink: float) -> Layer:
+        """Return the coarsest halving of it that has at most `shrink` times fewer pixels each way."""
+        grey, level = self.decode(shrink), 0
+        if not self._pyramid or self._pyramid[0] is not grey:
+            self._pyramid = [grey]
+        across, down = grey.shape[1] / self.box.width, len(grey) / self.box.height
+        while across * shrink >= 2 and min(self._pyramid[level].shape) >= 2:
+            across, down, level = across / 2, down / 2, level + 1
+            if level == len(self._pyramid):
+                self._pyramid.append(_halved(self._pyramid[-1]))
+        return Layer(self._pyramid[level], (across, down), (0, 0))
 
     def decode_colour(self, shrink: float = 1) -> np.ndarray:
         """Likewise as BGR. A picture that has no colour stays grey."""
@@ -117,9 +131,13 @@ def as_grey(pixels: np.ndarray) -> np.ndarray:
 def resized(grey: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """Shrink by averaging. Halving, then one bilinear step, is far faster than INTER_AREA alone."""
     while grey.shape[1] >= 2 * size[0] and grey.shape[0] >= 2 * size[1]:
-        half = (grey.shape[1] // 2, grey.shape[0] // 2)
-        grey = cv2.resize(grey[: 2 * half[1], : 2 * half[0]], half, interpolation=cv2.INTER_AREA)
+        grey = _halved(grey)
     return grey if grey.shape[1::-1] == size else cv2.resize(grey, size)
+
+
+def _halved(grey: np.ndarray) -> np.ndarray:
+    half = (grey.shape[1] // 2, grey.shape[0] // 2)
+    return cv2.resize(grey[: 2 * half[1], : 2 * half[0]], half, interpolation=cv2.INTER_AREA)
 
 
 def _stored_size(image: Image.Image) -> tuple[int, int]:

@@ -28,11 +28,11 @@ class RowInk:
         """`patches` are the row's words, from left to right."""
         words = [patch.word for patch in patches]
         main = max(patches, key=lambda patch: len(patch.points))
-        path, height = np.vstack([word.path for word in words]), main.word.height
+        path, height = sorted(point for word in words for point in word.path), main.word.height
         gap = max((b.box.x - a.box.right for a, b in pairwise(words)), default=0)
         reach = max(REACH * height, _NEXT_GAP * min(gap, _WIDEST_GAP * height))
-        row = replace(main.word, path=path[path[:, 0].argsort()], reach=(reach, reach))
-        (grey, self._line), self._step = straightened(picture, row, _HEIGHT), height / _HEIGHT
+        row = replace(main.word, path=path, reach=(reach, reach))
+        grey, (self._line, self._step, _) = straightened(picture, row, _HEIGHT)
         self._ink, self._contrast = ink_and_paper(grey, _HEIGHT // 2)[0], main.contrast
         self._strokes = cv2.compare(self._ink, _STROKE * main.contrast, cv2.CMP_GT)
         self._read = np.sort(
@@ -78,7 +78,8 @@ class RowInk:
         ]
 
     def _in_picture(self, mark: Box) -> Box:
-        (left, start), (right, end) = self._line[[mark.x, mark.right - 1]].tolist()
+        left, start = self._line[mark.x].tolist()
+        right, end = self._line[mark.right - 1].tolist()
         top = (start + end) / 2 + (mark.y - len(self._ink) / 2) * self._step
         half = self._step / 2
         return Box.between(left - half, top, right + half, top + mark.height * self._step)

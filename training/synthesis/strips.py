@@ -96,7 +96,7 @@ def shown(scene: Scene, patch: Patch) -> str:
             continue
         slope, middle, own_height = word.line
         x = (max(first, box.x) + min(last, box.right)) / 2
-        astray = abs(middle + slope * x - np.interp(x, *patch.word.path.T)) / height
+        astray = abs(middle + slope * x - np.interp(x, *np.transpose(patch.word.path))) / height
         if astray > 0.6:
             continue
         fits = astray < 0.3 and 0.7 < own_height * HEIGHT / (height * patch.height) < 1.4

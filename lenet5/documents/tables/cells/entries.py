@@ -15,7 +15,8 @@ from edge_runtime.vision.overlaps import better_of
 from edge_runtime.vision.patch import cut_patch
 from edge_runtime.vision.pictures import Picture, resized
 from edge_runtime.vision.rows import rows_of
-from edge_runtime.vision.words import CLEAR, SURELY_RUBBISH, Word, word_in, words_in
+from edge_runtime.vision.words import CLEAR, SURELY_RUBBISH, Word, word_in
+from edge_runtime.vision.word_bands import words_in
 from lenet5.documents.tables.cells.cell_crops import HEIGHT, PAPER, CellCrop
 
 _GAP = (24, 8)  # Pixels between two crops, across and down.
@@ -143,7 +144,7 @@ def _tried(
     letters = pipeline.manifest.reads_letters
     worth = [i for i, word in enumerate(words) if letters or word.rubbish <= SURELY_RUBBISH]
     patches = [
-        replace(cut_patch(sheet, replace(words[i], light=False)), covered=False) for i in worth
+        cut_patch(sheet, replace(words[i], light=False))._replace(covered=False) for i in worth
     ]
     turns = -(-len(patches) // _AT_ONCE)
     ends = [len(patches) * turn // turns for turn in range(1, turns + 1)]
