@@ -1,11 +1,9 @@
 """The n-best list: all that a row may say. Every recogniser gives one, and every prior takes one."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
-from operator import mul
+from operator import itemgetter, mul
 from typing import NamedTuple
 
 from edge_runtime.decide.doubts import Doubt
@@ -49,7 +47,7 @@ class NBest:
         return math.prod(evidence.probability for evidence in self.against)
 
     def doubting(self, doubt: Doubt, probability: float = 0, where: Box | None = None) -> "NBest":
-        if probability >= 1:
+        if probability > 1 - _NEGLIGIBLE / 10:
             return self
         return replace(self, against=(*self.against, Against(doubt, probability, where)))
 
@@ -113,18 +111,18 @@ Prior = Callable[[NBest], NBest]
 
 def ranked(texts: Iterable[tuple[str, float]]) -> Texts:
     """Sum the probabilities of equal texts, and keep the likeliest."""
-    summed = defaultdict[str, float](float)
+    summed: Texts = {}
     for text, probability in texts:
-        summed[text] += probability
-    return dict(sorted(summed.items(), key=lambda item: -item[1])[:_MOST_TEXTS])
+        summed[text] = summed.get(text, 0) + probability
+    return dict(sorted(summed.items(), key=itemgetter(1), reverse=True)[:_MOST_TEXTS])
 
 
 def followed(starts: Mapping[str, float], ends: Mapping[str, float], between: str = "") -> Texts:
-    pairs = product(starts.items(), ends.items())
     least = _NEGLIGIBLE * max(starts.values(), default=0) * max(ends.values(), default=0)
     return ranked(
         (start + between + end, first * second)
-        for (start, first), (end, second) in pairs
+        for start, first in starts.items()
+        for end, second in ends.items()
         if first * second >= least
     )
 
@@ -147,8 +145,10 @@ def shared_ends(one: str, other: str) -> tuple[int, int]:
 
 
 def _shared_start(one: str, other: str) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
+    for at, character in enumerate(one[: len(other)]):
+        if character != other[at]:
+            return at
+    return min(len(one), len(other))
 
 
 def digits_of(text: str) -> str:

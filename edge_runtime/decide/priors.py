@@ -68,7 +68,9 @@ def by_lost_points(nbest: NBest) -> NBest:
     for at, gap in enumerate(gaps, 1 + first):
         others = (sum(gaps) - gap + _USUAL_GAP) / len(gaps)
         wider = min(gap - others, _WIDE_GAP)
-        weights[f"{text[:at]}.{text[at:]}"] = math.exp(smallness * (_PER_GAP * wider + _FAINT_POINT))
+        weights[f"{text[:at]}.{text[at:]}"] = math.exp(
+            smallness * (_PER_GAP * wider + _FAINT_POINT)
+        )
     texts = nbest.texts | {text: nbest.texts[text] * (1 - unseen * len(weights))}
     texts |= {pointed: texts.get(pointed, 0) + unseen * nbest.texts[text] for pointed in weights}
     return replace(nbest, texts=texts).rescored(lambda text: weights.get(text, 1), Doubt.POINT)
@@ -105,20 +107,22 @@ def by_habits(habits: Habits, nbest: NBest) -> NBest:
 
 def by_spacing(nbest: NBest) -> NBest:
     """Write a gap wherever the characters stand clearly apart. A minus stays with its number."""
-    if len(nbest.characters) < 2 or not _gaps(nbest.boxes_of(nbest.best)):
+    best = nbest.best.replace(GAP, "")
+    if len(nbest.characters) < 2 or not (usual := _gaps(nbest.boxes_of(best))):
         return nbest
-
-    gaps_of = cache(_gaps)  # Most texts have the same boxes.
+    gaps_of = cache(_gaps)
 
     def spaced(text: str) -> str:
-        gaps, count, parts = gaps_of(tuple(nbest.boxes_of(text))), 0, []
+        is_usual = len(text) - text.count(GAP) == len(best)
+        gaps, parts, count = usual if is_usual else gaps_of(tuple(nbest.boxes_of(text))), [], 0
         for character in text:
-            parts.append(GAP * (count in gaps) + character)
+            parts.append(GAP + character if count in gaps else character)
             count += character != GAP
-        return re.sub(r"^- ", "-", _without_signs("".join(parts)))
+        words = _without_signs("".join(parts))
+        return "-" + words[2:] if words.startswith("- ") else words
 
     texts = nbest.respelt(spaced).texts
-    return replace(nbest, texts={(best := spaced(nbest.best)): texts[best]} | texts)
+    return replace(nbest, texts={(first := spaced(nbest.best)): texts[first]} | texts)
 
 
 def count_habits(words: Iterable[str]) -> Habits:

@@ -40,7 +40,9 @@ _ROUNDS = (
 )
 _CLEAR = 0.95  # A posterior from which a word needs no further view.
 _MOST_COLUMNS = 1500  # Of further views on a page.
-_TRUST = 1.5  # A view's weight is its best posterior to this power, since a poor view reads vaguely.
+_TRUST = (
+    1.5  # A view's weight is its best posterior to this power, since a poor view reads vaguely.
+)
 _HOPELESS = 3.0  # The logit of rubbish above which a word is not even spelt.
 _MARK_LOGIT = 2.5  # Beside real numbers, harmless signs are far commoner than in training.
 _STRUCK_LOGIT = 1.8  # A digit that is as much like rubbish is as likely crossed out as not.
@@ -166,7 +168,8 @@ def _boxes(patch: Patch, strip: Strip, places: list[int]) -> list[Box]:
         own = points[start:end]
         if not len(own):  # A point too faint to count as a stroke.
             own = np.array(
-                [cv2.invertAffineTransform(strip.from_patch) @ (centre, 0.75 * FIELD, 1)], np.float32
+                [cv2.invertAffineTransform(strip.from_patch) @ (centre, 0.75 * FIELD, 1)],
+                np.float32,
             )
         boxes.append(patch.box_of(own))
     return boxes

@@ -10,6 +10,7 @@ from edge_runtime.compiled import address, reading_library
 from edge_runtime.model.network import FIELD, STEP
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.framing import Framing
+from edge_runtime.vision.layer import CentreLine
 from edge_runtime.vision.patch import Patch
 from edge_runtime.vision.pictures import Picture, as_grey, resized
 from edge_runtime.vision.words import Word
@@ -116,7 +117,8 @@ def patch_of(strip: DisplayStrip, first: float, last: float) -> Patch:
     path = [(end, y + slope * (end - x)) for end in ends]
     word = Word(path, height, (0, 0), DIGIT_HEIGHT, 0, 0, -math.inf, strip.light)
     points = np.array([((end - strip.left) * strip.zoom, FIELD / 2) for end in ends], np.float32)
-    contrast, line = max(1, strip.contrast), np.array(path)
+    contrast = max(1, strip.contrast)
+    line = CentreLine(path, strip.left, 1 / strip.zoom, strip.pixels.shape[1])
     return Patch(word, strip.pixels, points, FIELD / 2, DIGIT_HEIGHT, contrast, 0, 0, line, False)
 
 

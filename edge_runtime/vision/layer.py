@@ -1,5 +1,6 @@
 """Values that lie over a picture at a size of their own, and sampling them along a line."""
 
+from bisect import bisect
 from typing import NamedTuple
 
 import cv2
@@ -7,15 +8,34 @@ import numpy as np
 
 from edge_runtime.vision.box import Box
 
+Path = list[tuple[float, float]]  # Each x and y along a line, from left to right.
 _INVERSE = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
 class CentreLine(NamedTuple):
     """Where the columns of a straightened cut lie in the picture."""
 
-    points: np.ndarray  # [W, 2]: x and y at each column's middle row.
+    path: Path  # Past its ends, a straight one runs on, and any other runs level.
+    left: float  # The x at which the first column begins.
     step: float  # Between two columns, and between two rows.
-    is_straight: bool
+    columns: int
+
+    @property
+    def points(self) -> np.ndarray:
+        """[columns, 2]: x and y at each column's middle."""
+        return np.array([self.at(column) for column in range(self.columns)])
+
+    def at(self, column: float) -> tuple[float, float]:
+        x = within = self.left + (column + 0.5) * self.step
+        path, after = self.path, 1
+        if len(path) > 2:
+            within = min(max(x, path[0][0]), path[-1][0])
+            after = min(max(bisect(path, (x,)), 1), len(path) - 1)
+        (left, start), (right, end) = path[after - 1], path[after]
+        return x, start + (end - start) * (within - left) / (right - left or 1)
+
+    def column_of(self, x: float) -> float:
+        return (x - self.left) / self.step - 0.5
 
 
 class Layer(NamedTuple):
@@ -32,16 +52,18 @@ class Layer(NamedTuple):
 
     def along(self, line: CentreLine, rows: int, outside: int) -> np.ndarray:
         """Return its values in rows that follow a line."""
-        (across, down), (left, top), width = self.zoom, self.origin, len(line.points)
-        top += line.step * (rows - 1) / 2
-        if line.is_straight:  # Most words are, and a warp takes half the time of a map.
-            (x, y), (_, next_y) = line.points[:2].tolist()
-            to_x = (line.step * across, 0, (x - left) * across - 0.5)
-            to_y = ((next_y - y) * down, line.step * down, (y - top) * down - 0.5)
-            matrix, size = np.array((to_x, to_y)), (width, rows)
+        (across, down), (left, top), step = self.zoom, self.origin, line.step
+        top += step * (rows - 1) / 2
+        if len(line.path) == 2:  # Most words are straight, and a warp takes half the time of a map.
+            (x, y), (_, next_y) = line.at(0), line.at(1)
+            to_x = (step * across, 0, (x - left) * across - 0.5)
+            to_y = ((next_y - y) * down, step * down, (y - top) * down - 0.5)
+            matrix, size = np.array((to_x, to_y)), (line.columns, rows)
             return cv2.warpAffine(self.values, matrix, size, flags=_INVERSE, borderValue=outside)
-        xs, ys = np.empty((2, rows, width), np.float32)
-        xs[:] = (line.points[:, 0] - left) * across - 0.5
-        ys[:] = (line.points[:, 1] - top) * down - 0.5
-        ys += np.arange(rows, dtype=np.float32)[:, None] * (line.step * down)
+        columns = line.left + step * np.arange(0.5, line.columns)
+        levels = np.interp(columns, *zip(*line.path, strict=True))
+        xs, ys = np.empty((2, rows, line.columns), np.float32)
+        xs[:] = (columns - left) * across - 0.5
+        ys[:] = (levels - top) * down - 0.5
+        ys += np.arange(rows, dtype=np.float32)[:, None] * (step * down)
         return cv2.remap(self.values, xs, ys, cv2.INTER_LINEAR, borderValue=outside)

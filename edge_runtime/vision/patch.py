@@ -1,5 +1,6 @@
 """A word cut out of its picture: straight, of one size, one contrast and one kind of pen."""
 
+from math import ceil
 from typing import NamedTuple
 
 import cv2
@@ -8,9 +9,9 @@ import numpy as np
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.cleaning import HEIGHT, MIDDLE, ROWS, WIDEST_STROKE, cleaned
 from edge_runtime.vision.ink import ink_and_paper
+from edge_runtime.vision.layer import CentreLine
 from edge_runtime.vision.pictures import Picture
 from edge_runtime.vision.words import Word
-from edge_runtime.vision.layer import CentreLine
 
 _COARSER = 1.4  # The pixels that a patch is sampled from are within this factor of its own.
 # Lengths here are in pixels of a patch.
@@ -29,15 +30,17 @@ class Patch(NamedTuple):
     contrast: int  # Of its ink in the picture, from 0 to 255.
     pen: float  # The width that its strokes had.
     slant: float  # The x per y of its strokes.
-    line: np.ndarray  # [W, 2]: for each column, the picture's x and y at its middle row.
+    line: CentreLine
     covered: bool  # It may go on under something.
 
     def box_of(self, points: np.ndarray) -> Box:
         """Return where some of its pixels lie in the picture."""
         x, y, width, height = cv2.boundingRect(points)
-        step, last = self.word.height / HEIGHT, len(self.line) - 1
-        left, start = self.line[min(max(x, 0), last)].tolist()
-        right, end = self.line[min(max(x + width - 1, 0), last)].tolist()
+        step, (left, start), (right, end) = (
+            self.line.step,
+            self.line.at(x),
+            self.line.at(x + width - 1),
+        )
         top = (start + end) / 2 + (y - ROWS / 2) * step
         return Box.between(left - step / 2, top, right + step / 2, top + height * step)
 
@@ -48,15 +51,11 @@ def straightened(
     """Return a word's grey, dark on light, and where that lies in the picture."""
     step, path = word.height / height, word.path
     left, right = path[0][0] - word.reach[0], path[-1][0] + word.reach[1]
-    columns = np.arange(0.5, max(4, round((right - left) / step)))
-    if is_straight := len(path) == 2:
-        first = (left, path[0][1] - word.slope * word.reach[0])
-        points = columns[:, None] * (step, step * word.slope) + first
-    else:
-        points = np.column_stack([x := left + step * columns, np.interp(x, *np.transpose(path))])
-    line, layer = CentreLine(points, step, is_straight), picture.layer(_COARSER * step)
+    line = CentreLine(path, left, step, max(4, round((right - left) / step)))
     # Past the picture's edge it is white, which is never ink.
-    grey = layer.along(line, ROWS * height // HEIGHT, 0 if word.light else 255)
+    grey = picture.layer(_COARSER * step).along(
+        line, ROWS * height // HEIGHT, 0 if word.light else 255
+    )
     return ~grey if word.light else grey, line
 
 
@@ -75,15 +74,14 @@ def cut_patch(picture: Picture, word: Word) -> Patch:
     first, _, width, _ = cv2.boundingRect(points)
     slant = min(1.0, 0.3 + 0.3 * (width - 1) / height) * min(max(slant, -_MOST_SLANT), _MOST_SLANT)
     covered = _is_covered(paper, first, first + width, inside)
-    return Patch(word, ink, points, middle, height, contrast, pen, slant, line.points, covered)
+    return Patch(word, ink, points, middle, height, contrast, pen, slant, line, covered)
 
 
 def _within_picture(picture: Picture, line: CentreLine) -> Box:
     """Return the part of a patch that lies clear of the picture's edges."""
-    (points, step, _), (_, _, width, height) = line, picture.box
-    rim = 2 * step + 1
-    left, right = points[:, 0].searchsorted((rim, width - rim)).tolist()
-    top = ROWS / 2 - points.item(len(points) // 2, 1) / step
+    step, (_, _, width, height) = line.step, picture.box
+    rim, top = 2 * step + 1, ROWS / 2 - line.at(line.columns // 2)[1] / step
+    left, right = (min(max(0, ceil(line.column_of(x))), line.columns) for x in (rim, width - rim))
     return Box.between(left, max(0, top + 1.5), right, min(ROWS, top + height / step - 1.5))
 
 

@@ -32,23 +32,24 @@ class RowInk:
         gap = max((b.box.x - a.box.right for a, b in pairwise(words)), default=0)
         reach = max(REACH * height, _NEXT_GAP * min(gap, _WIDEST_GAP * height))
         row = replace(main.word, path=path, reach=(reach, reach))
-        grey, (self._line, self._step, _) = straightened(picture, row, _HEIGHT)
+        grey, self._line = straightened(picture, row, _HEIGHT)
         self._ink, self._contrast = ink_and_paper(grey, _HEIGHT // 2)[0], main.contrast
         self._strokes = cv2.compare(self._ink, _STROKE * main.contrast, cv2.CMP_GT)
-        self._read = np.sort(
-            np.concatenate([p.line[p.points[:, 0].astype(int), 0] for p in patches])
-        )
-        self._picture = picture.box
+        self._patches, self._picture = patches, picture.box
 
     def unread(self) -> list[Box]:
         """Return the marks of a digit's size that stand free, and that no patch holds."""
+        line, is_read = self._line, np.zeros(self._line.columns, bool)
+        for patch in self._patches:
+            first = line.column_of(patch.line.at(0)[0]) + 0.5
+            columns = patch.points[:, 0] * (patch.line.step / line.step) + first
+            is_read.put(columns.astype(int), True, "clip")
         found, inner = [], self._picture.grown(-2, -1, self._picture[:1:-1])
-        for mark in self._marks(self._strokes):
-            if _LOWEST <= mark.height <= _HIGHEST and mark.width < _HIGHEST:
+        for mark in self._marks(self._strokes * ~is_read):
+            is_free = not is_read[max(0, mark.x - 1) : mark.right + 1].any()
+            if _LOWEST <= mark.height <= _HIGHEST and mark.width < _HIGHEST and is_free:
                 box = self._in_picture(mark)
-                first, last = self._read.searchsorted((box.x - 1, box.right + 1))
-                is_border = not inner.x < box.centre[0] < inner.right or box.height >= inner.height
-                if first == last and not is_border:
+                if inner.x < box.centre[0] < inner.right and box.height < inner.height:
                     found.append(box)
         return found
 
@@ -59,8 +60,8 @@ class RowInk:
         """
         inked = (self._ink > _STROKE / 2 * self._contrast).view(np.uint8)
         upright, lying = _rules(inked, (1, 3), (_RULE, 1)), _rules(inked, (3, 1), (1, _RULE))
-        x, step = self._line[:, 0], self._step
-        rules = way * (x[upright.any(0)] - end)
+        step = self._line.step
+        rules = way * step * (np.flatnonzero(upright.any(0)) - self._line.column_of(end))
         last = rules[rules > -_HEIGHT / 2 * step].min(initial=np.inf)
         boxes = map(self._in_picture, self._marks(self._strokes * ~(upright | lying)))
         spans = [(sorted((way * (box.x - end), way * (box.right - end))), box) for box in boxes]
@@ -78,11 +79,10 @@ class RowInk:
         ]
 
     def _in_picture(self, mark: Box) -> Box:
-        left, start = self._line[mark.x].tolist()
-        right, end = self._line[mark.right - 1].tolist()
-        top = (start + end) / 2 + (mark.y - len(self._ink) / 2) * self._step
-        half = self._step / 2
-        return Box.between(left - half, top, right + half, top + mark.height * self._step)
+        line, step = self._line, self._line.step
+        (left, start), (right, end) = line.at(mark.x), line.at(mark.right - 1)
+        top = (start + end) / 2 + (mark.y - len(self._ink) / 2) * step
+        return Box.between(left - step / 2, top, right + step / 2, top + mark.height * step)
 
 
 def _rules(inked: np.ndarray, play: tuple[int, int], line: tuple[int, int]) -> np.ndarray:

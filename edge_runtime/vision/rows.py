@@ -18,17 +18,19 @@ def rows_of(words: Sequence[Word], leading: Sequence[bool]) -> list[list[int]]:
     boxes = [word.box for word in words]
     order = sorted(range(len(words)), key=lambda index: boxes[index].x)
     tilt = _tilt([words[index] for index in order if leading[index]])
-    levels = [box.centre[1] - tilt * box.centre[0] for box in boxes]
+    centres, heights = [box.centre for box in boxes], [word.height for word in words]
+    levels = [y - tilt * x for x, y in centres]
 
     def stray(index: int, other: int) -> float:
-        low, high = sorted((words[index].height, words[other].height))
-        if high > _SIZES * low or boxes[other].x < boxes[index].centre[0] < boxes[other].right:
+        one, two = heights[index], heights[other]
+        if (apart := 2 * abs(levels[index] - levels[other]) / (one + two)) >= _DRIFT:
             return _DRIFT
-        return abs(levels[index] - levels[other]) / ((low + high) / 2)
+        is_stacked = boxes[other].x < centres[index][0] < boxes[other].right
+        return _DRIFT if is_stacked or max(one, two) > _SIZES * min(one, two) else apart
 
     rows: list[list[int]] = []
     for index in (index for index in order if leading[index]):
-        strays = [min(stray(index, other) for other in row[-2:]) for row in rows]
+        strays = [min(stray(index, row[-1]), stray(index, row[-2:][0])) for row in rows]
         if min(strays, default=_DRIFT) < _DRIFT:
             rows[strays.index(min(strays))].append(index)
         else:

@@ -12,8 +12,8 @@ from edge_runtime.vision import finder_maps as channel
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.finder import Maps
 from edge_runtime.vision.finder_maps import CELL, OVERHANG, USUAL_HEIGHT
-from edge_runtime.vision.layer import Layer
-from edge_runtime.vision.words import Path, Word
+from edge_runtime.vision.layer import Layer, Path
+from edge_runtime.vision.words import Word
 
 _ON_BAND, _PEAK = -1.2, -0.6  # Logits that all of a band's cells pass, and that one must.
 _FIRM = 1.0  # A clear band ends where it falls below this. Its weak tail is often a rule.
@@ -50,7 +50,10 @@ def words_in(maps: Maps, area: Box, size: tuple[int, int]) -> list[Word]:
         if not _is_worth_reading(band):
             continue
         path, height = _centre_line(band), band.height
-        before, after = _room(labels, label, path[0], -height), _room(labels, label, path[-1], height)
+        before, after = (
+            _room(labels, label, path[0], -height),
+            _room(labels, label, path[-1], height),
+        )
         word = Word(
             path=[(left + x * across, top + y * down) for x, y in path],
             height=height * down,
@@ -94,7 +97,9 @@ def _bands(values: np.ndarray, on_band: np.ndarray, labels: np.ndarray) -> Itera
         strict=True,
     )
     for mean, peak, height, (right, left, last, first), (start, end), sums in each:
-        yield _Band(mean, peak, height, right + left + CELL, points[:, start:end], -first, last, sums)
+        yield _Band(
+            mean, peak, height, right + left + CELL, points[:, start:end], -first, last, sums
+        )
 
 
 def _is_worth_reading(band: _Band) -> bool:

@@ -4,12 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from edge_runtime.vision.box import Box
-from edge_runtime.vision.layer import Layer
+from edge_runtime.vision.layer import Layer, Path
 
 CLEAR = 2.0  # A word's score from which it is surely writing.
 SURELY_RUBBISH = 4.0  # Its rubbish logit above which it is not even cut out.
-
-Path = list[tuple[float, float]]  # Each x and y along a centre line, from left to right.
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,11 @@ def _signs(scene: Scene, patch: Patch, strip: Strip) -> Iterator[Sign]:
 def shown(scene: Scene, patch: Patch) -> str:
     """Return what a patch shows: a text, NO_NUMBER, or nothing if it is cut, mixed or out of size."""
     box, text = patch.box_of(patch.points), ""
-    height, (left, right) = patch.word.height, patch.line[[0, -1], 0]
+    height, left, right = (
+        patch.word.height,
+        patch.line.at(0)[0],
+        patch.line.at(patch.line.columns - 1)[0],
+    )
     for word in scene.words:
         (first, top), (last, bottom) = word.points.min(0), word.points.max(0)
         if last < box.x or first > box.right or bottom < box.y or top > box.bottom:
@@ -119,8 +123,8 @@ def shown(scene: Scene, patch: Patch) -> str:
 def _on_patch(points: np.ndarray, patch: Patch) -> tuple[np.ndarray, np.ndarray]:
     """Return the rows and columns of some of a scene's points."""
     (x, y), (rows, columns), zoom = (points + 0.5).T, patch.ink.shape, HEIGHT / patch.word.height
-    row = (y - np.interp(x, *patch.line.T)) * zoom + rows / 2
-    column = (x - patch.line[0, 0]) * zoom + 0.5
+    row = (y - np.interp(x, *patch.line.points.T)) * zoom + rows / 2
+    column = (x - patch.line.left) * zoom
     return row.astype(int).clip(0, rows - 1), column.astype(int).clip(0, columns - 1)
 
 
@@ -138,7 +142,7 @@ def _is_legible(scene: Scene, patch: Patch) -> bool:
     """Whether most of a patch's ink is writing. Nobody could label it otherwise."""
     step = patch.word.height / HEIGHT
     columns, rows = patch.points.astype(int).T
-    x, y = patch.line[columns].T
+    x, y = patch.line.points[columns].T
     y = y + (rows + 0.5 - len(patch.ink) / 2) * step
     reach = np.ones((1 + 2 * round(1.2 * step),) * 2, np.uint8)
     near = cv2.dilate(scene.writing, reach) > 0.1 * scene.writing.max()

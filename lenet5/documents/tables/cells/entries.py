@@ -15,8 +15,8 @@ from edge_runtime.vision.overlaps import better_of
 from edge_runtime.vision.patch import cut_patch
 from edge_runtime.vision.pictures import Picture, resized
 from edge_runtime.vision.rows import rows_of
-from edge_runtime.vision.words import CLEAR, SURELY_RUBBISH, Word, word_in
 from edge_runtime.vision.word_bands import words_in
+from edge_runtime.vision.words import CLEAR, SURELY_RUBBISH, Word, word_in
 from lenet5.documents.tables.cells.cell_crops import HEIGHT, PAPER, CellCrop
 
 _GAP = (24, 8)  # Pixels between two crops, across and down.
