@@ -13,7 +13,7 @@ from edge_runtime.recognise.display_sweeper import DisplayRow
 from edge_runtime.recognise.interpretation import Interpretation
 from edge_runtime.vision.display_strip import Cutout
 from edge_runtime.vision.pictures import Picture
-from edge_runtime.vision.strip import View, strip_of
+from edge_runtime.vision.strip import PLAIN, View, strip_of
 from lenet5_common.data import Glyphs, Row
 from lenet5_common.scoring import comparable, room_in
 from training.synthesis.strips import Sample, steps_needed
@@ -43,7 +43,7 @@ def picture_of(source: Row | np.ndarray) -> Picture:
 
 
 def strips_of(
-    pipeline: Pipeline, example: Example, views: Sequence[View] = (View(),)
+    pipeline: Pipeline, example: Example, views: Sequence[View] = (PLAIN,)
 ) -> Iterator[Sample]:
     """Yield nothing for a picture whose words cannot be matched with its text."""
     source, text = example

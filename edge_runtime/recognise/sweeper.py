@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
+from operator import itemgetter
+from statistics import fmean
 from typing import NamedTuple
 
 import cv2
@@ -18,7 +20,7 @@ from edge_runtime.model.network import FIELD, STEP, positions
 from edge_runtime.recognise.interpretation import Interpretation, Lattice, best_posterior
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.patch import Patch
-from edge_runtime.vision.strip import Strip, View, strip_of
+from edge_runtime.vision.strip import PLAIN, Strip, View, strip_of
 
 # Test-time augmentation. A word gets the next round of views for as long as it is doubtful.
 _ROUNDS = (
@@ -40,24 +42,26 @@ _ROUNDS = (
 )
 _CLEAR = 0.95  # A posterior from which a word needs no further view.
 _MOST_COLUMNS = 1500  # Of further views on a page.
-_TRUST = (
-    1.5  # A view's weight is its best posterior to this power, since a poor view reads vaguely.
-)
 _HOPELESS = 3.0  # The logit of rubbish above which a word is not even spelt.
 _MARK_LOGIT = 2.5  # Beside real numbers, harmless signs are far commoner than in training.
-_STRUCK_LOGIT = 1.8  # A digit that is as much like rubbish is as likely crossed out as not.
+_STRUCK_LOGIT = 1.5  # A digit that is as much like rubbish is as likely crossed out as not.
+_CHARACTER = np.ones(3, np.float32)  # The positions that one character spans.
 _EXPLAINS = 3  # A character explains the ink of this many positions to each side.
 _STRAY_INK, _DIGITS_INK = 5000, 30_000  # In `ink_weights`: of a speck or a tail, and of a digit.
 _MOST_PENALTY = 1.8  # For a digit's worth of ink that no character explains.
 
 
-class _Swept(NamedTuple):
-    """One view of a word, and what the network says at each of its positions."""
+_Views = list[Interpretation]  # Of one word.
 
-    patch: Patch
-    strip: Strip
-    distances: np.ndarray
-    inks: list[float]
+
+class _Evidence(NamedTuple):
+    """What speaks for rubbish, at each position of a strip."""
+
+    scores: list[float]  # The logit of rubbish,
+    inks: list[float]  # the ink that it bears on,
+    weighted: list[float]  # and their product.
+    wide_inks: list[float]  # The last two, summed over the positions that a character spans.
+    wide_weighted: list[float]
 
 
 class Sweeper:
@@ -66,63 +70,78 @@ class Sweeper:
         self._manifest = manifest
 
     def interpret(self, patches: Sequence[Patch]) -> list[Interpretation]:
-        found = list(map(self._judged, self._sweep([(patch, View()) for patch in patches])))
-        doubtful, columns = [word for word in found if word.rubbish < 0], _MOST_COLUMNS
+        words = [[first] for first in self._sweep([(patch, PLAIN) for patch in patches])]
+        doubtful, columns = [seen for seen in words if seen[0].rubbish < 0], _MOST_COLUMNS
         for views in _ROUNDS:
-            doubtful = _worth_more_views(doubtful, columns / len(views), len(found) == 1)
-            swept = self._sweep([(word.patch, view) for word in doubtful for view in views])
-            for word in doubtful:
-                word.lattices.extend(self._lattice(next(swept)) for _ in views)
-                columns -= len(views) * word.seen.shape[1]
-        return found
+            doubtful = _worth_more_views(doubtful, columns / len(views), len(words) == 1)
+            found = self._sweep([(seen[0].patch, view) for seen in doubtful for view in views])
+            for seen in doubtful:
+                seen.extend(islice(found, len(views)))
+                columns -= len(views) * seen[0].seen.shape[1]
+        return list(map(_averaged, words))
 
-    def _sweep(self, views: list[tuple[Patch, View]]) -> Iterator[_Swept]:
+    def _sweep(self, views: list[tuple[Patch, View]]) -> Iterator[Interpretation]:
         if not views:
             return
         strips = [strip_of(patch, view) for patch, view in views]
         line = np.concatenate([strip.pixels for strip in strips], 1)
-        distances, inks, start = self._engine.run(line[None])[0], ink_weights(line).tolist(), 0
+        distances, inks, start = self._engine.run(line[None])[0], ink_weights(line), 0
+        scores = rubbish_scores(distances, self._manifest.confidence.temperature)
+        weighted = scores * inks
+        rows = (scores, inks, weighted, _over_characters(inks), _over_characters(weighted))
         for (patch, _), strip in zip(views, strips, strict=True):
             own = slice(start, start + positions(width := strip.pixels.shape[1]))
-            yield _Swept(patch, strip, distances[own], inks[own])
+            evidence = _Evidence(*[row[own].tolist() for row in rows])
+            yield self._interpretation(patch, strip, distances[own], evidence)
             start += width // STEP
 
-    def _judged(self, swept: _Swept) -> Interpretation:
-        """A word's first view also says whether it is a number at all."""
-        scores = rubbish_scores(swept.distances, self._manifest.confidence.temperature).tolist()
-        weighted = [score * ink for score, ink in zip(scores, swept.inks, strict=True)]
-        rubbish = sum(weighted) / sum(swept.inks)
-        sums, inks = _over_characters(weighted), _over_characters(swept.inks)
-        least = 0.4 * max(inks)
-        worst = max(own / ink for own, ink in zip(sums, inks, strict=True) if ink >= least)
-        lattices = [self._lattice(swept)] if rubbish < _HOPELESS else []
-        marked = _marked(lattices[0].hypotheses, scores) if lattices else 0
-        marked = max(marked, sigmoid(6 * (worst - _STRUCK_LOGIT)))
-        return Interpretation(swept.patch, rubbish, worst, lattices, swept.strip.pixels, marked)
-
-    def _lattice(self, swept: _Swept) -> Lattice:
-        locate = partial(_boxes, swept.patch, swept.strip)
-        hypotheses, graph, _, _ = Lattice.of_sweep(swept.distances, self._manifest, locate)
-        hypotheses = _by_unexplained_ink(hypotheses, swept.inks)
-        return Lattice(hypotheses, graph, locate, math.exp(-_TRUST * hypotheses[0].forward))
+    def _interpretation(
+        self, patch: Patch, strip: Strip, distances: np.ndarray, evidence: _Evidence
+    ) -> Interpretation:
+        rubbish, least = sum(evidence.weighted) / sum(evidence.inks), 0.4 * max(evidence.wide_inks)
+        characters = zip(evidence.wide_weighted, evidence.wide_inks, strict=True)
+        worst = max([own / ink for own, ink in characters if ink >= least])
+        marked, lattices = sigmoid(3 * (worst - _STRUCK_LOGIT)), []
+        if rubbish < _HOPELESS:
+            found, graph, locate, _ = Lattice.of_sweep(
+                distances, self._manifest, partial(_boxes, patch, strip)
+            )
+            found = _by_unexplained_ink(found, evidence.inks)
+            # A poor view reads vaguely, so each counts by its best posterior.
+            lattices = [Lattice(found, graph, locate, math.exp(-found[0].forward))]
+            marked = max(marked, _marked(found, evidence.scores))
+        return Interpretation(patch, rubbish, worst, lattices, strip.pixels, marked)
 
 
-def _worth_more_views(
-    words: list[Interpretation], columns: float, is_alone: bool
-) -> list[Interpretation]:
-    """Return the doubtful words that fit in these columns, those first that have most doubt in each."""
-    doubts = [(1 - best_posterior(word.lattices), word.seen.shape[1], word) for word in words]
+def _worth_more_views(words: list[_Views], columns: float, is_alone: bool) -> list[_Views]:
+    """Return the doubtful words that fit in these columns. Short and very doubtful ones go first."""
+    posteriors = (best_posterior([one for view in seen for one in view.lattices]) for seen in words)
+    doubts = [
+        ((1 - posterior) / (width := seen[0].seen.shape[1]), width, seen)
+        for posterior, seen in zip(posteriors, words, strict=True)
+        if posterior < _CLEAR
+    ]
     chosen = []
-    for doubt, width, word in sorted(doubts, key=lambda one: -one[0] / one[1]):
-        if doubt > 1 - _CLEAR and (is_alone or width <= columns):
-            chosen.append(word)
+    for _, width, seen in sorted(doubts, key=itemgetter(0), reverse=True):
+        if is_alone or width <= columns:
+            chosen.append(seen)
             columns -= width
     return chosen
 
 
-def _over_characters(values: list[float]) -> list[float]:
-    """Sum each position's value with its neighbours', since a character spans three."""
-    return [a + b + c for a, b, c in zip([0, *values], values, [*values[1:], 0], strict=False)]
+def _averaged(views: _Views) -> Interpretation:
+    if len(views) == 1:
+        return views[0]
+    views = [view for view in views if view.lattices]
+    lattices = [view.lattices[0] for view in views]
+    figures = [(view.rubbish, view.worst, view.marked) for view in views]
+    weights = [lattice.weight for lattice in lattices]
+    rubbish, worst, marked = (fmean(own, weights) for own in zip(*figures, strict=True))
+    return Interpretation(views[0].patch, rubbish, worst, lattices, views[0].seen, marked)
+
+
+def _over_characters(values: np.ndarray) -> np.ndarray:
+    return np.convolve(values, _CHARACTER)[1:-1]
 
 
 def _by_unexplained_ink(hypotheses: list[Hypothesis], inks: list[float]) -> list[Hypothesis]:

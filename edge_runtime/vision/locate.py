@@ -9,7 +9,7 @@ import cv2
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.finder import maps_of
-from edge_runtime.vision.finder_maps import CROP_HEIGHT, GRID
+from edge_runtime.vision.finder_maps import CROP_HEIGHT
 from edge_runtime.vision.ink import is_light, lone_ink
 from edge_runtime.vision.overlaps import better_of
 from edge_runtime.vision.pictures import Picture, resized
@@ -21,7 +21,6 @@ _PAGE_PIXELS, _MOST_PIXELS = 80_000, 4_000_000  # At the usual size for a page, 
 _WIDEST_STEP, _NEXT_STEP, _LEAST_STEP = 5.5, 2.5, 1.4  # Factors between two sizes.
 _OBLONG = 2.5  # A picture that is wider, over its height, is first taken for a crop of a row.
 _MOST_ZOOM = 1.6
-_SQUEEZE = 0.06
 _LONE = 1.25  # The widest picture of one character, over its height.
 _CLOSER_LOOKS = 2
 _LEGIBLE = 7  # The least height of writing, in the picture's pixels. The next are in the finder's.
@@ -87,7 +86,7 @@ def _least_height(words: list[Word]) -> float:
 
 
 def _look(picture: Picture, area: Box, zoom: float) -> list[Word]:
-    size = (_side(area.width * zoom), _side(area.height * zoom))
+    size = (max(1, round(area.width * zoom)), max(1, round(area.height * zoom)))
     grey = resized(picture.layer(1 / zoom).part(area), size)
     words = words_in(maps_of(grey), area, size)
     if max(size) <= _LONE * CROP_HEIGHT and len(words) == 1 and words[0].seen > size[1] / 2:
@@ -97,12 +96,6 @@ def _look(picture: Picture, area: Box, zoom: float) -> list[Word]:
         box = Box(*cv2.boundingRect(lone_ink(whole := picture.grey(area, 1))))
         return [word_in(box.scaled(1, *area[:2]), is_light(whole))] * (2 * box.height > area.height)
     return words
-
-
-def _side(pixels: float) -> int:
-    """The finder pads its input to whole grids, so a long side that is a little over is squeezed."""
-    side = max(1, round(pixels))
-    return side - side % GRID if side % GRID < _SQUEEZE * side else side
 
 
 def _seen_again(picture: Picture, area: Box, words: list[Word]) -> list[Word] | None:

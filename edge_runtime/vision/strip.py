@@ -22,12 +22,15 @@ class View(NamedTuple):
     down: float = 0.0  # Pixels of the strip.
 
 
+PLAIN = View()
+
+
 class Strip(NamedTuple):
     pixels: np.ndarray  # uint8 [32, W], ink high.
     from_patch: np.ndarray  # [2, 3]: from the patch's x, y, 1 to the strip's x, y.
 
 
-def strip_of(patch: Patch, view: View = View()) -> Strip:
+def strip_of(patch: Patch, view: View = PLAIN) -> Strip:
     down = DIGIT_HEIGHT * view.scale / patch.height
     across = down * view.stretch
     shear = -across * (patch.slant + view.slant)
