@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache
 from itertools import pairwise
 from statistics import median
 
@@ -114,11 +114,12 @@ def by_spacing(nbest: NBest) -> NBest:
 
     def spaced(text: str) -> str:
         is_usual = len(text) - text.count(GAP) == len(best)
-        gaps, parts, count = usual if is_usual else gaps_of(tuple(nbest.boxes_of(text))), [], 0
-        for character in text:
-            parts.append(GAP + character if count in gaps else character)
-            count += character != GAP
-        words = _without_signs("".join(parts))
+        gaps = usual if is_usual else gaps_of(tuple(nbest.boxes_of(text)))
+        characters = list(text)
+        places = [at for at, character in enumerate(text) if character != GAP]
+        for gap in gaps:
+            characters[places[gap]] = GAP + characters[places[gap]]
+        words = _without_signs("".join(characters))
         return "-" + words[2:] if words.startswith("- ") else words
 
     texts = nbest.respelt(spaced).texts
@@ -145,13 +146,14 @@ def _habitual(text: str, habits: Habits) -> float:
     return (seen + _UNSEEN_LAYOUT) ** _LAYOUT_POWER * over_chance**_DIGIT_POWER
 
 
-@lru_cache(256)
 def _usual_format(text: str) -> float:
-    return math.prod(weight for pattern, weight in _SELDOM if pattern.search(text))
+    if text.isdigit():
+        return 1
+    return math.prod([weight for pattern, weight in _SELDOM if pattern.search(text)])
 
 
 def _tidied(text: str) -> str:
-    return _without_signs(_NO_TIME.sub(".", _FLOURISH.sub("", text)))
+    return text if text.isdigit() else _without_signs(_NO_TIME.sub(".", _FLOURISH.sub("", text)))
 
 
 def _without_signs(text: str) -> str:

@@ -85,10 +85,11 @@ def sweep_texts(
     settings = (*distances.shape, temperature, _UNLIKELY, beam)
     if (count := library.sweep_texts(address(distances), *settings, address(found))) < 0:
         raise MemoryError
-    numbers, hypotheses, end = found[:count].tolist(), [], 0
+    numbers, whole = found[:count].tolist(), found[:count].astype(int).tolist()
+    hypotheses, end = [], 0
     while end < count:
         forward, viterbi, length = numbers[end : (start := end + 3)]
-        characters = [*map(int, numbers[start : (end := start + 2 * int(length))])]
+        characters = whole[start : (end := start + 2 * int(length))]
         text = "".join([labels[output] for output in characters[::2]])
         hypotheses.append(Hypothesis(text, forward, viterbi, characters[1::2]))
     return hypotheses

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple, Protocol
 
@@ -61,20 +60,21 @@ class Interpretation:
     seen: np.ndarray  # uint8 [32, W]: what the network was given first.
     marked: float  # The probability that it holds a mark that changes the number.
 
-    @cached_property
-    def _guess(self) -> Hypothesis:
-        found = self.lattices[0].hypotheses
-        return next((hypothesis for hypothesis in found if hypothesis.text.strip()), found[0])
+    @property
+    def guess(self) -> Hypothesis | None:
+        """The likeliest hypothesis of the first view that spells anything."""
+        for hypothesis in self.lattices[0].hypotheses if self.lattices else ():
+            if hypothesis.text.strip():
+                return hypothesis
+        return None
 
     @property
     def text(self) -> str:
-        """The best guess in the first view that spells anything."""
-        return self._guess.text.strip() if self.lattices else ""
+        return guess.text.strip() if (guess := self.guess) else ""
 
     @property
     def posterior(self) -> float:
-        """Of that guess."""
-        return math.exp(-self._guess.forward) if self.text else 0
+        return math.exp(-guess.forward) if (guess := self.guess) else 0
 
 
 @dataclass(frozen=True)

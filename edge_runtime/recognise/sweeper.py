@@ -48,6 +48,7 @@ _STRUCK_LOGIT = 1.5  # A digit that is as much like rubbish is as likely crossed
 _CHARACTER = np.ones(3, np.float32)  # The positions that one character spans.
 _EXPLAINS = 3  # A character explains the ink of this many positions to each side.
 _STRAY_INK, _DIGITS_INK = 5000, 30_000  # In `ink_weights`: of a speck or a tail, and of a digit.
+_OFF_MIDDLE = 15  # Ink that a cut between two characters would rather cross than move half a pixel.
 _MOST_PENALTY = 1.8  # For a digit's worth of ink that no character explains.
 
 
@@ -174,14 +175,14 @@ def _boxes(patch: Patch, strip: Strip, places: list[int]) -> list[Box]:
     """Part the word's pixels where there is least ink between the characters' centres."""
     if len(places) == 1:
         return [patch.box_of(patch.points)]
-    along = patch.points @ strip.from_patch[0, :2] + strip.from_patch[0, 2]
+    along = cv2.transform(patch.points[None], strip.from_patch[:1]).ravel()
     order = along.argsort()
-    along, points = along[order], patch.points[order]
-    ink = strip.pixels.sum(0, dtype=np.int32)
+    along, points = along.take(order), patch.points.take(order, 0)
+    ink = cv2.reduce(strip.pixels, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S)[0].tolist()
     centres, cuts = [FIELD // 2 + STEP * place for place in places], []
     for left, right in pairwise(centres):
-        away = np.abs(np.arange(left, right) - (left + right) / 2)
-        cuts.append(left + int((ink[left:right] + 30 * away).argmin()))
+        costs = [ink[x] + _OFF_MIDDLE * abs(2 * x - left - right) for x in range(left, right)]
+        cuts.append(left + costs.index(min(costs)))
     ends, boxes = [0, *along.searchsorted(cuts).tolist(), len(along)], []
     for centre, (start, end) in zip(centres, pairwise(ends), strict=False):
         own = points[start:end]
