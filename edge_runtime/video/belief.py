@@ -5,17 +5,19 @@ whose last drums are in doubt still says all that its first ones show.
 """
 
 import math
+from bisect import bisect, bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-_AT_REST = 0.6  # The prior that a meter has not moved since the last look.
+_AT_REST = 0.3  # The prior that a meter has not moved since the last look.
 _FARTHEST = 10**9  # Steps that a meter with no `max_rate` may move.
 _USUAL_MOVE = 100  # Such a meter seldom moves by more steps.
-_WIDER = 4  # Each span of a move's prior is this many times as wide as the one before.
+_WIDER = 100  # Each span of a move's prior is this many times as wide as the one before.
 _ELSEWHERE = 0.05  # How likely a frame is to be wrong in a way that its evidence does not allow.
 _LOWER_DIGIT = 0.4  # Each digit is misread this many times as often as the next, which turns more.
 _ONE_DIGIT = 0.9  # The share of misreadings that leave all other digits right.
+_LAST_RISK = 0.01  # A last drum is judged hundreds of times a week, and is often dim or turning.
 _KEPT = 16  # Spans.
 
 
@@ -58,38 +60,58 @@ def updated(belief: Mixture, evidence: Mixture, reach: float, rises: bool) -> Mi
     """
     prior = [moved for span in belief for moved in _moved(span, reach, rises)]
     first, last = min(span.low for span in prior), max(span.high for span in prior)
-    both = [
-        Span(low, high, _density(one) * _density(other) * (high - low + 1))
-        for other in evidence
-        if other.low <= last and first <= other.high
-        for one in prior
-        if (low := max(one.low, other.low)) <= (high := min(one.high, other.high))
-    ]
-    possible = sum(_share(span, first, last) for span in evidence)
+    densities = [(span.low, span.high, _density(span)) for span in prior]
+    overlaps = defaultdict[tuple[int, int], float](float)
+    for span in evidence:
+        (start, end, _), own = span, _density(span)
+        for low, high, density in densities if start <= last and first <= end else ():
+            if low <= end and start <= high:
+                overlaps[max(low, start), min(high, end)] += density * own
+    both = [Span(low, high, own * (high - low + 1)) for (low, high), own in overlaps.items()]
+    possible = probability(evidence, first, last)
     heeded = possible / (possible + _ELSEWHERE * (1 - possible))
     kept = [span._replace(weight=span.weight * (1 - heeded)) for span in belief]
     return _summed([*(s._replace(weight=s.weight * heeded) for s in _summed(both)), *kept], _KEPT)
 
 
 def probability(mixture: Mixture, low: float, high: float) -> float:
-    return sum(_share(span, low, high) for span in mixture)
+    return sum(
+        weight * (min(last, high) - max(first, low) + 1) / (last - first + 1)
+        for first, last, weight in mixture
+        if first <= high and low <= last and low <= high
+    )
 
 
 def bounds(mixture: Mixture, risk: float) -> tuple[int, int]:
     """Return the ends of spans below and above which the value lies with no more than `risk`."""
     lows, highs = sorted({s.low for s in mixture}), sorted({s.high for s in mixture})
-    low = [one for one in lows if probability(mixture, -math.inf, one - 1) <= risk][-1]
-    return low, next(one for one in highs if probability(mixture, one + 1, math.inf) <= risk)
+    too_high = bisect(lows, risk, key=lambda low: probability(mixture, -math.inf, low - 1))
+    enough = bisect_left(highs, -risk, key=lambda high: -probability(mixture, high + 1, math.inf))
+    return lows[too_high - 1], highs[enough]
+
+
+def with_safe_last_digit(evidence: Mixture, value: int) -> int:
+    """If a value's last digit may be more than a step too high, lower it to one that is reached.
+
+    This asks the pictures and not the belief. A belief can only rise, so it would creep up.
+    """
+    ten = value - value % 10
+    if probability(evidence, ten, value - 2) <= _LAST_RISK:
+        return value
+    lower = range(value, ten - 1, -1)
+    return next(one for one in lower if probability(evidence, ten, one - 1) <= _LAST_RISK)
 
 
 def _moved(span: Span, reach: float, rises: bool) -> Iterator[Span]:
     """A move's prior is even in its logarithm, since a meter may drip or gush."""
     most = int(min(reach, _FARTHEST))
     starts = [_WIDER**power for power in range(math.ceil(math.log(most + 1, _WIDER)))]
-    weights = [min(1, _USUAL_MOVE / start) ** 0.5 if reach > _FARTHEST else 1 for start in starts]
+    moves = [(start, min(_WIDER * start - 1, most)) for start in starts]
+    weights = [math.log((end + 1) / start) for start, end in moves]
+    if reach > _FARTHEST:
+        weights = [min(1, _USUAL_MOVE / start) ** 0.5 for start in starts]
     yield span._replace(weight=span.weight * _AT_REST)
-    for start, weight in zip(starts, weights, strict=True):
-        end = min(_WIDER * start - 1, most)
+    for (start, end), weight in zip(moves, weights, strict=True):
         own = span.weight * (1 - _AT_REST) * weight / sum(weights)
         yield Span(span.low + start, span.high + end, own)
         if not rises:
@@ -98,10 +120,6 @@ def _moved(span: Span, reach: float, rises: bool) -> Iterator[Span]:
 
 def _density(span: Span) -> float:
     return span.weight / (span.high - span.low + 1)
-
-
-def _share(span: Span, low: float, high: float) -> float:
-    return _density(span) * max(0, min(span.high, high) - max(span.low, low) + 1)
 
 
 def _summed(spans: Iterable[Span], most: int | None = None) -> Mixture:

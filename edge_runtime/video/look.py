@@ -24,6 +24,7 @@ class Look(NamedTuple):
     own: Estimate  # What it says by itself.
     is_clear: bool
     is_distinct: bool  # Its first digits have no rival that a reflection could be hiding.
+    has_stray_point: bool  # Its best guess has a point where `decimals` allows none.
 
     def evidence_from(self, reached: int) -> belief.Mixture:
         """A counter that seems to be a little short of the value that it has `reached` has not moved.
@@ -51,8 +52,9 @@ class Look(NamedTuple):
 def look_of(line: Line, numbers: NumberRules, sure: float) -> Look | None:
     """Return nothing for a line whose best guess is no number, or is illegible."""
     seen = nbest_of_line(line)
-    if numbers.decimals is not None and numbers.number(seen.best) is not None:
-        # A rival with a point where none can be still speaks for its digits.
+    has_stray_point = numbers.number(seen.best) is None
+    if numbers.decimals is not None and (numbers.joined or not has_stray_point):
+        # A text with a point where none can be still speaks for its digits.
         seen = seen.respelt(lambda text: digits_of(text) if numbers.number(text) is None else text)
     nbest = seen.calibrated()
     if (best := numbers.number(nbest.best)) is None or not nbest.trust:
@@ -74,7 +76,8 @@ def look_of(line: Line, numbers: NumberRules, sure: float) -> Look | None:
     own = Estimate(number_of(low, places), number_of(high - low, places), 10.0**-places, count)
     last = min(_CLEAR_DIGITS, count // 2)
     is_distinct = _has_distinct_start(seen, count - last)
-    return Look(line, texts, evidence, own, high - low < 10**last, is_distinct)
+    is_clear = high - low < 10**last and not has_stray_point
+    return Look(line, texts, evidence, own, is_clear, is_distinct, has_stray_point)
 
 
 def _has_distinct_start(nbest: NBest, length: int) -> bool:

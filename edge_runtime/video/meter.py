@@ -22,6 +22,7 @@ from edge_runtime.vision.box import Box
 
 _RISK = 0.2  # Of the doubt that a sure reading may have. A value is too high no more often.
 _ALIKE = 8  # Frames that read alike count as one look, which is the mean of this many.
+_LONGEST_LOOK = HOUR  # After that, the light has changed enough to make another.
 # With no value to go by, this many looks must agree, over this many seconds.
 _FIRST_LOOKS, FIRST_SECONDS = 3, 30
 # A rival wins when it has lasted as long as the value that it contradicts, within these seconds.
@@ -72,6 +73,7 @@ class Meter:
         self._belief: Mixture = []  # Before the present run of frames that look alike,
         self._posterior: Mixture = []  # and after it.
         self._run, self._before_run = deque[Look](maxlen=_ALIKE), (0.0, 0.0)
+        self._run_ends = 0.0
         self._trial_look: tuple[Look, float] | None = None
         self._left = deque[float](maxlen=8)  # The values of rivals that were given up.
         self._turns = 0
@@ -161,7 +163,7 @@ class Meter:
             if len(reading.lines) == 1
             else None
         )
-        if not look:
+        if not look or (look.has_stray_point and not self._expects(time, look.own)):
             shown = reading.text.replace("\n", " ")
             refusal = Refusal(None, f"{shown} is not one number.") if reading.sure else None
             return Verdict(unsure, refusal, value=self.value)
@@ -174,6 +176,9 @@ class Meter:
         if look.is_clear and (reason := self._objection(time, self.taken, look.own)):
             return self._challenged(time, look, unsure, reason)
         return self._filtered(time, look, unsure)
+
+    def _expects(self, time: float, own: Estimate) -> bool:
+        return bool(self.taken and self.taken.expects(time, own.value, own.step, self._limits))
 
     def finish(self) -> Verdict | None:
         """A recording has ended. If all its looks have agreed, give their value after all."""
@@ -190,7 +195,8 @@ class Meter:
         if not (self._run and self._run[-1].own.step == step):
             self._posterior = [Span(last, last + round(taken.uncertainty / step), 1)]
             self._run.clear()
-        if not (self._run and look.is_like(self._run[-1])):
+        if not (self._run and look.is_like(self._run[-1]) and time < self._run_ends):
+            self._run_ends = time + _LONGEST_LOOK
             self._belief, self._before_run = self._posterior, (taken.seen, taken.spare)
             self._run.clear()
         self._run.append(look)
@@ -220,6 +226,10 @@ class Meter:
             if whole is None
             else whole
         )
+        if rises and reached > last:
+            own = belief.mean_of([one.evidence for one in self._run])
+            if (safe := belief.with_safe_last_digit(own, reached)) < reached:
+                whole, high, reached = None, max(high, reached), safe
         high = max(high, reached) if whole is None else whole
         new = Estimate(
             number_of(reached, places), number_of(high - reached, places), step, look.own.digits
