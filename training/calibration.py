@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -136,6 +136,10 @@ def calibrated_on_labels(engine: Engine, manifest: Manifest, paths: Sequence[str
     return replace(manifest, confidence=confidence, figures=manifest.figures | figures)
 
 
+def _without(marks: str, text: str) -> str:
+    return "".join(character for character in text if character not in marks)
+
+
 def _judged(engine: Engine, manifest: Manifest, path: str) -> Iterable[list[Judged]]:
     """Yield the readings of each picture of one number. A display is also read with its count."""
     rows = data.load(path, "train")
@@ -149,8 +153,15 @@ def _judged(engine: Engine, manifest: Manifest, path: str) -> Iterable[list[Judg
         label, picture = comparable(row.lines, ignored), Picture(row.file)
         counts = [None, sum(map(str.isdigit, label)) or None][: 1 + (manifest.kind is DISPLAY)]
         found = (one.trace(picture, row.roi).nbests for one in map(pipelines, counts))
+        # The posterior must be that of what the label tells, or it would seem too low.
+        bare = partial(_without, ignored)
         yield [
-            Judged(nbest, label, ignored, int(manifest.kind is DISPLAY and label.isdecimal()))
+            Judged(
+                nbest.respelt(bare),
+                label,
+                ignored,
+                int(manifest.kind is DISPLAY and label.isdecimal()),
+            )
             for nbest, *others in filter(None, found)
             if not others and nbest.trust > 0.5
         ]

@@ -25,7 +25,7 @@ from edge_runtime.vision.words import CLEAR, SURELY_RUBBISH, Word, word_in
 
 _NEGLIGIBLE = 0.03  # Ink that is less likely a digit casts no doubt on its row.
 _COMPANY = (
-    0.7  # The weakest of many words is mostly a number too: its logit gains this for each e-fold.
+    0.7  # A long row is more surely a number: its logit gains this for each e-fold of length.
 )
 _GUESSED = 0.6  # Ink that the finder missed joins the guess if it is this likely a digit.
 _SUREST = 2.0  # Its logit is clipped here, since the finder has spoken against it.
@@ -86,7 +86,7 @@ class Handwriting:
         nbest = nbest_of([word for word, _ in read], self._manifest, self._grammar)
         # If one word of a row is a number, so mostly are the others. Only the weakest counts.
         weakest, is_number = min(read, key=lambda word: word[1])
-        is_number = sigmoid(logit(is_number) + _COMPANY * math.log(len(read)))
+        is_number = sigmoid(logit(is_number) + _COMPANY * math.log(max(1, len(nbest.characters))))
         nbest = nbest.doubting(Doubt.WORDS, is_number, weakest.patch.word.box)
         for one, _ in read:
             word = one.patch.word

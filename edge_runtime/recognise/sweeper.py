@@ -40,7 +40,7 @@ _ROUNDS = (
         View(1.12, 1.15, 0.0, 0.85, 1.0),
     ),
 )
-_CLEAR = 0.95  # A posterior from which a word needs no further view.
+_CLEAR = 0.97  # A posterior from which a word needs no further view.
 _MOST_COLUMNS = 1500  # Of further views on a page.
 _HOPELESS = 3.0  # The logit of rubbish above which a word is not even spelt.
 _MARK_LOGIT = 2.5  # Beside real numbers, harmless signs are far commoner than in training.

@@ -13,7 +13,7 @@ from edge_runtime.vision.layer import CentreLine
 from edge_runtime.vision.pictures import Picture
 from edge_runtime.vision.words import Word
 
-_COARSER = 1.4  # The pixels that a patch is sampled from are within this factor of its own.
+_COARSER = 1.2  # The pixels that a patch is sampled from are at most this much larger than its own.
 # Lengths here are in pixels of a patch.
 _BY_INK = 0.6  # How far the ink corrects the finder's height and middle.
 _MOST_SLANT = 0.7
