@@ -18,6 +18,7 @@ _ELSEWHERE = 0.05  # How likely a frame is to be wrong in a way that its evidenc
 _LOWER_DIGIT = 0.4  # Each digit is misread this many times as often as the next, which turns more.
 _ONE_DIGIT = 0.9  # The share of misreadings that leave all other digits right.
 _LAST_RISK = 0.01  # A last drum is judged hundreds of times a week, and is often dim or turning.
+_LIKELY = 0.5  # The probability with which pictures must show that a ten has been reached.
 _KEPT = 16  # Spans.
 
 
@@ -90,13 +91,16 @@ def bounds(mixture: Mixture, risk: float) -> tuple[int, int]:
     return lows[too_high - 1], highs[enough]
 
 
-def with_safe_last_digit(evidence: Mixture, value: int) -> int:
-    """If a value's last digit may be more than a step too high, lower it to one that is reached.
+def borne_out(evidence: Mixture, value: int) -> int:
+    """Lower a value that the belief has reached to one that the present pictures bear out.
 
-    This asks the pictures and not the belief. A belief can only rise, so it would creep up.
+    A belief can only rise, so where the last drums are unclear it would creep up.
     """
     ten = value - value % 10
-    if probability(evidence, ten, value - 2) <= _LAST_RISK:
+    if probability(evidence, ten, ten + 9) < _LIKELY:
+        tens = range(ten, ten - 100, -10)
+        return next((one for one in tens if probability(evidence, one, ten + 99) >= _LIKELY), 0)
+    if probability(evidence, ten, value - 2) <= _LAST_RISK:  # One step may be a turning drum.
         return value
     lower = range(value, ten - 1, -1)
     return next(one for one in lower if probability(evidence, ten, one - 1) <= _LAST_RISK)

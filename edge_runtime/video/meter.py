@@ -4,7 +4,6 @@ The past may itself be wrong, and meters get replaced. So clear readings that co
 followed too, as a rival course, which takes over once it has lasted.
 """
 
-import math
 from collections import deque
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
@@ -14,15 +13,11 @@ from edge_runtime.decide.doubts import Doubt
 from edge_runtime.decide.nbest import NBest
 from edge_runtime.number import NumberRules, places_of
 from edge_runtime.reading import Reading
-from edge_runtime.video import belief
-from edge_runtime.video.belief import Mixture, Span
 from edge_runtime.video.course import HOUR, Course, Estimate, Limits
-from edge_runtime.video.look import Look, look_of, number_of
+from edge_runtime.video.look import Look, look_of
+from edge_runtime.video.value_filter import ValueFilter
 from edge_runtime.vision.box import Box
 
-_RISK = 0.2  # Of the doubt that a sure reading may have. A value is too high no more often.
-_ALIKE = 8  # Frames that read alike count as one look, which is the mean of this many.
-_LONGEST_LOOK = HOUR  # After that, the light has changed enough to make another.
 # With no value to go by, this many looks must agree, over this many seconds.
 _FIRST_LOOKS, FIRST_SECONDS = 3, 30
 # A rival wins when it has lasted as long as the value that it contradicts, within these seconds.
@@ -66,14 +61,11 @@ class Meter:
     ) -> None:
         """`first_seconds` is the time over which the first looks must agree."""
         self._numbers, self._limits, self._sure = numbers, limits, sure
-        self._risk, self._first_seconds = _RISK * (1 - sure), first_seconds
+        self._first_seconds = first_seconds
         self.taken: Course | None = None
         self._rival: Course | None = None  # With nothing taken, it is the first value on trial.
         self._offset = 0.0  # From the number to the total.
-        self._belief: Mixture = []  # Before the present run of frames that look alike,
-        self._posterior: Mixture = []  # and after it.
-        self._run, self._before_run = deque[Look](maxlen=_ALIKE), (0.0, 0.0)
-        self._run_ends = 0.0
+        self._filter = ValueFilter(numbers, limits, sure)
         self._trial_look: tuple[Look, float] | None = None
         self._left = deque[float](maxlen=8)  # The values of rivals that were given up.
         self._turns = 0
@@ -189,59 +181,16 @@ class Meter:
         return self._filtered(time, look, Reading([look.line]))
 
     def _filtered(self, time: float, look: Look, unsure: Reading) -> Verdict:
-        taken, step = self.taken, look.own.step
-        assert taken
-        places, last = round(-math.log10(step)), round(taken.value / step)
-        if not (self._run and self._run[-1].own.step == step):
-            self._posterior = [Span(last, last + round(taken.uncertainty / step), 1)]
-            self._run.clear()
-        if not (self._run and look.is_like(self._run[-1]) and time < self._run_ends):
-            self._run_ends = time + _LONGEST_LOOK
-            self._belief, self._before_run = self._posterior, (taken.seen, taken.spare)
-            self._run.clear()
-        self._run.append(look)
-        seen, spare = self._before_run
-        reach = replace(taken, seen=seen, spare=spare).reach(time, self._limits) / step + 1e-3
-        rises = self._limits.rises
-        evidence = belief.mean_of(
-            [one.evidence_from(last) if rises else one.evidence for one in self._run]
-        )
-        self._posterior = belief.updated(self._belief, evidence, reach, rises)
-        low, high = belief.bounds(self._posterior, self._risk)
-        # A counter that may show the next number has reached this one.
-        ahead = int(rises)
-        likely = {
-            v: belief.probability(self._posterior, v, v + ahead)
-            for v in look.texts
-            if v >= last or not ahead
-        }
-        whole = max((v for v, own in likely.items() if own >= self._sure), default=None)
-        if whole is not None and not self._numbers.holds(number_of(whole, places)):
-            whole = None
-        if whole is None and not (ahead and (look.is_clear or low > last)):
+        assert self.taken
+        if not (found := self._filter.update(time, look, self.taken)):
             return Verdict(unsure, value=self.value)
-        # Only what a picture has shown is published, and never where the prior alone has drifted.
-        reached = (
-            max((span.low for span in evidence if span.low <= low), default=last)
-            if whole is None
-            else whole
-        )
-        if rises and reached > last:
-            own = belief.mean_of([one.evidence for one in self._run])
-            if (safe := belief.with_safe_last_digit(own, reached)) < reached:
-                whole, high, reached = None, max(high, reached), safe
-        high = max(high, reached) if whole is None else whole
-        new = Estimate(
-            number_of(reached, places), number_of(high - reached, places), step, look.own.digits
-        )
-        if self._numbers.holds(new.value):
-            taken.go_on(time, new, self._limits)
+        if self._numbers.holds(found.estimate.value):
+            self.taken.go_on(time, found.estimate, self._limits)
         if look.is_clear:
             self._set_back()
             self.problem = self._cycling()
-        if whole is None:
-            return Verdict(unsure, value=self.value)
-        return Verdict(self._spelt(look, look.texts[whole], likely[whole]), value=self.value)
+        reading = self._spelt(look, found.text, found.confidence) if found.text else unsure
+        return Verdict(reading, value=self.value)
 
     def _spelt(self, look: Look, text: str, confidence: float) -> Reading:
         """Return the line, sure of one of its texts."""
@@ -337,7 +286,7 @@ class Meter:
         if self.taken and not is_consumption:
             self._offset = _tidy(self._offset + self.taken.value - course.past[0][0])
         self.taken, self._rival, self.problem, self._turns = course, None, None, 0
-        self._run.clear()
+        self._filter.restart()
         self._left.clear()
 
     def _with_rival(self, time: float, own: Estimate) -> Course:
