@@ -27,16 +27,16 @@ _ROUNDS = (
     (View(1.0, 1.2, 0.09, 0.85, -0.9), View(0.96, 0.88, 0.0, 0.75, -0.3)),
     (
         View(1.04, 1.4, 0.0, 0.85, 0.3),
-        View(1.03, 0.94, -0.25, 1.3, -1.0),
-        View(0.92, 0.75, -0.1, 0.8, -0.6),
+        View(1.04, 0.86, 0.12, 1.1, -0.7),
+        View(0.93, 1.15, -0.04, 0.85, -1.9),
     ),
     (
+        View(1.03, 0.94, -0.25, 1.3, -1.0),
+        View(0.92, 0.75, -0.1, 0.8, -0.6),
         View(1.03, 1.3, 0.06, 1.15, 1.4),
-        View(0.93, 1.15, -0.04, 0.85, -1.9),
         View(1.15, 0.8, 0.03, 0.95, 0.35),
         View(1.0, 1.2, -0.12, 0.85, 0.2),
         View(0.92, 1.05, 0.2, 1.3, -0.1),
-        View(1.04, 0.86, 0.12, 1.1, -0.7),
         View(1.12, 1.15, 0.0, 0.85, 1.0),
     ),
 )
@@ -188,8 +188,7 @@ def _boxes(patch: Patch, strip: Strip, places: list[int]) -> list[Box]:
         own = points[start:end]
         if not len(own):  # A point too faint to count as a stroke.
             own = np.array(
-                [cv2.invertAffineTransform(strip.from_patch) @ (centre, 0.75 * FIELD, 1)],
-                np.float32,
+                [cv2.invertAffineTransform(strip.from_patch) @ (centre, 0.75 * FIELD, 1)]
             )
         boxes.append(patch.box_of(own))
     return boxes

@@ -18,7 +18,8 @@ _ELSEWHERE = 0.05  # How likely a frame is to be wrong in a way that its evidenc
 _LOWER_DIGIT = 0.4  # Each digit is misread this many times as often as the next, which turns more.
 _ONE_DIGIT = 0.9  # The share of misreadings that leave all other digits right.
 _LAST_RISK = 0.01  # A last drum is judged hundreds of times a week, and is often dim or turning.
-_LIKELY = 0.5  # The probability with which pictures must show that a ten has been reached.
+# Pictures show that a ten is reached with this probability, and this share of the tens round it.
+_SHOWN, _LIKELY = 0.25, 0.6
 _KEPT = 16  # Spans.
 
 
@@ -97,9 +98,10 @@ def borne_out(evidence: Mixture, value: int) -> int:
     A belief can only rise, so where the last drums are unclear it would creep up.
     """
     ten = value - value % 10
-    if probability(evidence, ten, ten + 9) < _LIKELY:
+    likely = max(_SHOWN, _LIKELY * probability(evidence, ten - 90, ten + 99))
+    if probability(evidence, ten, ten + 9) < likely:
         tens = range(ten, ten - 100, -10)
-        return next((one for one in tens if probability(evidence, one, ten + 99) >= _LIKELY), 0)
+        return next((one for one in tens if probability(evidence, one, ten + 99) >= likely), 0)
     if probability(evidence, ten, value - 2) <= _LAST_RISK:  # One step may be a turning drum.
         return value
     lower = range(value, ten - 1, -1)

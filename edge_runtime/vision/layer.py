@@ -61,7 +61,7 @@ class Layer(NamedTuple):
             matrix, size = np.array((to_x, to_y)), (line.columns, rows)
             return cv2.warpAffine(self.values, matrix, size, flags=_INVERSE, borderValue=outside)
         columns = line.left + step * np.arange(0.5, line.columns)
-        levels = np.interp(columns, *zip(*line.path, strict=True))
+        levels = np.interp(columns, *np.transpose(line.path))
         xs, ys = np.empty((2, rows, line.columns), np.float32)
         xs[:] = (columns - left) * across - 0.5
         ys[:] = (levels - top) * down - 0.5

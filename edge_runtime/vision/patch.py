@@ -35,7 +35,7 @@ class Patch(NamedTuple):
 
     def box_of(self, points: np.ndarray) -> Box:
         """Return where some of its pixels lie in the picture."""
-        x, y, width, height = cv2.boundingRect(points)
+        x, y, width, height = cv2.boundingRect(points.astype(np.float32, copy=False))
         step, (left, start), (right, end) = (
             self.line.step,
             self.line.at(x),
