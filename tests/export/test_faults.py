@@ -11,7 +11,7 @@ from helpers import lenet5, reseal, with_layer
 from demo.pages import SAMPLE
 from edge_runtime.model import folder
 from edge_runtime.parity.record import read_record
-from edge_runtime.vision.pictures import Picture
+from edge_runtime.vision.layer import Layer
 from export.model_folder import write_folder
 from training.stored import open_float_model
 
@@ -69,14 +69,14 @@ def test_one_file_from_another_model_is_the_one_named(model_copy, file):
 
 
 def test_a_fault_in_the_vision_is_caught(monkeypatch):
-    original = Picture.grey
-    monkeypatch.setattr(Picture, "grey", lambda *arguments: original(*arguments)[::-1].copy())
+    original = Layer.along
+    monkeypatch.setattr(Layer, "along", lambda *arguments: original(*arguments)[::-1].copy())
     assert "The reader gives" in verified("camera")["failures"][0]
 
 
 def test_for_a_folder_of_an_earlier_release_that_is_only_advice(monkeypatch, model_copy):
-    original = Picture.grey
-    monkeypatch.setattr(Picture, "grey", lambda *arguments: original(*arguments)[::-1].copy())
+    original = Layer.along
+    monkeypatch.setattr(Layer, "along", lambda *arguments: original(*arguments)[::-1].copy())
     record = read_record(model_copy / folder.PARITY)
     replace(record, reader="").save(model_copy / folder.PARITY)
     reseal(model_copy)
