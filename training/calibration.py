@@ -26,7 +26,7 @@ _FOLDS = 5
 # Above this posterior, what goes wrong is mostly the generator's: a shape that tracing has made
 # another digit. Such errors would flatten the fit.
 _FLAWLESS = 0.95
-SURE = 0.82  # For `camera`: the lowest at which the real sets keep their limits on sure errors.
+SURE = 0.83  # For `camera`: the lowest at which the real sets keep their limits on sure errors.
 # For a fine-tuned model, which is calibrated on its own pictures. Most readings lie far above it.
 SURE_FINE_TUNED = 0.85
 # Of a glyph model's validation readings, at most this share may be sure and wrong.

@@ -16,9 +16,9 @@ from lenet5_common.scoring import compare, summarise
     ("file", "ignore", "exact", "sure_right", "sure_wrong"),
     [
         ("photos/dev.jsonl", "", 86, 72, 3),
-        ("photos/test.jsonl", "", 85, 70, 5),
-        ("cheques/test.jsonl", ".-", 82, 39, 1.5),
-        ("form-cells/test.jsonl", "", 85, 61, 1.6),
+        ("photos/test.jsonl", "", 90, 75, 5),
+        ("cheques/test.jsonl", ".-", 84, 39, 1.5),
+        ("form-cells/test.jsonl", "", 86, 59, 1.6),
     ],
 )
 def test_floors(shared, file, ignore, exact, sure_right, sure_wrong):
