@@ -17,6 +17,7 @@ from lenet5.documents.tables.grids.rules import Rule
 
 PITCH = 54  # A box, or a line for writing, is about this high.
 FAINT, DARK = 35, 90  # Levels of ink: the palest print, and print that no scan loses.
+_TICK = 2 * PITCH // 3  # A shorter upright is a comb's tick.
 PLAY = 3  # How far a page's rule may lie from the reference's.
 
 
@@ -29,7 +30,16 @@ class Rules:
     def removed(self, ink: np.ndarray) -> np.ndarray:
         """Return a page's ink without its rules. Strokes that cross or follow them stay."""
         band, rest = grown(self.level | self.upright, PLAY, PLAY), erased(ink, *self._traced)
+        # A stroke along a comb's tick passes for a wider tick. Only the tick's own place is erased.
+        rest = np.where(self._beside_ticks, ink, rest)
         return _without_fringes(np.where(band, rejoined(rest, ink), ink), band)
+
+    @cached_property
+    def _beside_ticks(self) -> np.ndarray:
+        ticks = self.upright & ~grown(_opened(grown(self.upright, 1, 0), 1, _TICK), 1, 1)
+        return (
+            grown(ticks, 3 * PLAY, PLAY) & ~grown(self.upright, 1, 1) & ~grown(self.level, 0, PLAY)
+        )
 
     @cached_property
     def _traced(self) -> tuple[list[Rule], list[Rule]]:
