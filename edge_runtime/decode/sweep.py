@@ -1,6 +1,7 @@
 """A graph from a network that slid along a strip, with one output every four pixels."""
 
 from collections.abc import Sequence
+from operator import add, mul
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from edge_runtime.decode.graph import BEAM, Arc, Graph, Hypothesis, search
 from edge_runtime.model.network import FIELD, STEP
 
 _UNLIKELY = 0.006  # An output less probable than this beside a position's best gets no arc.
+_INKED = 0.4  # With less of the ink of a strip's heaviest character, a place holds none.
 
 Column = list[tuple[int, float]]  # Outputs and their penalties.
 
@@ -27,6 +29,21 @@ def rubbish_scores(distances: np.ndarray, temperature: float) -> np.ndarray:
     does not depend on which label is nearest.
     """
     return (distances[..., -2] - distances[..., -1]) / temperature
+
+
+def mean_rubbish(scores: Sequence[float], inks: Sequence[float]) -> float:
+    """Return the logit that some positions show no number, over all their ink."""
+    return sum(map(mul, scores, inks)) / sum(inks)
+
+
+def worst_rubbish(scores: Sequence[float], inks: Sequence[float]) -> float:
+    """Return the same for their least likely character, which spans three positions."""
+    sums, totals = (
+        list(map(add, map(add, [0, *values], values), [*values[1:], 0]))
+        for values in (list(map(mul, scores, inks)), inks)
+    )
+    least = _INKED * max(totals)
+    return max([own / ink for own, ink in zip(sums, totals, strict=True) if ink >= least])
 
 
 def likely_outputs(distances: np.ndarray, temperature: float) -> list[Column]:

@@ -13,7 +13,13 @@ import numpy as np
 from edge_runtime.decide.nbest import digits_of, sigmoid
 from edge_runtime.decode.drums import settled, settled_graph
 from edge_runtime.decode.graph import Hypothesis, posterior_of
-from edge_runtime.decode.sweep import ink_weights, rubbish_scores, sweep_texts
+from edge_runtime.decode.sweep import (
+    ink_weights,
+    mean_rubbish,
+    rubbish_scores,
+    sweep_texts,
+    worst_rubbish,
+)
 from edge_runtime.engines import Engine
 from edge_runtime.model.manifest import PAST, SHORT, Manifest
 from edge_runtime.model.network import FIELD, STEP, positions
@@ -72,18 +78,11 @@ class Sweep:
         self.inside = slice(first, min(max(last, first + 1), len(distances)))
         self._scores = rubbish_scores(distances, manifest.confidence.temperature)
         self._inks = ink_weights(strip.pixels)[self.inside].tolist()
-        scores = self._scores[self.inside].tolist()
-        self._weighted = [score * ink for score, ink in zip(scores, self._inks, strict=True)]
-        self.rubbish = sum(self._weighted) / sum(self._inks)
+        self.rubbish = mean_rubbish(self._scores[self.inside].tolist(), self._inks)
 
     @cached_property
     def worst(self) -> float:
-        sums, inks = (
-            [a + b + c for a, b, c in zip([0, *values], values, [*values[1:], 0], strict=False)]
-            for values in (self._weighted, self._inks)
-        )
-        least = 0.4 * max(inks)
-        return max(total / ink for total, ink in zip(sums, inks, strict=True) if ink >= least)
+        return worst_rubbish(self._scores[self.inside].tolist(), self._inks)
 
     @cached_property
     def misfit(self) -> float:

@@ -6,14 +6,13 @@ from functools import partial
 from itertools import islice, pairwise
 from operator import itemgetter
 from statistics import fmean
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from edge_runtime.decide.nbest import sigmoid
 from edge_runtime.decode.graph import Hypothesis
-from edge_runtime.decode.sweep import ink_weights, rubbish_scores
+from edge_runtime.decode.sweep import ink_weights, mean_rubbish, rubbish_scores, worst_rubbish
 from edge_runtime.engines import Engine
 from edge_runtime.model.manifest import GAP, Manifest
 from edge_runtime.model.network import FIELD, STEP, positions
@@ -43,7 +42,6 @@ _MOST_COLUMNS = 1500  # Of further views on a page.
 _HOPELESS = 3.0  # The logit of rubbish above which a word is not even spelt.
 _MARK_LOGIT = 2.5  # Beside real numbers, harmless signs are far commoner than in training.
 _STRUCK_LOGIT = 1.5  # A digit that is as much like rubbish is as likely crossed out as not.
-_CHARACTER = np.ones(3, np.float32)  # The positions that one character spans.
 _EXPLAINS = 3  # A character explains the ink of this many positions to each side.
 _STRAY_INK, _DIGITS_INK = 5000, 30_000  # In `ink_weights`: of a speck or a tail, and of a digit.
 _OFF_MIDDLE = 15  # Ink that a cut between two characters would rather cross than move half a pixel.
@@ -51,16 +49,6 @@ _MOST_PENALTY = 1.8  # For a digit's worth of ink that no character explains.
 
 
 _Views = list[Interpretation]  # Of one word.
-
-
-class _Evidence(NamedTuple):
-    """What speaks for rubbish, at each position of a strip."""
-
-    scores: list[float]  # The logit of rubbish,
-    inks: list[float]  # the ink that it bears on,
-    weighted: list[float]  # and their product.
-    wide_inks: list[float]  # The last two, summed over the positions that a character spans.
-    wide_weighted: list[float]
 
 
 class Sweeper:
@@ -84,31 +72,32 @@ class Sweeper:
             return
         strips = [strip_of(patch, view) for patch, view in views]
         line = np.concatenate([strip.pixels for strip in strips], 1)
-        distances, inks, start = self._engine.run(line[None])[0], ink_weights(line), 0
-        scores = rubbish_scores(distances, self._manifest.confidence.temperature)
-        weighted = scores * inks
-        rows = (scores, inks, weighted, _over_characters(inks), _over_characters(weighted))
+        distances, inks, start = self._engine.run(line[None])[0], ink_weights(line).tolist(), 0
+        scores = rubbish_scores(distances, self._manifest.confidence.temperature).tolist()
         for (patch, _), strip in zip(views, strips, strict=True):
             own = slice(start, start + positions(width := strip.pixels.shape[1]))
-            evidence = _Evidence(*[row[own].tolist() for row in rows])
-            yield self._interpretation(patch, strip, distances[own], evidence)
+            yield self._interpretation(patch, strip, distances[own], scores[own], inks[own])
             start += width // STEP
 
     def _interpretation(
-        self, patch: Patch, strip: Strip, distances: np.ndarray, evidence: _Evidence
+        self,
+        patch: Patch,
+        strip: Strip,
+        distances: np.ndarray,
+        scores: list[float],
+        inks: list[float],
     ) -> Interpretation:
-        rubbish, least = sum(evidence.weighted) / sum(evidence.inks), 0.4 * max(evidence.wide_inks)
-        characters = zip(evidence.wide_weighted, evidence.wide_inks, strict=True)
-        worst = max([own / ink for own, ink in characters if ink >= least])
+        """Each position has its distances, its logit of rubbish, and its ink."""
+        rubbish, worst = mean_rubbish(scores, inks), worst_rubbish(scores, inks)
         marked, lattices = sigmoid(3 * (worst - _STRUCK_LOGIT)), []
         if rubbish < _HOPELESS:
             found, graph, locate, _ = Lattice.of_sweep(
                 distances, self._manifest, partial(_boxes, patch, strip)
             )
-            found = _by_unexplained_ink(found, evidence.inks)
+            found = _by_unexplained_ink(found, inks)
             # A poor view reads vaguely, so each counts by its best posterior.
             lattices = [Lattice(found, graph, locate, math.exp(-found[0].forward))]
-            marked = max(marked, _marked(found, evidence.scores))
+            marked = max(marked, _marked(found, scores))
         return Interpretation(patch, rubbish, worst, lattices, strip.pixels, marked)
 
 
@@ -137,10 +126,6 @@ def _averaged(views: _Views) -> Interpretation:
     weights = [lattice.weight for lattice in lattices]
     rubbish, worst, marked = (fmean(own, weights) for own in zip(*figures, strict=True))
     return Interpretation(views[0].patch, rubbish, worst, lattices, views[0].seen, marked)
-
-
-def _over_characters(values: np.ndarray) -> np.ndarray:
-    return np.convolve(values, _CHARACTER)[1:-1]
 
 
 def _by_unexplained_ink(hypotheses: list[Hypothesis], inks: list[float]) -> list[Hypothesis]:
