@@ -8,7 +8,9 @@ from edge_runtime.video.track import PATIENCE, Track
 from edge_runtime.video.window import SLACK, spelling
 
 HOLD = 0.5  # Seconds for which a reading must hold, unless the user says otherwise.
-_UNATTENDED = 0.85  # The least confidence of a published value, where confidence is calibrated.
+# The least confidence of a published value, where confidence is calibrated. A misread hand stays
+# so in every frame, whereas a display moves on.
+_UNATTENDED, _UNATTENDED_WRITING = 0.85, 0.93
 _DOUBT_ALLOWED = 0.25  # Where it is not: the share of the doubt that `read` allows.
 
 
@@ -16,7 +18,7 @@ def unattended_threshold(manifest: Manifest) -> float:
     """Nobody checks a value that a service publishes, so it may ask for more than `read` does."""
     own = manifest.confidence
     if own.is_calibrated:
-        return max(own.sure, _UNATTENDED)
+        return max(own.sure, _UNATTENDED_WRITING if manifest.kind.reads_writing else _UNATTENDED)
     return 1 - _DOUBT_ALLOWED * (1 - own.sure)
 
 

@@ -94,6 +94,30 @@ def test_the_rules_choose_among_rivals(reading, number):
     assert taken(settled(), MINUTE, reading) == number
 
 
+def test_a_last_digit_that_may_be_too_high_is_lowered():
+    meter = settled()
+    verdict = meter.judge(10 * MINUTE, shown("1379569", 0.92, x1379563=0.07))
+    assert verdict.value.number == 13795.63 and not verdict.reading.sure
+    assert taken(meter, 20 * MINUTE, "1379569") == 13795.69
+
+
+def test_an_unclear_last_drum_at_rest_does_not_creep_up():
+    meter, rng = settled("1379504"), np.random.default_rng(0)
+    for look in range(1, 100):
+        best, *others = (f"137950{digit}" for digit in rng.permutation([4, 6, 8, 9]))
+        meter.judge(look * 10 * MINUTE, shown(best, 0.55, **{f"x{one}": 0.14 for one in others}))
+        assert meter.value.number == 13795.04
+
+
+def test_counted_digits_speak_despite_a_point_in_the_wrong_place():
+    meter = settled(max_rate=None, joined=True)
+    assert taken(meter, 10 * MINUTE, "137954.1") == 13795.41
+    assert taken(meter, 20 * MINUTE, "248113.0") is None  # Another screen, perhaps.
+    assert meter.value.number == 13795.41
+    fresh = gas(joined=True)
+    assert [taken(fresh, look * MINUTE, "137954.1") for look in range(9)] == [None] * 9
+
+
 def test_without_a_rate_a_wild_rival_is_no_better_than_a_fall():
     assert taken(settled(max_rate=None), MINUTE, shown("1279502", 0.6, x1879502=0.39)) is None
 
