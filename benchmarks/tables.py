@@ -20,7 +20,7 @@ from demo.tables import KINDS, Labels, Style, compose, photograph
 from edge_runtime.reader import Pipeline, open_pipeline
 from edge_runtime.vision.pictures import Picture
 from lenet5.documents.scoring import table_pairs
-from lenet5.documents.tables import read_tables
+from lenet5.documents.tables.reading import read_tables
 from lenet5_common.scoring import comparable
 
 Case = tuple[str, np.ndarray, Labels]  # Its group, its picture and what it says.

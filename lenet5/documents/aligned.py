@@ -18,7 +18,7 @@ from edge_runtime.vision.ink import ink_of, is_light, paper_of
 from edge_runtime.vision.pictures import Picture
 from lenet5.alignment import Placement
 from lenet5.documents.cell import Cell, Table, nbest_of_cell
-from lenet5.documents.tables import read_tables
+from lenet5.documents.tables.reading import read_tables
 
 _STROKE, _LEAST_STROKES = 40, 20  # A level of ink, and the pixels of it that show something.
 _WIDEST_STROKE = 21

@@ -15,7 +15,7 @@ from lenet5.documents.form import VALUE, FormReader
 from lenet5.documents.page import Page
 from lenet5.documents.pile import PageReference
 from lenet5.documents.sheet import written
-from lenet5.documents.tables import has_grid
+from lenet5.documents.tables.reading import has_grid
 from lenet5.frames import Size, turned_size
 from lenet5.review.corrections import Correction, Corrections
 from lenet5.review.identity import Identity

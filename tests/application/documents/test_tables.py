@@ -15,9 +15,9 @@ from edge_runtime.vision.box import Box
 from edge_runtime.vision.pictures import Picture
 from lenet5.documents.erasing import erased
 from lenet5.documents.scoring import table_pairs
-from lenet5.documents.tables import read_tables
 from lenet5.documents.tables.cells.format_prior import by_column
 from lenet5.documents.tables.grids.rules import rules_of
+from lenet5.documents.tables.reading import read_tables
 from lenet5_common.scoring import comparable
 
 WIDTH, HEIGHT, MARGIN = 120, 52, 40
