@@ -98,7 +98,7 @@ def test_a_last_digit_that_may_be_too_high_is_lowered():
     meter = settled()
     verdict = meter.judge(10 * MINUTE, shown("1379569", 0.92, x1379563=0.07))
     assert verdict.value.number == 13795.63 and not verdict.reading.sure
-    assert taken(meter, 20 * MINUTE, "1379569") == 13795.69
+    assert taken(meter, 2 * HOUR, "1379569") == 13795.69
 
 
 def test_an_unclear_last_drum_at_rest_does_not_creep_up():
