@@ -17,7 +17,7 @@ from edge_runtime.vision.words import Word
 _LARGEST_LOGIT = 8.0  # Logits are clipped here, since larger ones are not more often right.
 _CLEAR_RUBBISH, _CLEAR_POSTERIOR = -3, 0.5  # Of a word that others are compared with.
 _ALIKE, _FAINTER = 1.4, 2.6  # Factors between two heights, and two contrasts.
-_NO_TEXT = 0.25  # A posterior.
+_NO_TEXT = 0.18  # A posterior.
 _CLEARLY, _POSSIBLY = 0.85, 0.1  # Probabilities of being a number.
 _TWO_STROKES, _DITTO_HEIGHT = re.compile(r"[1/]{2}"), 0.72
 _NO_VALUE = ".,-/: "  # A word of nothing but these is no number.
