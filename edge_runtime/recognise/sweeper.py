@@ -38,7 +38,7 @@ _ROUNDS = (
     ),
 )
 _CLEAR = 0.97  # A posterior from which a word needs no further view.
-_MOST_COLUMNS = 1500  # Of further views on a page.
+_MOST_COLUMNS = 800  # Of further views on a page.
 _HOPELESS = 3.0  # The logit of rubbish above which a word is not even spelt.
 _MARK_LOGIT = 2.5  # Beside real numbers, harmless signs are far commoner than in training.
 _STRUCK_LOGIT = 1.5  # A digit that is as much like rubbish is as likely crossed out as not.
