@@ -21,7 +21,7 @@ from lenet5.documents.tables.cells.cell_crops import HEIGHT, PAPER, CellCrop
 
 _GAP = (24, 8)  # Pixels between two crops, across and down.
 _SEEN = 20  # Pixels: the height at which the finder sees the writing.
-_AT_ONCE = 8  # Words that share the reader's allowance of further views.
+_AT_ONCE = 16  # Words that share the reader's allowance of further views.
 
 
 @dataclass(frozen=True)
