@@ -10,7 +10,7 @@ from edge_runtime.video.window import SLACK, spelling
 HOLD = 0.5  # Seconds for which a reading must hold, unless the user says otherwise.
 # The least confidence of a published value, where confidence is calibrated. A misread hand stays
 # so in every frame, whereas a display moves on.
-_UNATTENDED, _UNATTENDED_WRITING = 0.85, 0.93
+_UNATTENDED, _UNATTENDED_WRITING = 0.85, 0.91
 _DOUBT_ALLOWED = 0.25  # Where it is not: the share of the doubt that `read` allows.
 
 
