@@ -1,7 +1,7 @@
 """A graph from a network that slid along a strip, with one output every four pixels."""
 
 from collections.abc import Sequence
-from operator import add, mul
+from operator import mul
 
 import cv2
 import numpy as np
@@ -38,12 +38,13 @@ def mean_rubbish(scores: Sequence[float], inks: Sequence[float]) -> float:
 
 def worst_rubbish(scores: Sequence[float], inks: Sequence[float]) -> float:
     """Return the same for their least likely character, which spans three positions."""
-    sums, totals = (
-        list(map(add, map(add, [0, *values], values), [*values[1:], 0]))
-        for values in (list(map(mul, scores, inks)), inks)
-    )
+    sums, totals = _with_neighbours(list(map(mul, scores, inks))), _with_neighbours(inks)
     least = _INKED * max(totals)
     return max([own / ink for own, ink in zip(sums, totals, strict=True) if ink >= least])
+
+
+def _with_neighbours(values: Sequence[float]) -> list[float]:
+    return [a + b + c for a, b, c in zip([0, *values], values, [*values[1:], 0], strict=False)]
 
 
 def likely_outputs(distances: np.ndarray, temperature: float) -> list[Column]:
@@ -102,11 +103,10 @@ def sweep_texts(
     settings = (*distances.shape, temperature, _UNLIKELY, beam)
     if (count := library.sweep_texts(address(distances), *settings, address(found))) < 0:
         raise MemoryError
-    numbers, whole = found[:count].tolist(), found[:count].astype(int).tolist()
-    hypotheses, end = [], 0
+    numbers, hypotheses, end = found[:count].tolist(), [], 0
     while end < count:
         forward, viterbi, length = numbers[end : (start := end + 3)]
-        characters = whole[start : (end := start + 2 * int(length))]
+        characters = [*map(int, numbers[start : (end := start + 2 * int(length))])]
         text = "".join([labels[output] for output in characters[::2]])
         hypotheses.append(Hypothesis(text, forward, viterbi, characters[1::2]))
     return hypotheses

@@ -24,9 +24,8 @@ from edge_runtime.vision.rows import rows_of
 from edge_runtime.vision.words import CLEAR, SURELY_RUBBISH, Word, word_in
 
 _NEGLIGIBLE = 0.03  # Ink that is less likely a digit casts no doubt on its row.
-_COMPANY = (
-    0.7  # A long row is more surely a number: its logit gains this for each e-fold of length.
-)
+# A long row is more surely a number. Its logit gains this times the logarithm of its length.
+_PER_LENGTH = 0.7
 _GUESSED = 0.6  # Ink that the finder missed joins the guess if it is this likely a digit.
 _SUREST = 2.0  # Its logit is clipped here, since the finder has spoken against it.
 _BESIDE_A_MARK = 0.5  # The probability that a number beside a lone character is meant bare.
@@ -86,7 +85,9 @@ class Handwriting:
         nbest = nbest_of([word for word, _ in read], self._manifest, self._grammar)
         # If one word of a row is a number, so mostly are the others. Only the weakest counts.
         weakest, is_number = min(read, key=lambda word: word[1])
-        is_number = sigmoid(logit(is_number) + _COMPANY * math.log(max(1, len(nbest.characters))))
+        is_number = sigmoid(
+            logit(is_number) + _PER_LENGTH * math.log(max(1, len(nbest.characters)))
+        )
         nbest = nbest.doubting(Doubt.WORDS, is_number, weakest.patch.word.box)
         for one, _ in read:
             word = one.patch.word

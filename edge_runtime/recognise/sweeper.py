@@ -48,7 +48,7 @@ _OFF_MIDDLE = 15  # Ink that a cut between two characters would rather cross tha
 _MOST_PENALTY = 1.8  # For a digit's worth of ink that no character explains.
 
 
-_Views = list[Interpretation]  # Of one word.
+_WordViews = list[Interpretation]  # One for each view.
 
 
 class Sweeper:
@@ -65,7 +65,7 @@ class Sweeper:
             for seen in doubtful:
                 seen.extend(islice(found, len(views)))
                 columns -= len(views) * seen[0].seen.shape[1]
-        return list(map(_averaged, words))
+        return list(map(_merged, words))
 
     def _sweep(self, views: list[tuple[Patch, View]]) -> Iterator[Interpretation]:
         if not views:
@@ -101,7 +101,7 @@ class Sweeper:
         return Interpretation(patch, rubbish, worst, lattices, strip.pixels, marked)
 
 
-def _worth_more_views(words: list[_Views], columns: float, is_alone: bool) -> list[_Views]:
+def _worth_more_views(words: list[_WordViews], columns: float, is_alone: bool) -> list[_WordViews]:
     """Return the doubtful words that fit in these columns. Short and very doubtful ones go first."""
     posteriors = (best_posterior([one for view in seen for one in view.lattices]) for seen in words)
     doubts = [
@@ -117,7 +117,7 @@ def _worth_more_views(words: list[_Views], columns: float, is_alone: bool) -> li
     return chosen
 
 
-def _averaged(views: _Views) -> Interpretation:
+def _merged(views: _WordViews) -> Interpretation:
     if len(views) == 1:
         return views[0]
     views = [view for view in views if view.lattices]

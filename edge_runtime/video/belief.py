@@ -113,9 +113,10 @@ def _moved(span: Span, reach: float, rises: bool) -> Iterator[Span]:
     most = int(min(reach, _FARTHEST))
     starts = [_WIDER**power for power in range(math.ceil(math.log(most + 1, _WIDER)))]
     moves = [(start, min(_WIDER * start - 1, most)) for start in starts]
-    weights = [math.log((end + 1) / start) for start, end in moves]
-    if reach > _FARTHEST:
+    if reach > _FARTHEST:  # No `max_rate` bounds it.
         weights = [min(1, _USUAL_MOVE / start) ** 0.5 for start in starts]
+    else:
+        weights = [math.log((end + 1) / start) for start, end in moves]
     yield span._replace(weight=span.weight * _AT_REST)
     for (start, end), weight in zip(moves, weights, strict=True):
         own = span.weight * (1 - _AT_REST) * weight / sum(weights)

@@ -15,7 +15,7 @@ _COVERED = 0.3  # Share of the smaller word from which two are rivals.
 _MARGIN = 0.15  # Heights. Without it, two looks at one bare stroke might not overlap.
 
 
-class _Band(NamedTuple):
+class _Rectangle(NamedTuple):
     """A word as a slanting rectangle."""
 
     left: float
@@ -64,9 +64,9 @@ def better_of(some: list[Word], others: list[Word]) -> list[Word]:
 
 
 def _rivals(words: list[Word]) -> list[tuple[int, int]]:
-    bands, pairs = sorted((_band(word), at) for at, word in enumerate(words)), []
-    for count, (one, at) in enumerate(bands, 1):
-        for other, other_at in islice(bands, count, None):
+    rectangles, pairs = sorted((_rectangle(word), at) for at, word in enumerate(words)), []
+    for count, (one, at) in enumerate(rectangles, 1):
+        for other, other_at in islice(rectangles, count, None):
             if other.left >= one.right:
                 break
             last, lower = min(one.right, other.right), min(one.height, other.height)
@@ -77,10 +77,10 @@ def _rivals(words: list[Word]) -> list[tuple[int, int]]:
     return pairs
 
 
-def _band(word: Word) -> _Band:
+def _rectangle(word: Word) -> _Rectangle:
     (x, y), margin, slope = word.path[0], _MARGIN * word.height, word.slope
     left, right = x - margin, word.path[-1][0] + margin
-    return _Band(left, right, y - slope * x, slope, word.height, (right - left) * word.height)
+    return _Rectangle(left, right, y - slope * x, slope, word.height, (right - left) * word.height)
 
 
 def _merit(word: Word) -> float:

@@ -36,11 +36,8 @@ class Patch(NamedTuple):
     def box_of(self, points: np.ndarray) -> Box:
         """Return where some of its pixels lie in the picture."""
         x, y, width, height = cv2.boundingRect(points.astype(np.float32, copy=False))
-        step, (left, start), (right, end) = (
-            self.line.step,
-            self.line.at(x),
-            self.line.at(x + width - 1),
-        )
+        (left, start), (right, end) = self.line.at(x), self.line.at(x + width - 1)
+        step = self.line.step
         top = (start + end) / 2 + (y - ROWS / 2) * step
         return Box.between(left - step / 2, top, right + step / 2, top + height * step)
 

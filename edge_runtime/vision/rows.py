@@ -30,7 +30,7 @@ def rows_of(words: Sequence[Word], leading: Sequence[bool]) -> list[list[int]]:
 
     rows: list[list[int]] = []
     for index in (index for index in order if leading[index]):
-        strays = [min(stray(index, row[-1]), stray(index, row[-2:][0])) for row in rows]
+        strays = [min(stray(index, other) for other in row[-2:]) for row in rows]
         if min(strays, default=_DRIFT) < _DRIFT:
             rows[strays.index(min(strays))].append(index)
         else:

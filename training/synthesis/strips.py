@@ -89,11 +89,8 @@ def _signs(scene: Scene, patch: Patch, strip: Strip) -> Iterator[Sign]:
 def shown(scene: Scene, patch: Patch) -> str:
     """Return what a patch shows: a text, NO_NUMBER, or nothing if it is cut, mixed or out of size."""
     box, text = patch.box_of(patch.points), ""
-    height, left, right = (
-        patch.word.height,
-        patch.line.at(0)[0],
-        patch.line.at(patch.line.columns - 1)[0],
-    )
+    height, line = patch.word.height, patch.line
+    left, right = line.at(0)[0], line.at(line.columns - 1)[0]
     for word in scene.words:
         (first, top), (last, bottom) = word.points.min(0), word.points.max(0)
         if last < box.x or first > box.right or bottom < box.y or top > box.bottom:
