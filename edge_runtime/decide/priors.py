@@ -37,6 +37,7 @@ _SMALL_WRITING, _UNSEEN_POINT = 18, 0.01
 _PER_GAP = 6.7  # and its logit grows by this for each height by which the gap is wider than others.
 _FAINT_POINT = 0.7  # In such writing the network overlooks points, so its logit for one gains this.
 _USUAL_GAP, _WIDE_GAP = 0.15, 0.6
+_APART = 1.0  # Digits with a wider gap stand alone, and no point joins them.
 # Habits choose only among texts that are this likely beside the likeliest. So a meter that rolls
 # over to digits that it never showed is read as it is.
 _CLOSE = 0.25
@@ -63,6 +64,8 @@ def by_lost_points(nbest: NBest) -> NBest:
         return nbest
     height, first = median(box.height for box in boxes), text.startswith("-")
     gaps = [(b.x - a.right) / height for a, b in pairwise(boxes[first:])]
+    if max(gaps) > _APART:
+        return nbest
     smallness = min(1, _SMALL_WRITING / height) ** 2  # In large writing, a point would show.
     unseen, weights = _UNSEEN_POINT * smallness, {}
     for at, gap in enumerate(gaps, 1 + first):
