@@ -4,7 +4,6 @@ The past may itself be wrong, and meters get replaced. So clear readings that co
 followed too, as a rival course, which takes over once it has lasted.
 """
 
-from collections import deque
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
@@ -15,19 +14,13 @@ from edge_runtime.number import NumberRules, places_of
 from edge_runtime.reading import Reading
 from edge_runtime.video.course import HOUR, Course, Estimate, Limits
 from edge_runtime.video.look import Look, look_of
+from edge_runtime.video.rival import LEAST_READINGS, SHORTEST_WAIT, USUAL_WAIT, Rival
 from edge_runtime.video.value_filter import ValueFilter
 from edge_runtime.vision.box import Box
 
 # With no value to go by, this many looks must agree, over this many seconds.
 _FIRST_LOOKS, FIRST_SECONDS = 3, 30
-# A rival wins when it has lasted as long as the value that it contradicts, within these seconds.
-# The longest is for what looks like one misread digit, since a reflection can last all night.
-_SHORTEST_WAIT, _USUAL_WAIT, _LONGEST_WAIT = 900, HOUR, 12 * HOUR
-_LEAST_READINGS = 5
-_SETBACK = 4  # Readings of a rival that one against it cancels.
 _WILD = 3  # Times the allowed rise. A smaller excess may only mean that `max_rate` is tight.
-# Times that the readings come back to another number before a display counts as cycling.
-_TURNS = 3
 
 
 class Refusal(NamedTuple):
@@ -63,12 +56,10 @@ class Meter:
         self._numbers, self._limits, self._sure = numbers, limits, sure
         self._first_seconds = first_seconds
         self.taken: Course | None = None
-        self._rival: Course | None = None  # With nothing taken, it is the first value on trial.
+        self._rival = Rival(limits)
         self._offset = 0.0  # From the number to the total.
         self._filter = ValueFilter(numbers, limits, sure)
         self._trial_look: tuple[Look, float] | None = None
-        self._left = deque[float](maxlen=8)  # The values of rivals that were given up.
-        self._turns = 0
         self.problem: str | None = None  # Why the latest clear reading was not taken.
 
     @property
@@ -81,13 +72,13 @@ class Meter:
     @property
     def recovers_in(self) -> float | None:
         """Seconds until the refused readings take over, if they go on agreeing."""
-        if not (self.taken and self._rival and self.problem) or self._turns >= _TURNS:
+        if not (self.taken and self._rival.course and self.problem) or self._rival.is_cycling:
             return None
-        return max(0, self._wait(self.taken, self._rival) - self._rival.lasted)
+        return max(0, self._rival.wait(self.taken) - self._rival.course.lasted)
 
     @property
     def memory(self) -> dict[str, Any]:
-        courses = {"taken": self.taken, "refused": self._rival}
+        courses = {"taken": self.taken, "refused": self._rival.course}
         return {name: asdict(one) for name, one in courses.items() if one} | {
             "offset": self._offset
         }
@@ -95,17 +86,17 @@ class Meter:
     @property
     def progress(self) -> tuple[object, ...]:
         """It changes when `memory` is worth storing again, which is seldom while nothing happens."""
-        courses = filter(None, (self.taken, self._rival))
+        courses = filter(None, (self.taken, self._rival.course))
         return tuple(
-            (c.value, c.seen // _SHORTEST_WAIT, min(c.lead, _LEAST_READINGS)) for c in courses
+            (c.value, c.seen // SHORTEST_WAIT, min(c.lead, LEAST_READINGS)) for c in courses
         )
 
     def remember(self, memory: dict[str, Any]) -> None:
         """Go on from an earlier meter's `memory`."""
-        courses = [
+        self.taken, self._rival.course = (
             Course(**memory[name]) if name in memory else None for name in ("taken", "refused")
-        ]
-        (self.taken, self._rival), self._offset = courses, memory.get("offset", 0.0)
+        )
+        self._offset = memory.get("offset", 0.0)
 
     def count_from(self, total: float) -> None:
         """Let the present value stand for this total."""
@@ -142,7 +133,7 @@ class Meter:
             new_meter = not is_possible and taken.is_one_digit_from(time, said, self._limits)
         elif taken:
             new_meter = new_meter or taken.came_from(number) is None
-        course.vouched, course.lasted = True, _USUAL_WAIT
+        course.vouched, course.lasted = True, USUAL_WAIT
         self._take_over(course, is_consumption=not new_meter)
 
     def judge(self, time: float, reading: Reading) -> Verdict:
@@ -174,10 +165,10 @@ class Meter:
 
     def finish(self) -> Verdict | None:
         """A recording has ended. If all its looks have agreed, give their value after all."""
-        if self.taken or not (self._rival and self._trial_look) or self._left:
+        if self.taken or not (self._rival.course and self._trial_look) or self._rival.given_up:
             return None
         look, time = self._trial_look
-        self._take_over(self._rival, is_consumption=True)
+        self._take_over(self._rival.course, is_consumption=True)
         return self._filtered(time, look, Reading([look.line]))
 
     def _filtered(self, time: float, look: Look, unsure: Reading) -> Verdict:
@@ -187,7 +178,7 @@ class Meter:
         if self._numbers.holds(found.estimate.value):
             self.taken.go_on(time, found.estimate, self._limits)
         if look.is_clear:
-            self._set_back()
+            self._rival.set_back(self.taken)
             self.problem = self._cycling()
         reading = self._spelt(look, found.text, found.confidence) if found.text else unsure
         return Verdict(reading, value=self.value)
@@ -201,15 +192,14 @@ class Meter:
     def _on_trial(self, time: float, look: Look, unsure: Reading) -> Verdict:
         """With no value to go by, a number counts once looks that are spread over time agree."""
         if look.is_clear:
-            if self._rival and not self._rival.allows(time, look.own, self._limits, _WILD):
-                self._give_up_rival(look.own)
-            course = self._with_rival(time, look.own)
+            if self._rival.contradicts(time, look.own, _WILD):
+                self._rival.count_return(look.own)
+                self._rival.give_up()
+            course = self._rival.follow(time, look.own)
             self._trial_look, self.problem = (look, time), self._cycling()
-            looks = (
-                2 * _LEAST_READINGS
-                if self._turns >= _TURNS
-                else _FIRST_LOOKS + 2 * bool(self._left)
-            )
+            looks = _FIRST_LOOKS + 2 * bool(self._rival.given_up)
+            if self._rival.is_cycling:
+                looks = 2 * LEAST_READINGS
             is_borne_out = course.lead >= looks and course.lasted >= self._first_seconds
             if not self._limits.rises or (is_borne_out and look.is_distinct):
                 self._take_over(course, is_consumption=True)
@@ -217,7 +207,7 @@ class Meter:
         return Verdict(unsure)
 
     def _objection(self, time: float, taken: Course, own: Estimate) -> str | None:
-        rival, since = self._rival, time
+        rival, since = self._rival.course, time
         if rival and rival.suspect and rival.value > taken.value:
             # A misread digit must not become possible merely by staying.
             since -= rival.lasted * rival.allows(time, own, self._limits)
@@ -241,12 +231,12 @@ class Meter:
             taken.seen = time  # A drum that stands between two digits is read as either.
             return refusal
         self.problem = self._cycling() or reason
-        if self._rival and not self._rival.allows(time, own, self._limits):
-            self._set_back()
-            if self._rival:
+        if self._rival.contradicts(time, own):
+            self._rival.set_back(taken)
+            if self._rival.course:
                 return refusal
-        is_new, whole_turn = not self._rival, 10**own.digits * own.step
-        rival = self._with_rival(time, own)
+        is_new, whole_turn = not self._rival.course, 10**own.digits * own.step
+        rival = self._rival.follow(time, own)
         past_zero = rival.past[0][0] + whole_turn
         has_wrapped = rises and taken.value < whole_turn
         has_wrapped &= taken.expects(time, past_zero, own.step, self._limits)
@@ -257,11 +247,9 @@ class Meter:
                 and not (is_fast or has_wrapped)
                 and taken.is_one_digit_from(time, own, self._limits)
             )
-            self._turns += any(abs(own.value - old) < 1000 * own.step for old in self._left)
-        wait = 0 if has_wrapped else self._wait(taken, rival)
-        is_borne_out = (
-            rival.lead >= (2 if has_wrapped else _LEAST_READINGS) and rival.lasted >= wait
-        )
+            self._rival.count_return(own)
+        wait = 0 if has_wrapped else self._rival.wait(taken)
+        is_borne_out = rival.lead >= (2 if has_wrapped else LEAST_READINGS) and rival.lasted >= wait
         if not is_borne_out or (rival.suspect and not look.is_distinct):
             return refusal
         news = (
@@ -277,41 +265,14 @@ class Meter:
         self._take_over(rival, is_consumption=has_wrapped or is_fast or is_correction)
         return replace(self._filtered(time, look, unsure), recovered=news)
 
-    def _wait(self, taken: Course, rival: Course) -> float:
-        against = taken.lasted if (since := taken.came_from(rival.value)) is None else since
-        longest = _LONGEST_WAIT if rival.suspect else _USUAL_WAIT
-        return min(max(against * self._limits.rises, _SHORTEST_WAIT), longest)
-
     def _take_over(self, course: Course, is_consumption: bool) -> None:
         if self.taken and not is_consumption:
             self._offset = _tidy(self._offset + self.taken.value - course.past[0][0])
-        self.taken, self._rival, self.problem, self._turns = course, None, None, 0
+        self.taken, self._rival, self.problem = course, Rival(self._limits), None
         self._filter.restart()
-        self._left.clear()
-
-    def _with_rival(self, time: float, own: Estimate) -> Course:
-        if self._rival:
-            self._rival.go_on(time, own, self._limits)
-        self._rival = self._rival or Course.beginning(time, own)
-        return self._rival
-
-    def _give_up_rival(self, own: Estimate) -> None:
-        assert self._rival
-        self._turns += any(abs(own.value - old) < 1000 * own.step for old in self._left)
-        self._left.append(self._rival.value)
-        self._rival = None
-
-    def _set_back(self) -> None:
-        if self._rival:
-            self._rival.lead -= _SETBACK
-            if self._rival.lead <= 0:
-                self._left.append(self._rival.value)
-                self._rival = None
-        elif self.taken and self.taken.lead % _LEAST_READINGS == 0:
-            self._turns = max(0, self._turns - 1)
 
     def _cycling(self) -> str | None:
-        if self._turns < _TURNS:
+        if not self._rival.is_cycling:
             return None
         return "The display seems to cycle through several numbers. Set when to read one screen."
 
