@@ -286,6 +286,14 @@ def open_state(settings: Settings, lasting: bool, health: Health) -> State:
     return State(None, health)
 
 
+def noted_in(path: Path, topic: str) -> list[str]:
+    """Return the keys of another service's notes, or none if its state cannot be read."""
+    address = f"{path.as_uri()}?mode=ro"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as other:
+        return [key for (key,) in other.execute("SELECT key FROM notes WHERE topic = ?", (topic,))]
+    return []
+
+
 def state_home() -> Path:
     home = Path(os.environ.get("XDG_STATE_HOME", ""))
     return (home if home.is_absolute() else Path.home() / ".local/state") / "lenet5"

@@ -9,15 +9,13 @@ import os
 import re
 import socket
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, suppress
 from pathlib import Path
 
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.video.health import log
 from lenet5.service.database import claim
 from lenet5.service.settings import Settings
-from lenet5.service.state import State, source_name, state_home
+from lenet5.service.state import State, noted_in, source_name, state_home
 from lenet5_common import atomic
 
 
@@ -55,7 +53,9 @@ class DeviceId:
         had_it = host_id() in state.notes("sensors")
         if file.exists():
             return file.read_text() == service
-        if not had_it and any(host_id() == one for one in _announced_by_others(state)):
+        # Another service may have announced it, and not have been started since an upgrade.
+        others = (path for path in state_home().glob("*.sqlite") if path != state.path)
+        if not had_it and any(host_id() in noted_in(path, "sensors") for path in others):
             return False
         atomic.write_file(file, service.encode())
         return True
@@ -72,16 +72,6 @@ def _service(settings: Settings, state: State) -> str:
     """A service stays the same while its config does. Runs over recordings all count as one."""
     place = settings.config or state.path
     return _digest(str(place.resolve())) if place else "recordings"
-
-
-def _announced_by_others(state: State) -> Iterator[str]:
-    """Yield the ids in the states of services that may not have been started since an upgrade."""
-    for file in state_home().glob("*.sqlite"):
-        if file != state.path:
-            address = f"{file.as_uri()}?mode=ro"
-            with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as other:
-                rows = other.execute("SELECT key FROM notes WHERE topic = 'sensors'").fetchall()
-                yield from (key for (key,) in rows)
 
 
 def _digest(text: str) -> str:
