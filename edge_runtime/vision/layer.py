@@ -43,9 +43,15 @@ class Layer(NamedTuple):
     zoom: tuple[float, float]  # Its pixels for each of the picture's.
     origin: tuple[float, float]  # Its top left corner in the picture.
 
+    @classmethod
+    def over(cls, box: Box, values: np.ndarray) -> "Layer":
+        """The values show all of a box."""
+        zoom = values.shape[1] / box.width
+        return cls(values, (zoom, zoom), box[:2])
+
     def part(self, box: Box) -> np.ndarray:
         """Return its values over a box of the picture."""
-        (across, down), (left, top), (rows, columns) = self.zoom, self.origin, self.values.shape
+        (across, down), (left, top), (rows, columns) = self.zoom, self.origin, self.values.shape[:2]
         x, y = (box.x - left) * across, (box.y - top) * down
         own = Box.between(x, y, x + box.width * across, y + box.height * down)
         return self.values[own.within(Box(0, 0, columns, rows)).slices]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from edge_runtime.errors import Lenet5Error, needs_extra
-from edge_runtime.vision.pictures import check_size
+from edge_runtime.vision.picture_files import check_size
 
 MOST_PIXELS = 9e6  # Of a rendered page. A4 at 300 dpi has nearly as many.
 LONGEST_SIDE = (

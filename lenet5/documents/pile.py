@@ -10,8 +10,9 @@ from typing import Any
 
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.video.address import without_logins
-from edge_runtime.vision import pictures
+from edge_runtime.vision import picture_files
 from edge_runtime.vision.box import Box
+from edge_runtime.vision.pictures import Picture
 from lenet5.documents import pdf
 from lenet5_common.data.types import in_natural_order
 
@@ -33,12 +34,12 @@ class PageReference:
     roi: Box | None = None  # The part to read, where a label names one.
     form: int | None = None  # From 1, where the page holds several.
 
-    def picture(self) -> pictures.Picture:
+    def picture(self) -> Picture:
         if self.error:
             raise Lenet5Error(self.error)
         if self.frame is None:
-            return pictures.Picture(pdf.rendered(Path(self.source), (self.page or 1) - 1))
-        return pictures.Picture(self.source, self.frame)
+            return Picture(pdf.rendered(Path(self.source), (self.page or 1) - 1))
+        return Picture(self.source, self.frame)
 
     @property
     def name(self) -> str:
@@ -90,7 +91,7 @@ def leaves_of(source: str) -> list[PageReference]:
         frames = (
             [None] * min(pdf.page_count(path), MOST_PAGES + 1)
             if pdf.is_pdf(path)
-            else pictures.pages(path)
+            else picture_files.pages(path)
         )
         for page, frame in enumerate(islice(frames, MOST_PAGES + 1), 1):
             leaves.append(PageReference(source, page, frame))

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 
 from demo.pages import page
 from edge_runtime import Lenet5Error, Reader
-from edge_runtime.vision import bands, pictures
+from edge_runtime.vision import bands, picture_files, pictures
 
 GREY = page("3748")
 IMAGE = Image.fromarray(GREY)
@@ -70,7 +70,7 @@ def test_heic_reads_through_its_extra(tmp_path):
 
 
 def test_heic_without_its_extra_says_what_to_install(tmp_path, monkeypatch):
-    monkeypatch.setattr(pictures, "find_spec", lambda _: None)
+    monkeypatch.setattr(picture_files, "find_spec", lambda _: None)
     (tmp_path / "a.jpg").write_bytes(b"\0\0\0\x18ftypheic" + bytes(40))
     with pytest.raises(Lenet5Error, match="pip install pillow-heif"):
         READER.read(tmp_path / "a.jpg")
@@ -128,7 +128,7 @@ def test_48_megapixels_are_read_and_annotated_in_350_megabytes(tmp_path, mode, n
     ],
 )
 def test_a_kind_that_takes_more_memory_has_a_lower_limit(tmp_path, monkeypatch, name, options):
-    monkeypatch.setattr(pictures, "_MOST_BYTES", 5.1 * GREY.size)
+    monkeypatch.setattr(picture_files, "_MOST_BYTES", 5.1 * GREY.size)
     IMAGE.convert("RGB").save(tmp_path / "plain.jpg", progressive=True)
     assert READER.read(tmp_path / "plain.jpg").text == "3748"
     IMAGE.convert("RGB").save(tmp_path / name, **options)

@@ -19,7 +19,8 @@ from edge_runtime.video.sources import v4l2
 from edge_runtime.video.sources.failures import secrets_hidden
 from edge_runtime.video.sources.frame import TIMEOUT, CorruptFrameError, Decode
 from edge_runtime.video.sources.live import Wanted
-from edge_runtime.vision.pictures import as_grey, check_size
+from edge_runtime.vision.picture_files import check_size
+from edge_runtime.vision.pictures import as_grey
 
 USUAL_RATE = 25.0  # Frames a second, for a recording that states none.
 _MOST_MISSES = 100  # Frames in a row that fail before a file counts as ended.

@@ -10,7 +10,7 @@ from edge_runtime.errors import Lenet5Error
 from edge_runtime.video.health import Health
 from edge_runtime.video.sources.capture import USUAL_RATE
 from edge_runtime.video.sources.frame import CorruptFrameError, Decode
-from edge_runtime.vision.pictures import pixels_of_content
+from edge_runtime.vision.picture_files import pixels_of_content
 
 Read = Callable[[int], bytes]  # Returns what has arrived, and nothing only at the end.
 
