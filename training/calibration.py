@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -136,10 +136,6 @@ def calibrated_on_labels(engine: Engine, manifest: Manifest, paths: Sequence[str
     return replace(manifest, confidence=confidence, figures=manifest.figures | figures)
 
 
-def _without(marks: str, text: str) -> str:
-    return "".join(character for character in text if character not in marks)
-
-
 def _judged(engine: Engine, manifest: Manifest, path: str) -> Iterable[list[Judged]]:
     """Yield the readings of each picture of one number. A display is also read with its count."""
     rows = data.load(path, "train")
@@ -154,10 +150,9 @@ def _judged(engine: Engine, manifest: Manifest, path: str) -> Iterable[list[Judg
         counts = [None, sum(map(str.isdigit, label)) or None][: 1 + (manifest.kind is DISPLAY)]
         found = (one.trace(picture, row.roi).nbests for one in map(pipelines, counts))
         # The posterior must be that of what the label tells, or it would seem too low.
-        bare = partial(_without, ignored)
         yield [
             Judged(
-                nbest.respelt(bare),
+                nbest.respelt(lambda text: text.translate(str.maketrans("", "", ignored))),
                 label,
                 ignored,
                 int(manifest.kind is DISPLAY and label.isdecimal()),

@@ -1,8 +1,7 @@
 """Reads the rows of writing in a region, with a line model or a glyph model."""
 
 import math
-from bisect import insort
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from edge_runtime.decide.doubts import Doubt
@@ -13,15 +12,15 @@ from edge_runtime.model.folder import DISPLAY_MODEL
 from edge_runtime.model.manifest import GLYPH, Manifest
 from edge_runtime.recognise.cutter import Cutter
 from edge_runtime.recognise.interpretation import Interpretation, Trace, nbest_of
-from edge_runtime.recognise.rejection import fills, kept_of, number_probabilities
+from edge_runtime.recognise.rejection import fills, kept_of, may_be_number, number_probabilities
 from edge_runtime.recognise.sweeper import Sweeper
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.locate import locate
-from edge_runtime.vision.patch import cut_patch
+from edge_runtime.vision.patch import Patch, cut_patch
 from edge_runtime.vision.pictures import Picture
 from edge_runtime.vision.row_ink import REACH, RowInk
 from edge_runtime.vision.rows import rows_of
-from edge_runtime.vision.words import CLEAR, SURELY_RUBBISH, Word, word_in
+from edge_runtime.vision.words import CLEAR, Word, word_in
 
 _NEGLIGIBLE = 0.03  # Ink that is less likely a digit casts no doubt on its row.
 # A long row is more surely a number. Its logit gains this times the logarithm of its length.
@@ -31,11 +30,13 @@ _SUREST = 2.0  # Its logit is clipped here, since the finder has spoken against 
 _BESIDE_A_MARK = 0.5  # The probability that a number beside a lone character is meant bare.
 _HIDDEN = 0.7  # The finder's logit. Whole digits near an edge get nearly as much.
 # The rest is in heights of the writing.
+_LABEL = 1.5  # A wider word of letters is a label.
 _STACKED = 1.6  # Characters that are nearer, one over the other, may be one turned row.
 _NEAR = 0.9  # A digit this near belongs to the number, as does one that keeps its spacing,
 _SPACING = 1.4  # within this factor.
 
 Weighed = tuple[Interpretation, float]  # A word, and the probability that it is a number.
+LeftOut = tuple[Box, float]  # Other ink of a row, and the probability that it is a digit.
 
 
 class Handwriting:
@@ -44,12 +45,8 @@ class Handwriting:
         self.interpret = (Cutter if manifest.kind is GLYPH else Sweeper)(engine, manifest).interpret
 
     def recognise(self, picture: Picture, region: Box) -> Trace:
-        located, letters = locate(picture, region), self._manifest.reads_letters
-        words = [
-            word
-            for word in located
-            if letters or word.rubbish <= SURELY_RUBBISH or fills(word, region)
-        ]
+        located = locate(picture, region)
+        words = [w for w in located if may_be_number(w, self._manifest) or fills(w, region)]
         tried = self.interpret([cut_patch(picture, word) for word in words])
         probabilities = number_probabilities(tried, self._manifest)
         kept = kept_of(tried, probabilities, region, self._manifest)
@@ -60,13 +57,8 @@ class Handwriting:
             read = [(tried[at], probabilities[at]) for at in row if kept[at]]
             left_out = [(words[at].box, probabilities[at]) for at in row if not kept[at]]
             ink = RowInk(picture, [word.patch for word, _ in read])
-            for one, is_digit in self._overlooked(picture, region, ink, read, located):
-                box = one.patch.word.box
-                left_out = [other for other in left_out if not other[0].overlap(box)]
-                if is_digit > _GUESSED and not any(_lies_within(box, own) for own, _ in read):
-                    insort(read, (one, is_digit), key=lambda word: word[0].patch.word.box.centre[0])
-                else:
-                    left_out.append((box, is_digit))
+            for mark in self._overlooked(picture, region, ink, read[0][0].patch, located):
+                read, left_out = _with_mark(mark, read, left_out)
             if (nbest := self.row_nbest(read, left_out)).characters:
                 if _lies_sideways(nbest, no_numbers):
                     nbest = nbest.doubting(Doubt.SIDEWAYS)
@@ -80,55 +72,38 @@ class Handwriting:
         advice = f"This looks like a display. Try --model {DISPLAY_MODEL}." if is_display else None
         return Trace(nbests, located, tried, rows, advice=advice)
 
-    def row_nbest(self, read: Sequence[Weighed], left_out: Sequence[tuple[Box, float]]) -> NBest:
-        """`left_out` holds the row's other ink, each with the probability that it is a digit."""
+    def row_nbest(self, read: Sequence[Weighed], left_out: Sequence[LeftOut]) -> NBest:
         nbest = nbest_of([word for word, _ in read], self._manifest, self._grammar)
         # If one word of a row is a number, so mostly are the others. Only the weakest counts.
         weakest, is_number = min(read, key=lambda word: word[1])
-        is_number = sigmoid(
-            logit(is_number) + _PER_LENGTH * math.log(max(1, len(nbest.characters)))
+        by_length = _PER_LENGTH * math.log(max(1, len(nbest.characters)))
+        nbest = nbest.doubting(
+            Doubt.WORDS, sigmoid(logit(is_number) + by_length), weakest.patch.word.box
         )
-        nbest = nbest.doubting(Doubt.WORDS, is_number, weakest.patch.word.box)
         for one, _ in read:
             word = one.patch.word
-            in_sight = (
-                0 if one.patch.covered else 1 if word.hidden < _HIDDEN else sigmoid(-word.hidden)
-            )
+            in_sight = 1 if word.hidden < _HIDDEN else sigmoid(-word.hidden)
             nbest = nbest.doubting(Doubt.INK, 1 - one.marked)
-            nbest = nbest.doubting(Doubt.COVERED, in_sight, word.box)
+            nbest = nbest.doubting(Doubt.COVERED, 0 if one.patch.covered else in_sight, word.box)
         for box, is_digit in left_out:
-            nbest = (
-                nbest.doubting(Doubt.INK, 1 - is_digit, box) if is_digit > _NEGLIGIBLE else nbest
-            )
+            if is_digit > _NEGLIGIBLE:
+                nbest = nbest.doubting(Doubt.INK, 1 - is_digit, box)
         return nbest
 
     def _overlooked(
-        self, picture: Picture, region: Box, ink: RowInk, read: list[Weighed], located: list[Word]
-    ) -> list[Weighed]:
+        self, picture: Picture, region: Box, ink: RowInk, first: Patch, located: list[Word]
+    ) -> Iterator[Weighed]:
         """Let LeNet-5 judge the row's marks that no character explains, and no word of letters."""
-        first, texts = (
-            read[0][0].patch,
-            [w.box for w in located if w.box.width > 1.5 * w.height and w.rubbish > 0],
-        )
-        marks = [
-            box
+        labels = [w.box for w in located if w.box.width > _LABEL * w.height and w.rubbish > 0]
+        patches = [
+            cut_patch(picture, word_in(box, first.word.light))
             for box in ink.unread()
-            if box.overlap(region) > box.area / 2 and not any(map(box.overlap, texts))
+            if box.overlap(region) > box.area / 2 and not any(map(box.overlap, labels))
         ]
-        tried = self.interpret(
-            [cut_patch(picture, word_in(box, first.word.light)) for box in marks]
-        )
-        return [
-            (
-                one,
-                sigmoid(
-                    min(-one.rubbish, _SUREST)
-                    + math.log(min(1, one.patch.contrast / first.contrast))
-                ),
-            )
-            for one in tried
-            if one.text.isdigit() and one.rubbish < 0
-        ]
+        for one in self.interpret(patches):
+            if one.text.isdigit() and one.rubbish < 0:
+                paleness = math.log(max(1, first.contrast / one.patch.contrast))
+                yield one, sigmoid(min(-one.rubbish, _SUREST) - paleness)
 
     def _within(
         self, nbest: NBest, picture: Picture, region: Box, ink: RowInk, light: bool
@@ -147,9 +122,16 @@ class Handwriting:
         return nbest
 
 
-def _lies_within(box: Box, word: Interpretation) -> bool:
-    whole = word.patch.box_of(word.patch.points)
-    return whole.x < box.centre[0] < whole.right
+def _with_mark(
+    mark: Weighed, read: list[Weighed], left_out: list[LeftOut]
+) -> tuple[list[Weighed], list[LeftOut]]:
+    """A likely digit joins the words that are read, unless it lies in one. Any other casts doubt."""
+    box, is_digit = mark[0].patch.word.box, mark[1]
+    left_out = [other for other in left_out if not other[0].overlap(box)]
+    words = (one.patch.box_of(one.patch.points) for one, _ in read)
+    if is_digit <= _GUESSED or any(word.x < box.centre[0] < word.right for word in words):
+        return read, [*left_out, (box, is_digit)]
+    return sorted([*read, mark], key=lambda word: word[0].patch.word.box.centre[0]), left_out
 
 
 def _has_lone_mark(nbest: NBest, no_numbers: Sequence[Word]) -> bool:

@@ -1,7 +1,7 @@
 """Everything that one word may say, and the n-best list of a row of words."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple, Protocol
@@ -19,9 +19,6 @@ from edge_runtime.vision.pictures import Picture
 from edge_runtime.vision.words import Word
 
 _ENOUGH_FIT = 0.9  # If the free texts that fit a grammar have this much, no others are sought.
-_NO_CHARACTER = (
-    0.2  # The weight of no text, or a lone sign, for a word that was taken for a number.
-)
 
 Locating = Callable[[list[Any]], list[Box]]  # From a hypothesis's places to the picture.
 _Views = Sequence[tuple[float, Sequence[Hypothesis]]]  # Each one's weight, and what it says.
@@ -124,23 +121,22 @@ def nbest_of(words: Sequence[Interpretation], manifest: Manifest, grammar: Gramm
 
 def best_posterior(lattices: Sequence[Lattice]) -> float:
     """Of the likeliest text in all views together, whatever signs stand round it."""
-    texts, total = {"": 0.0}, 0.0
-    for hypotheses, _, _, weight in lattices:
-        total += weight
-        for one in hypotheses:
-            if text := one.text.strip():
-                texts[text] = texts.get(text, 0) + weight * math.exp(-one.forward)
-    return max(texts.values()) / (total or 1)
+    shares = _shares([(one.weight, one.hypotheses) for one in lattices])
+    texts = ranked((text.strip(), share) for text, share in shares if text.strip())
+    return next(iter(texts.values()), 0)
 
 
 def _averaged(views: _Views) -> tuple[Texts, int, Hypothesis]:
     """Return each text's mean posterior, and the view and path where the best was clearest."""
-    found = [(view, one) for view, (_, hypotheses) in enumerate(views) for one in hypotheses]
-    total = sum(weight for weight, _ in views)
-    texts = ranked((one.text, views[at][0] / total * math.exp(-one.forward)) for at, one in found)
-    if blank := sum(own for text, own in texts.items() if not text.strip()):
-        # Texts without characters lose by their prior, and the others get no surer for it.
-        share = _NO_CHARACTER / (1 - (1 - _NO_CHARACTER) * blank / sum(texts.values()))
-        texts = ranked((text, own if text.strip() else own * share) for text, own in texts.items())
+    texts = ranked(_shares(views))
     best = next((text for text in texts if text.strip()), next(iter(texts)))
-    return texts, *min((pair for pair in found if pair[1].text == best), key=lambda p: p[1].forward)
+    paths = ((at, one) for at, (_, found) in enumerate(views) for one in found if one.text == best)
+    return texts, *min(paths, key=lambda path: path[1].forward)
+
+
+def _shares(views: _Views) -> Iterator[tuple[str, float]]:
+    """Yield what each view adds to the mean posterior of each of its texts."""
+    total = sum(weight for weight, _ in views) or 1
+    for weight, hypotheses in views:
+        for one in hypotheses:
+            yield one.text, weight / total * math.exp(-one.forward)

@@ -12,7 +12,7 @@ from edge_runtime.model.manifest import Manifest
 from edge_runtime.recognise.interpretation import Interpretation, best_posterior
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.patch import Patch
-from edge_runtime.vision.words import Word
+from edge_runtime.vision.words import SURELY_RUBBISH, Word
 
 _LARGEST_LOGIT = 8.0  # Logits are clipped here, since larger ones are not more often right.
 _CLEAR_RUBBISH, _CLEAR_POSTERIOR = -3, 0.5  # Of a word that others are compared with.
@@ -21,6 +21,11 @@ _NO_TEXT = 0.18  # A posterior.
 _CLEARLY, _POSSIBLY = 0.85, 0.1  # Probabilities of being a number.
 _TWO_STROKES, _DITTO_HEIGHT = re.compile(r"[1/]{2}"), 0.72
 _NO_VALUE = ".,-/: "  # A word of nothing but these is no number.
+
+
+def may_be_number(word: Word, manifest: Manifest) -> bool:
+    """To save time, LeNet-5 is not shown what the finder is sure is none."""
+    return manifest.reads_letters or word.rubbish <= SURELY_RUBBISH
 
 
 def rejection_features(

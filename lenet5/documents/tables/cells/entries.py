@@ -8,7 +8,7 @@ import numpy as np
 
 from edge_runtime.reader import Pipeline
 from edge_runtime.recognise.interpretation import Interpretation
-from edge_runtime.recognise.rejection import number_probabilities
+from edge_runtime.recognise.rejection import may_be_number, number_probabilities
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.finder import maps_of
 from edge_runtime.vision.overlaps import better_of
@@ -16,7 +16,7 @@ from edge_runtime.vision.patch import cut_patch
 from edge_runtime.vision.pictures import Picture, resized
 from edge_runtime.vision.rows import rows_of
 from edge_runtime.vision.word_bands import words_in
-from edge_runtime.vision.words import CLEAR, SURELY_RUBBISH, Word, word_in
+from edge_runtime.vision.words import CLEAR, Word, word_in
 from lenet5.documents.tables.cells.cell_crops import HEIGHT, PAPER, CellCrop
 
 _GAP = (24, 8)  # Pixels between two crops, across and down.
@@ -141,28 +141,18 @@ def _tried(
     pipeline: Pipeline, sheet: Picture, words: list[Word], scales: list[float]
 ) -> list[tuple[Interpretation | None, float]]:
     """Return each word's interpretation, and the chance that it is a number."""
-    letters = pipeline.manifest.reads_letters
-    worth = [i for i, word in enumerate(words) if letters or word.rubbish <= SURELY_RUBBISH]
+    manifest, interpret = pipeline.manifest, pipeline.handwriting.interpret
+    worth = [at for at, word in enumerate(words) if may_be_number(word, manifest)]
+    patches = [cut_patch(sheet, replace(words[at], light=False)) for at in worth]
     patches = [
-        cut_patch(sheet, replace(words[i], light=False))._replace(covered=False) for i in worth
-    ]
-    turns = -(-len(patches) // _AT_ONCE)
+        patch._replace(covered=False) for patch in patches
+    ]  # The crops' edges cover nothing.
+    turns = math.ceil(len(patches) / _AT_ONCE)
     ends = [len(patches) * turn // turns for turn in range(1, turns + 1)]
-    tried = [
-        one for a, b in pairwise([0, *ends]) for one in pipeline.handwriting.interpret(patches[a:b])
-    ]
-    found = dict(
-        zip(
-            worth,
-            zip(
-                tried,
-                number_probabilities(tried, pipeline.manifest, [scales[i] for i in worth]),
-                strict=True,
-            ),
-            strict=True,
-        )
-    )
-    return [found.get(index, (None, 0.0)) for index in range(len(words))]
+    tried = [one for start, end in pairwise([0, *ends]) for one in interpret(patches[start:end])]
+    chances = number_probabilities(tried, manifest, [scales[at] for at in worth])
+    found = {at: (one, chance) for at, one, chance in zip(worth, tried, chances, strict=True)}
+    return [found.get(at, (None, 0.0)) for at in range(len(words))]
 
 
 def _token(
