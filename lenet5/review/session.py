@@ -22,8 +22,8 @@ from lenet5.review.corrections import Correction, Corrections
 from lenet5.review.identity import Identity, identities_of
 from lenet5.review.ink import Inks
 from lenet5.review.item import ReviewItem
+from lenet5.review.items import Items
 from lenet5.review.kept_sheet import KeptSheet
-from lenet5.review.left_out import LeftOut
 from lenet5.review.meanings import stored_text
 from lenet5.review.page_edits import PageEdits, RowChange, box_of
 from lenet5.review.typing_in import checked, correction_of, meanings
@@ -49,11 +49,10 @@ class ReviewSession:
     ) -> None:
         self.work, self._engine, self._out = work, engine, out
         self.reader = FormReader(layout, engine)  # Only the thread in `run` reads with it.
-        self._marks, self._left_out = LeftOut(work), set[str]()
+        self._items, self._wanted = Items(work), ""
         self._edits = PageEdits(work)
         self._corrections, self._uploads = Corrections(work), Uploads(work / "uploads")
         self._changed, self.version = threading.Condition(), time.time_ns() // 1000
-        self._items, self._wanted = dict[str, ReviewItem](), ""
         self._inks = Inks(self.form_reader)
         self._add(pile, uploaded=False)
         for file in self._uploads.files():
@@ -72,18 +71,17 @@ class ReviewSession:
 
     def picture(self, page: str | None) -> np.ndarray | None:
         with self._changed:
-            whole = (item for item in self._items.values() if not item.leaf.error)
-            item = self._items.get(page or "") or next(whole, None)
+            item = self._items.get(page or "") or next(iter(self._items.whole), None)
         return self._inks.grey(item.leaf) if item else None
 
     def other_pages(self, page: str | None) -> list[str]:
         with self._changed:
-            whole = [key for key, item in self._items.items() if not item.leaf.error]
+            whole = [item.id for item in self._items.whole]
         return [key for key in whole if key != page] if page in whole else whole[1:]
 
     def upright(self, page: str) -> tuple[np.ndarray, tuple[int, ...]]:
         """Return a page to look at, and the shape that its values' boxes refer to."""
-        item = self._item(page)
+        item = self._items[page]
         turn = 0 if item.page and not item.error else item.edit.turn or 0
         grey = turned(self._inks.grey(item.leaf), self.layout.rotate + turn)
         if place := item.page and item.page.placement:
@@ -97,8 +95,8 @@ class ReviewSession:
             save()
             fields = [] if self.reader.is_free else self.reader.names
             self.reader = reader
-            pages = (item for item in self._items.values() if (item.leaf.form or 1) == 1)
-            self._items = {item.id: item.unread() for item in pages}
+            pages = (item for item in self._items if (item.leaf.form or 1) == 1)
+            self._items.replace_all(item.unread() for item in pages)
             self._touch()
             self._corrections.follow({name: names.get(name) for name in fields})
 
@@ -108,12 +106,12 @@ class ReviewSession:
             if not self.read_next():
                 self.save_sheet()
                 with self._changed:
-                    self._changed.wait_for(lambda: not self._is_read, _PAUSE)
+                    self._changed.wait_for(lambda: not self._items.are_read, _PAUSE)
 
     def read_next(self) -> bool:
         """Return whether a page was waiting. The one that a person looks at goes first."""
         with self._changed:
-            unread, reader = [one for one in self._items.values() if not one.is_read], self.reader
+            unread, reader = [one for one in self._items if not one.is_read], self.reader
         if unread:
             self._read(reader, next((one for one in unread if one.id == self._wanted), unread[0]))
         return bool(unread)
@@ -121,10 +119,10 @@ class ReviewSession:
     def save_sheet(self) -> bool:
         """Return whether the file of `--out` is up to date. A part of the pile never replaces it."""
         with self._changed:
-            out, has_pages = self._out, any(not item.outcome.error for item in self._items.values())
-            if not out or out.version == self.version or (self._is_read and not has_pages):
+            out, has_pages = self._out, any(not item.outcome.error for item in self._items)
+            if not out or out.version == self.version or (self._items.are_read and not has_pages):
                 return True
-            if self._is_read:
+            if self._items.are_read:
                 problem = out.problem
                 out.write(self.version, self.sheet(out.path.suffix, out.decimal_comma))
                 if out.problem != problem:
@@ -134,8 +132,8 @@ class ReviewSession:
 
     def to_dict(self) -> dict[str, Any]:
         with self._changed:
-            items = self._items.values()
-            unchecked = sorted((*one, item.id) for item in self._kept for one in item.unchecked)
+            items = self._items
+            unchecked = sorted((*one, item.id) for item in items.kept for one in item.unchecked)
             return {
                 "sure": len(unchecked),
                 "expected_errors": sum(1 - confidence for confidence, _, _ in unchecked),
@@ -147,7 +145,7 @@ class ReviewSession:
                 "names_columns": self.layout.regions[0].table and not self.layout.regions[0].name,
                 "turns": not self.layout.reference,
                 "version": self.version,
-                "pages": [one.summary() | {"left_out": one.id in self._left_out} for one in items],
+                "pages": [one.summary() | {"left_out": one.id in items.left_out} for one in items],
                 "work": str(self.work),
                 "uploads": len({item.leaf.source for item in items if item.uploaded}),
                 "learnable": len(self._corrections.learnable),
@@ -157,12 +155,13 @@ class ReviewSession:
     def page(self, page: str) -> dict[str, Any]:
         with self._changed:
             self._wanted = page
-            return self._item(page).to_dict(self.reader) | {"left_out": page in self._left_out}
+            left_out = page in self._items.left_out
+            return self._items[page].to_dict(self.reader) | {"left_out": left_out}
 
     def stored_as(self, page: str, key: str, typed: str) -> list[str]:
         """Return what the sheet would get for a typed text: one text, or those to choose from."""
         with self._changed:
-            value = self._item(page).value(key)
+            value = self._items[page].value(key)
             typed = " ".join(typed.split())
             numbers = meanings(self.reader, value, typed) if value else []
             return [stored_text(typed, number) for number in numbers]
@@ -182,8 +181,8 @@ class ReviewSession:
         """
         with self._changed:
             self._wanted = page  # After a restart, it may not have been read yet.
-            self._changed.wait_for(lambda: self._item(page).is_read, _PATIENCE)
-            item = self._item(page)
+            self._changed.wait_for(lambda: self._items[page].is_read, _PATIENCE)
+            item = self._items[page]
             value = item.value(key)
             if not value or list(item.shown_box(self.reader, value)) != box:
                 raise ConflictError("The set-up has changed meanwhile. Look at the page again.")
@@ -199,8 +198,9 @@ class ReviewSession:
     def fill_down(self, page: str, key: str, texts: Sequence[str]) -> None:
         """Give a cell and those below it a text each, on through the later pages. Headings are passed over."""
         with self._changed:
-            first, items = self._item(page).value(key), self._kept
-            if not (first and first.place and self._is_read and page not in self._left_out):
+            first, items = self._items[page].value(key), self._items.kept
+            is_kept = page not in self._items.left_out
+            if not (first and first.place and self._items.are_read and is_kept):
                 raise Lenet5Error("Paste a list into a table's cell, once the whole pile is read.")
             later = items[[item.id for item in items].index(page) :]
             cells = [(item, value) for item in later for value in item.column(first.place[2])]
@@ -223,7 +223,7 @@ class ReviewSession:
     def change_row(self, page: str, key: str, change: RowChange) -> None:
         """Add a row below a cell's, or remove that row. To remove it again puts it back."""
         with self._changed:
-            item = self._item(page)
+            item = self._items[page]
             if not ((value := item.value(key)) and value.place):
                 raise Lenet5Error("Choose a cell of a table first.")
             row = [
@@ -235,10 +235,11 @@ class ReviewSession:
     def turn(self, page: str) -> None:
         """Turn one page by a quarter, and read it again."""
         with self._changed:
-            item = self._item(page)
+            item = self._items[page]
             now = (item.page.turn if item.page and not item.error else item.edit.turn) or 0
             self._edits.set(item.identity, replace(item.edit, turn=(now + 90) % 360))
-            self._items[page], self._wanted = item.unread(), page
+            self._items.replace(item, [item.unread()])
+            self._wanted = page
             self._touch()
 
     def learnable(self) -> list[Correction]:
@@ -248,13 +249,13 @@ class ReviewSession:
     def forget(self, page: str, correction: str) -> None:
         """Delete a correction that has no value to belong to."""
         with self._changed:
-            item = self._item(page)
+            item = self._items[page]
             self._corrections.replace([c for c in item.matches.unplaced if c.id == correction], ())
             self._apply(item.identity)
 
     def leave_out(self, page: str, is_out: bool) -> None:
         with self._changed:
-            self._marks.set(self._item(page).identity, is_out, self._identities)
+            self._items.leave_out(page, is_out)
             self._touch()
 
     def upload(self, name: str, content: IO[bytes], size: int) -> str:
@@ -262,7 +263,7 @@ class ReviewSession:
         with self._changed:
             file = self._uploads.add(name, content, size)
             first = next(identities_of(pile := leaves_of(str(file))))
-            if first.on in self._items:
+            if self._items.get(first.on):
                 self._uploads.remove(file)
             else:
                 self._add(pile, uploaded=True)
@@ -273,55 +274,29 @@ class ReviewSession:
         with self._changed:
             for file in self._uploads.files():
                 self._uploads.remove(file)
-            self._items = {key: item for key, item in self._items.items() if not item.uploaded}
+            self._items.replace_all(item for item in self._items if not item.uploaded)
             self._inks.forget()
             self._touch()
 
     def sheet(self, suffix: str, decimal_comma: bool = False) -> bytes:
         with self._changed:
             sheet = Sheet(suffix, self.reader, decimal_comma)
-            outcomes = [item.outcome for item in self._kept]
+            outcomes = [item.outcome for item in self._items.kept]
         for outcome in outcomes:
             sheet.add(outcome)
         return sheet.content()
 
-    @property
-    def _kept(self) -> list[ReviewItem]:
-        return [item for item in self._items.values() if item.id not in self._left_out]
-
-    @property
-    def _is_read(self) -> bool:
-        return all(item.is_read for item in self._items.values())
-
-    @property
-    def _identities(self) -> list[Identity]:
-        return [item.identity for item in self._items.values()]
-
     def _add(self, pile: Sequence[PageReference], uploaded: bool) -> None:
         with self._changed:
-            for leaf, identity in zip(pile, identities_of(pile), strict=True):
-                key = identity.on
-                while key in self._items:  # One file under two names.
-                    key += "a"
-                self._items[key] = ReviewItem(
-                    key, identity, leaf, uploaded, self._edits.of(identity)
-                )
+            self._items.add(pile, uploaded, self._edits)
             self._touch()
-
-    def _item(self, page: str) -> ReviewItem:
-        if not (item := self._items.get(page)):
-            raise Lenet5Error("That page is no longer here.")
-        return item
 
     def _read(self, reader: FormReader, item: ReviewItem) -> None:
         results = item.read_with(reader, self._edits)
         with self._changed:
             if reader is not self.reader or self._items.get(item.id) is not item:
                 return
-            items = (
-                one for old in self._items.values() for one in (results if old is item else [old])
-            )
-            self._items = {one.id: one for one in items}
+            self._items.replace(item, results)
             for read in results:
                 read.apply(reader, self._corrections)
                 with suppress(OSError):  # Then it is done after the next start.
@@ -342,21 +317,18 @@ class ReviewSession:
             fresh = [replace(one, at=names.get(one, one.at), **now) for one in stale]
             self._corrections.replace(stale, fresh)
             self._apply(page)
-        if self._is_read:
-            self._marks.refresh(self._identities)
+        self._items.refresh_left_out()
 
     def _apply(self, page: Identity) -> None:
         """Copies of a page share its corrections."""
-        for item in self._items.values():
+        for item in self._items:
             if item.is_read and item.identity.is_called(page.on, page.content):
                 item.edit = self._edits.of(item.identity)
                 item.apply(self.reader, self._corrections)
         self._touch()
 
     def _touch(self) -> None:
-        marked = self._marks.among(self._identities, self._is_read)
-        items = self._items.items()
-        self._left_out = {key for key, item in items if any(item.identity is m for m in marked)}
+        self._items.find_left_out()
         self.version += 1
         self._changed.notify_all()
 
