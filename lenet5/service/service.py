@@ -18,7 +18,6 @@ from edge_runtime.video.health import Health
 from edge_runtime.video.meter import Verdict
 from edge_runtime.video.sources import open_source
 from edge_runtime.video.sources.frame import CorruptFrameError, Frame, FrameSource
-from edge_runtime.video.sources.live import BROKEN
 from edge_runtime.video.steady import HOLD
 from lenet5.documents.form import FormReader
 from lenet5.editing.draft import Draft
@@ -33,6 +32,7 @@ from lenet5.service.outputs import Outputs
 from lenet5.service.outputs.output import Pictures
 from lenet5.service.renaming import follow_renames
 from lenet5.service.settings import Settings
+from lenet5.service.sight import Sight
 from lenet5.service.state import State, open_state
 from lenet5.service.systemd import Watchdog
 from lenet5.service.watcher import Watcher
@@ -40,9 +40,7 @@ from lenet5.service.watcher import Watcher
 _CALM_PAUSE = 0.08  # Seconds between frames that are taken from a live source while nothing moves.
 _SHOWN = 3  # Seconds for which a page that has asked for a picture gets fresh ones.
 _AHEAD = 60  # Seconds by which a file's date may lie in the future.
-_SILENCE = 4.0  # Seconds without a frame after which the page calls its numbers old.
-_SIGHT = ("source", "decoder", "region", "alignment")  # While one fails, readings are old.
-_OTHER_PARTS = ("alignment", "sheet")  # Of health, which the watcher tells of.
+_SCENE_PARTS = ("alignment", "sheet")  # Of health, which the watcher tells of.
 _CLOSING = 0.3  # Seconds that the state gets after a signal. It is sound even if cut short.
 
 log = logging.getLogger("lenet5")
@@ -61,12 +59,11 @@ class Service:
         self.shown, self._fresh = Latest(self.state), deque[Event]()
         self.meters: dict[str | None, MeterStatus] = {}
         self.stop = threading.Event()
-        self._frame_at, self._ended = time.monotonic(), False
+        self.sight = Sight(self.source, self.health, self.state, settings.every)
         self._shown_until = 0.0  # Until then a page wants fresh pictures, whatever --every says.
         self.skipped = False  # Whether a file, or a part of a recording, was left unread.
         self._watchdog, self._started = Watchdog(), False
-        self._broken_since: float | None = None
-        self._seeing, self._out = threading.Lock(), set[str]()
+        self._seeing = threading.Lock()
         self._last = self.source.last_read() if isinstance(self.source, Followed) else None
         self._looks, self._began, self._pause = 0, time.time(), settings.every
         if self._last:
@@ -84,20 +81,6 @@ class Service:
     @property
     def placer(self) -> Placer:
         return self.watcher.placer
-
-    @property
-    def blindness(self) -> str | None:
-        """Why the picture and all readings are old, if they are."""
-        problems = self.health.to_dict()["problems"]
-        if problem := next((problems[p] for p in _SIGHT if p in problems and p != "region"), None):
-            return problem
-        if "sheet" in problems:
-            return problems["sheet"]
-        if self._ended:
-            return f"{self.source.name} has ended."
-        allowed = _SILENCE + self.settings.every + 60 * isinstance(self.source, Looks)
-        silent = self.source.live and time.monotonic() - self._frame_at > allowed
-        return "No new frame has come." if silent else None
 
     def picture(self, page: str | None = None) -> np.ndarray | None:
         """Return the latest frame, not yet turned."""
@@ -178,11 +161,11 @@ class Service:
         for frame in self.source.frames():
             self._watchdog.feed()
             if frame:
-                self._frame_at = time.monotonic()
+                self.sight.note_frame()
                 with self._seeing:
                     self._take(frame)
             now = frame.time if frame else datetime.now(UTC)
-            self._note_outages(now)
+            self.sight.note_outages(now)
             with self._seeing:
                 self._note_meters(datetime.now(UTC) if self._is_current else now)
             if self._is_current:
@@ -201,7 +184,7 @@ class Service:
             raise Lenet5Error(
                 f"{self.source.name} gave no whole frame. Check that it plays elsewhere."
             )
-        self._ended = True
+        self.sight.has_ended = True
         with self._seeing:
             for change in self.watcher.scene.finish() if self._last else ():
                 assert self._last
@@ -259,16 +242,7 @@ class Service:
 
     def _sees(self) -> bool:
         """A followed folder may have had all its pictures read before a restart."""
-        return (self._started or self.settings.follow) and not self._out
-
-    def _note_outages(self, time: datetime) -> None:
-        problems = self.health.to_dict()["problems"]
-        failing = problems.keys() & _SIGHT
-        for part in failing - self._out:
-            self.state.begin_outage(part, problems[part], time)
-        for part in self._out - failing:
-            self.state.end_outage(part, time)
-        self._out = failing
+        return (self._started or self.settings.follow) and not self.sight.outages
 
     def _take(self, frame: Frame) -> None:
         due = isinstance(self.source, Looks) or self.watcher.due(frame.clock)
@@ -280,10 +254,10 @@ class Service:
         try:
             pixels = frame.decode(self.watcher.scene.in_colour or bool(self.settings.serve))
         except CorruptFrameError as error:
-            self._skip_corrupt(frame, error)
+            self.skipped |= self.source.stills
+            self.sight.note_corrupt(frame, error)
             return
-        self._broken_since = None
-        self.health.report("decoder", None)
+        self.sight.note_decoded()
         if not due:
             self.watcher.show(pixels)
             return
@@ -312,7 +286,7 @@ class Service:
         self._started = True
         self.skipped |= bool(problem) and not self.source.live
         self.health.report("region", problem and f"{frame.source}: {problem}")
-        for part in _OTHER_PARTS:
+        for part in _SCENE_PARTS:
             self.health.report(part, problems.get(part))
 
     def _emit(self, frame: Frame, change: Change) -> None:
@@ -330,16 +304,6 @@ class Service:
         self.health.count("refused", sum(bool(part.refused) for part in event.parts()))
         self.health.count("events")
         self.outputs.send(event, Pictures(change.frame, change.cutouts))
-
-    def _skip_corrupt(self, frame: Frame, error: CorruptFrameError) -> None:
-        self.health.count("corrupt_frames")
-        self.skipped |= self.source.stills
-        if self._broken_since is None:
-            self._broken_since = frame.clock
-        if not self.source.live:
-            self.health.report("decoder", f"Skipping what cannot be decoded: {error}")
-        elif frame.clock - self._broken_since >= BROKEN:
-            self.health.report("decoder", f"{self.source.name} sends only broken frames: {error}")
 
 
 def _opened(

@@ -41,7 +41,7 @@ def add_routes(app: Flask, service: Service) -> None:
 
     @app.get("/api/follow")
     def follow() -> dict[str, Any]:
-        blindness = service.blindness
+        blindness = service.sight.blindness
         rows = [_row(service, region, bool(blindness)) for region in service.layout.regions]
         return {"regions": rows, "blindness": blindness, "newest": state.serial}
 
