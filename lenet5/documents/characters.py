@@ -30,8 +30,9 @@ FILLER = "X"
 _MISCOUNT = 0.1  # The prior of each character too many or too few for a mark's boxes.
 _LEAST_SHARE = 0.004  # That either model leaves each digit, so that neither has a veto.
 _OPINION = 0.65  # The power of each model's shares. They err alike, so their product is too sure.
-_AGREED = 2.0  # logit for a digit, if both models see the same one.
+_AGREED = 2.0  # The logit for a digit, if both models see the same one.
 _NOTCH = 0.15  # The depth between two arms of a cross, over its size.
+# LeNet-5 takes some hasty crosses for a 7 or a 1, and the glyph model's rubbish is too often a digit.
 # By a mark's notches, of which an X has four and a looped one three: what is added to the logit
 # that it is no digit, and the chance that it then is a filler and not a digit that went wrong.
 _BY_NOTCHES = {4: (2.5, 0.99), 3: (1.2, 0.93)}
