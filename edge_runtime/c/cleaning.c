@@ -3,7 +3,8 @@
 #include "filters.h"
 
 enum { ROWS = 56, HEIGHT = 30, RIM = 5, BODY = ROWS - 2 * RIM, CORE = 9 };
-enum { INK = 80, KEPT = 200, LOWEST = 20, HIGHEST = 42, GRAIN = 25, FADE = 9, WIDEST_STROKE = 15 };
+enum { INK = 80, KEPT = 200, GRAIN = 25, FADE = 9, WIDEST_STROKE = 15 };
+enum { LOWEST = 20, TAILED = 36, HIGHEST = 42 };
 static const float MASKED = 0.25f, MOST_GAIN = 3, MIDDLE = (ROWS - 1) / 2.f;
 static const double FAINTEST = 0.2, THINNEST = 1.9, BOLDEST = 5.4;
 
@@ -84,21 +85,24 @@ static int contrast_of(Work work, const uint8_t *ink, const uint8_t *mask) {
   return full > 6 ? full : 6;
 }
 
-static void unmask_free_marks(Work work, uint8_t *mask, Box inside) {
+static void unmask_digits(Work work, uint8_t *mask, Box inside) {
   int width = work.width, dimmed = 0;
   for (int i = 0; i < ROWS * width; i++) dimmed += work.strokes[i] & (mask[i] <= KEPT);
   Box box;
-  for (int start = 0; dimmed >= HEIGHT && next_mark(work, &start, work.pixels, &box);) {
+  for (int start = 0; dimmed >= LOWEST && next_mark(work, &start, work.pixels, &box);) {
+    if (box.right - box.left > HIGHEST || box.left <= inside.left || box.right >= inside.right) continue;
     int height = box.bottom - box.top, sum = 0, count = 0;
-    if (height < LOWEST || height > HIGHEST || box.right - box.left > HIGHEST ||
-        fabsf((box.top + box.bottom) / 2.f - MIDDLE) >= HEIGHT / 4.f || box.left <= inside.left ||
-        box.top <= inside.top || box.right >= inside.right || box.bottom >= inside.bottom)
-      continue;
+    int ends = (box.top > inside.top) + (box.bottom < inside.bottom);
     for (int y = box.top; y < box.bottom; y++)
       for (int at = y * width + box.left; at < y * width + box.right; at++)
         if (work.strokes[at]) sum += mask[at], count++;
-    for (int y = box.top - 1; sum < KEPT * count && y <= box.bottom; y++)
-      memset(mask + y * width + box.left - 1, 255, box.right - box.left + 2);
+    int is_centred = fabsf((box.top + box.bottom) / 2.f - MIDDLE) < HEIGHT / 4.f;
+    int stands_free = ends == 2 && is_centred && height >= LOWEST && height <= HIGHEST;
+    int is_own = ends == 2 || (ends == 1 && inside.bottom - inside.top == ROWS);
+    int has_tail = is_own && height > TAILED && box.right - box.left < TAILED && sum > KEPT / 2 * count;
+    if (has_tail || (stands_free && sum < KEPT * count))
+      for (int y = box.top - (box.top > 0); y < box.bottom + (box.bottom < ROWS); y++)
+        memset(mask + y * width + box.left - 1, 255, box.right - box.left + 2);
   }
 }
 
@@ -195,7 +199,7 @@ int clean_ink(uint8_t *ink, uint8_t *mask, int width, int left, int top, int acr
 
   int full = contrast_of(work, ink, mask);
   find_strokes(work, ink, FAINTEST * full);
-  unmask_free_marks(work, mask, (Box){left, top, left + across, top + down});
+  unmask_digits(work, mask, (Box){left, top, left + across, top + down});
   one_contrast(work, ink, mask, full);
   measures[0] = full, measures[1] = one_pen(work, ink), measures[2] = slant_of(ink, width);
   int count = stroke_points(work, ink, points, measures + 3);

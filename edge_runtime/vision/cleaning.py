@@ -23,7 +23,7 @@ _THINNEST, _BOLDEST = 1.9, 5.4  # A thinner stroke would vanish, and a bolder 1 
 _MASKED = 0.25  # What stays of ink that the finder takes for no writing, in case it is wrong.
 _KEPT = 200  # A level of the mask, from which ink is hardly dimmed.
 _FAINTEST = 0.2  # Of a stroke, over the writing's contrast.
-_LOWEST, _HIGHEST = 20, 42  # Of a digit.
+_LOWEST, _TAILED, _HIGHEST = 20, 36, 42  # Of a digit.
 _GRAIN = 25  # Levels that are taken off, to clear the paper.
 _MOST_GAIN = 3.0  # For a digit that is fainter than the others.
 
@@ -47,7 +47,7 @@ def cleaned(ink: np.ndarray, mask: np.ndarray, inside: Box) -> Cleaned:
             raise MemoryError
         return Cleaned(ink, points[:count].copy(), int(measures[0]), *measures[1:])
     contrast = _contrast(ink, mask)
-    _unmask_free_marks(cv2.compare(ink, _FAINTEST * contrast, cv2.CMP_GT), mask, inside)
+    _unmask_digits(cv2.compare(ink, _FAINTEST * contrast, cv2.CMP_GT), mask, inside)
     ink = _one_contrast(ink, mask, contrast)
     ink = _one_pen(ink, pen := _pen_width(ink))
     points, body = _stroke_points(ink)
@@ -72,19 +72,22 @@ def _contrast(ink: np.ndarray, mask: np.ndarray) -> int:
     return max(6, int(counts.searchsorted(paler + 0.8 * (counts[-1] - paler))))
 
 
-def _unmask_free_marks(strokes: np.ndarray, mask: np.ndarray, inside: Box) -> None:
-    """The finder often takes a bare 1 for a rule. But a rule runs on, and a digit stands free."""
-    if np.count_nonzero(strokes[mask <= _KEPT]) < HEIGHT:
+def _unmask_digits(strokes: np.ndarray, mask: np.ndarray, inside: Box) -> None:
+    """The finder takes some bare 1s and long tails for rules. But a rule runs on, and a digit ends."""
+    if np.count_nonzero(strokes[mask <= _KEPT]) < _LOWEST:
         return
     for mark in sorted(marks_of(strokes), key=lambda box: (box.y, box.x)):
-        around = Box(mark.x - 1, mark.y - 1, mark.width + 2, mark.height + 2)
-        if (
-            _LOWEST <= mark.height <= _HIGHEST >= mark.width
-            and abs(mark.centre[1] - MIDDLE) < HEIGHT / 4
-            and around.overlap(inside) == around.area
-            and cv2.mean(mask[mark.slices], strokes[mark.slices])[0] < _KEPT
-        ):
-            mask[around.slices] = 255
+        if mark.width > _HIGHEST or mark.x <= inside.x or mark.right >= inside.right:
+            continue
+        ends = (mark.y > inside.y) + (mark.bottom < inside.bottom)
+        level = cv2.mean(mask[mark.slices], strokes[mark.slices])[0]
+        is_centred = abs(mark.centre[1] - MIDDLE) < HEIGHT / 4
+        stands_free = ends == 2 and is_centred and _LOWEST <= mark.height <= _HIGHEST
+        # A tail may leave the patch at one end. What leaves the picture is mostly a frame.
+        is_own = ends == 2 or (ends == 1 and inside.height == ROWS)
+        has_tail = is_own and mark.height > _TAILED > mark.width and level > _KEPT / 2
+        if has_tail or (stands_free and level < _KEPT):
+            mask[mark.grown(1, 1, mask.shape).slices] = 255
 
 
 def _one_contrast(ink: np.ndarray, mask: np.ndarray, contrast: int) -> np.ndarray:

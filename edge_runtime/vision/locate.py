@@ -22,15 +22,11 @@ _WIDEST_STEP, _NEXT_STEP, _LEAST_STEP = 5.5, 2.5, 1.4  # Factors between two siz
 _OBLONG = 2.5  # A picture that is wider, over its height, is first taken for a crop of a row.
 _MOST_ZOOM = 1.6
 _LONE = 1.25  # The widest picture of one character, over its height.
-_CLOSER_LOOKS = 2
 _LEGIBLE = 7  # The least height of writing, in the picture's pixels. The next are in the finder's.
 _ENOUGH = 24  # At this height it is seen well.
-_SMALL, _TINY = 10.5, 8  # It is seen again if most of it is small, or any is tiny,
-_LARGE = 52  # or if any is large,
-_SMALL_AGAIN, _LARGE_AGAIN = 16, 30  # and then at these heights.
+_SMALL, _LARGE = 10.5, 52  # Writing that is smaller or larger is seen again,
+_SMALL_AGAIN, _LARGE_AGAIN = 16, 30  # at these heights.
 _UNSEEN = 0.8  # Below this zoom, writing that can be read may be too small to be found.
-_BOLD = 4.0  # A word's score from which it is not faint.
-_FAINT_STEP = 1.42  # Faint writing needs this many times the height.
 
 
 def locate(picture: Picture, area: Box) -> list[Word]:
@@ -68,12 +64,8 @@ def _best_words(picture: Picture, area: Box) -> list[Word]:
     while _LEAST_STEP * zoom < closest and not any(word.score > CLEAR for word in words):
         zoom = 4 * zoom if 4 * zoom * _LEAST_STEP < closest else closest
         words = better_of(words, _look(picture, area, zoom))
-    for _ in range(_CLOSER_LOOKS):
-        _check_amount(words)
-        if (closer := _seen_again(picture, area, words)) is None:
-            break
-        words = closer
-    _check_amount(words)
+    _check_amount(words)  # Before the closer look, which takes long on a page of too many digits.
+    _check_amount(words := _seen_again(picture, area, words))
     return words
 
 
@@ -98,40 +90,21 @@ def _look(picture: Picture, area: Box, zoom: float) -> list[Word]:
     return words
 
 
-def _seen_again(picture: Picture, area: Box, words: list[Word]) -> list[Word] | None:
-    """Look at the rows whose writing was too large or too small to be seen well, if any were."""
+def _seen_again(picture: Picture, area: Box, words: list[Word]) -> list[Word]:
+    """Look once more if some writing was too large or too small to be seen well.
+
+    It takes in the whole area, since beside small writing there may be smaller that was not seen.
+    """
     clear = [w for w in words if w.score > CLEAR and w.rubbish < CLEAR and w.height > _LEGIBLE]
-    # Faint digits need more pixels. The finder's best score on a page tells them.
-    faint = all(
-        word.score < _BOLD and word.rubbish < -CLEAR / 2 for word in words if word.score > CLEAR
-    )
-    small = [word for word in clear if word.seen < _SMALL * (_FAINT_STEP if faint else 1)]
-    if 2 * len(small) < len(clear):
-        small = [word for word in small if word.seen < _TINY]
+    small = [word for word in clear if word.seen < _SMALL]
     if not (poor := small or [word for word in clear if word.seen > _LARGE]):
-        return None
-    height = median(word.height for word in poor)
-    rows = Box.around(word.box for word in poor).grown(0, 3 * height, (area.bottom, area.right))
-    rows = Box(area.x, rows.y, area.width, rows.height).within(area)
-    seen = median(word.seen for word in poor)
-    zoom = (max(_SMALL_AGAIN, _FAINT_STEP * seen) if small else _LARGE_AGAIN) / height
-    zoom = min(zoom, _MOST_ZOOM, math.sqrt(_MOST_PIXELS / rows.area))
+        return words
+    height, seen = median(word.height for word in poor), median(word.seen for word in poor)
+    zoom = (_SMALL_AGAIN if small else _LARGE_AGAIN) / height
+    zoom = min(zoom, _MOST_ZOOM, math.sqrt(_MOST_PIXELS / area.area))
     if small and zoom * height < _LEAST_STEP * seen:
-        return None
-
-    def is_within(word: Word) -> bool:
-        top, bottom = word.box.y - word.height / 2, word.box.bottom + word.height / 2
-        return (rows.y == area.y or top > rows.y) and (
-            rows.bottom == area.bottom or bottom < rows.bottom
-        )
-
-    # Of small words, what the closer look does not confirm was no writing.
-    rest = [word for word in words if not (small and word.seen < _SMALL and _holds(rows, word))]
-    return better_of(rest, list(filter(is_within, _look(picture, rows, zoom))))
-
-
-def _holds(rows: Box, word: Word) -> bool:
-    return rows.y + word.height < word.box.y and word.box.bottom < rows.bottom - word.height
+        return words
+    return better_of(words, _look(picture, area, zoom))
 
 
 def _check_amount(words: list[Word]) -> None:

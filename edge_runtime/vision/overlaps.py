@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge_runtime.vision.words import Word
+from edge_runtime.vision.words import CLEAR, Word
 
 # How well the finder sees writing of these heights, in its own pixels.
 _HEIGHTS, _CLEARNESS = (4, 9, 15, 42, 65), (0.2, 0.35, 1, 1, 0.5)
@@ -31,9 +31,7 @@ def better_of(some: list[Word], others: list[Word]) -> list[Word]:
 
     Looks part a row at different places, so choosing word by word would lose digits between them.
     """
-    if len(words := some + others) < 2:
-        return words
-    if not (pairs := _rivals(words)):
+    if not (pairs := _rivals(words := some + others)):
         return words
     groups = list(range(len(words)))
 
@@ -53,8 +51,7 @@ def better_of(some: list[Word], others: list[Word]) -> list[Word]:
         """The mean merit, with a bonus for holding more of a row, and more rows."""
         widths = [words[index].box.width for index in side]
         total = sum(merits[index] * width for index, width in zip(side, widths, strict=True))
-        clear = [words[index] for index in side if words[index].score > 0]
-        levels = [word.box.centre[1] / clear[0].height for word in clear] or [0]
+        levels = [words[index].box.centre[1] / words[side[0]].height for index in side] or [0]
         return total / (sum(widths) + 1) ** 0.75 * max(1, max(levels) - min(levels)) ** 0.5
 
     kept = {index for both in sides.values() for index in max(both, key=worth)}
@@ -84,4 +81,4 @@ def _rectangle(word: Word) -> _Rectangle:
 
 
 def _merit(word: Word) -> float:
-    return float(np.interp(word.seen, _HEIGHTS, _CLEARNESS)) / (1 + math.exp(-word.score / 2))
+    return float(np.interp(word.seen, _HEIGHTS, _CLEARNESS)) / (1 + math.exp(CLEAR - word.score))

@@ -47,7 +47,7 @@ class RowInk:
         found, inner = [], self._picture.grown(-2, -1, self._picture[:1:-1])
         for mark in self._marks(self._strokes * ~is_read):
             is_free = not is_read[max(0, mark.x - 1) : mark.right + 1].any()
-            if _LOWEST <= mark.height <= _HIGHEST and mark.width < _HIGHEST and is_free:
+            if _LOWEST <= mark.height <= _HIGHEST and is_free:
                 box = self._in_picture(mark)
                 if inner.x < box.centre[0] < inner.right and box.height < inner.height:
                     found.append(box)

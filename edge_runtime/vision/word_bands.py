@@ -17,7 +17,7 @@ from edge_runtime.vision.words import Word
 
 _ON_BAND, _PEAK = -1.2, -0.6  # Logits that all of a band's cells pass, and that one must.
 _FIRM = 1.0  # A clear band ends where it falls below this. Its weak tail is often a rule.
-_WEAK, _COARSE = 0.3, 10.5  # A mean logit, and pixels of height.
+_WEAK, _COARSE = 0.3, 8.5  # A mean logit, and pixels of height.
 _REACH = 0.8  # Heights beside a band in which more of its word may lie.
 _BEND = 5  # Heights. A band's line gets one more degree for each such length, up to a cubic.
 _KNOTS = np.linspace(-1, 1, 12)  # Of a line that bends.
@@ -106,7 +106,7 @@ def _is_worth_reading(band: _Band) -> bool:
     """A weak band is clutter, unless it may be a bare 1: that always looks much like a rule."""
     score = band.means[channel.BAND]
     if band.height < _COARSE:
-        return score > _FIRM
+        return score > _FIRM  # So low a band is mostly a rule.
     return band.peaks[channel.BAND] > _PEAK and (score > _WEAK or band.width < 0.9 * band.height)
 
 

@@ -15,7 +15,7 @@ from lenet5_common.scoring import compare, summarise
 @pytest.mark.parametrize(
     ("file", "ignore", "exact", "sure_right", "sure_wrong"),
     [
-        ("photos/dev.jsonl", "", 86, 72, 3),
+        ("photos/dev.jsonl", "", 88, 72, 3),
         ("photos/test.jsonl", "", 90, 75, 5),
         ("cheques/test.jsonl", ".-", 84, 39, 1.5),
         ("form-cells/test.jsonl", "", 86, 59, 1.6),

@@ -6,6 +6,9 @@ import pytest
 
 from demo.pages import line_ink, page, sheet, typical_digits
 from edge_runtime import Lenet5Error, Reader
+from edge_runtime.decide.decision import decide
+from edge_runtime.decide.nbest import NBest
+from edge_runtime.decide.priors import by_lost_points
 from edge_runtime.video.lost_digits import with_hidden_doubted
 from edge_runtime.vision.box import Box
 from edge_runtime.vision.finder import finder_engine, maps_of
@@ -90,6 +93,36 @@ def test_a_long_row_loses_no_digit():
 def test_a_block_of_small_rows_is_not_taken_for_one_large_word(count, height, text):
     lines = READER.read(page(*[text] * count, height=height, shape=(480, 640))).lines
     assert [line.best for line in lines] == [text] * count
+
+
+@pytest.mark.parametrize("gap", [30, 60])
+def test_no_point_joins_small_digits_that_stand_alone(gap):
+    inks = [line_ink([DIGITS[d]], 14) for d in "4593"]
+    gaps = np.multiply((0.8, 1, 0.8, 0), gap).astype(int)
+    row = np.hstack([np.pad(ink, ((0, 0), (0, own))) for ink, own in zip(inks, gaps, strict=True)])
+    assert READER.read(sheet([row])).text.replace(" ", "") == "4593"
+
+
+@pytest.mark.parametrize(("gap", "sure"), [(2, True), (10, False)])
+def test_in_small_writing_one_wide_gap_may_hide_a_point(gap, sure):
+    boxes = [Box(x, 0, 10, 16) for x in (0, 12, 22 + gap)]
+    nbest = NBest({"186": 0.99}, Box.around(boxes), tuple(zip("186", boxes, strict=True)))
+    line = decide(by_lost_points(nbest), 0.83)
+    assert (line.sure, line.doubt) == (sure, None if sure else "point")
+
+
+@pytest.mark.parametrize("tail", [60, 75, 110])
+def test_a_long_straight_tail_is_not_taken_for_a_rule(tail):
+    nine = np.full((300, 400), 220, np.uint8)
+    cv2.ellipse(nine, (200, 130), (14, 22), 0, 0, 360, 60, 2, cv2.LINE_AA)
+    cv2.line(nine, (214, 112), (214, 130 + tail), 60, 2, cv2.LINE_AA)
+    assert [line.best for line in READER.read(nine).lines] == ["9"]
+    assert READER.read(np.rot90(nine, 2)).text != "0"
+
+
+def test_small_writing_leads_to_smaller_writing_far_from_it():
+    upper, lower = (page(text, height=h, shape=(240, 640)) for text, h in (("704", 18), ("35", 9)))
+    assert [line.best for line in READER.read(np.vstack([upper, lower])).lines] == ["704", "35"]
 
 
 def test_a_page_past_the_limit_says_so():
