@@ -23,14 +23,13 @@ from edge_runtime.vision.framing import Framing
 from edge_runtime.vision.locate import locate
 from edge_runtime.vision.pictures import Picture
 from edge_runtime.vision.rows import rows_of
-from edge_runtime.vision.words import Word
+from edge_runtime.vision.words import CLEAR, Word
 
 # A region's own reading that is this likely needs no finder,
 _LEGIBLE, _LEGIBLE_POSTERIOR = 0.6, 0.3
 _FILLS, _OBLONG = 0.5, 2.2  # if its digits have this share of its height, or it is this wide.
 _WELL_READ = 0.6  # A posterior from which a view is kept.
 _LONGEST = 40  # A region that is wider than this many heights is no row.
-_NO_NUMBER = 3.0  # The finder's logit above which a word is not read.
 _POINT = 3  # The weight of a text with a point or a colon. They are more often lost than made up.
 _ALL_SEGMENTS = re.compile(r"-?1?([.: ]*8){4,}[.:]*")  # The network sees too few digits to tell.
 _OFF_PITCH, _ON_PITCH = 0.6, 0.8  # Of the usual step between two digits.
@@ -115,7 +114,7 @@ class Displays:
                 if self._kept is not None and own.row.posterior > _WELL_READ:
                     self._kept = {region: own.row.view}
                 return found
-        words = [w for w in locate(picture, region) if w.rubbish < _NO_NUMBER]
+        words = list(filter(_is_worth_reading, locate(picture, region)))
         groups = sorted(_groups(words), key=lambda group: -sum(w.box.area for w in group))
         found += [self._weighed(self._grown(picture, one, region)) for one in groups[:_MOST_ROWS]]
         kept: list[_Weighed] = []
@@ -144,6 +143,11 @@ class Displays:
                 break
             box, framing = wider, row.view.framing
         return row
+
+
+def _is_worth_reading(word: Word) -> bool:
+    """Round a display there are letters and stains, so off one only a plain number counts."""
+    return word.display > 0.5 or (word.score > CLEAR / 2 and word.rubbish < 0)
 
 
 def _least_step(nbest: NBest) -> float:

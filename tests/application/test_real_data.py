@@ -75,6 +75,12 @@ def test_meters_and_displays(shared, name, floors):
     assert board["holds"](found := board["score"](judge, pictures), floors), found
 
 
+def test_a_pumps_display_is_read_without_the_letters_and_stains_round_it(shared):
+    board = runpy.run_path(str(shared / "tools/scoreboard.py"))
+    found = board["score"](board["segments"], board["load"]("displays/fuel-whole.jsonl"))
+    assert board["holds"](found, (84, 75, 5.3)), found
+
+
 def test_a_water_meter_with_four_dials(shared):
     folder = shared / "data/dials"
     for row in rows((folder / "meter.jsonl").read_text()):
