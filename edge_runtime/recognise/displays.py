@@ -30,6 +30,7 @@ _LEGIBLE, _LEGIBLE_POSTERIOR = 0.6, 0.3
 _FILLS, _OBLONG = 0.5, 2.2  # if its digits have this share of its height, or it is this wide.
 _WELL_READ = 0.6  # A posterior from which a view is kept.
 _LONGEST = 40  # A region that is wider than this many heights is no row.
+_NO_NUMBER = 3.0  # The finder's logit above which even a clear word is not read.
 _POINT = 3  # The weight of a text with a point or a colon. They are more often lost than made up.
 _ALL_SEGMENTS = re.compile(r"-?1?([.: ]*8){4,}[.:]*")  # The network sees too few digits to tell.
 _OFF_PITCH, _ON_PITCH = 0.6, 0.8  # Of the usual step between two digits.
@@ -146,8 +147,10 @@ class Displays:
 
 
 def _is_worth_reading(word: Word) -> bool:
-    """Round a display there are letters and stains, so off one only a plain number counts."""
-    return word.display > 0.5 or (word.score > CLEAR / 2 and word.rubbish < 0)
+    """Round a display there are letters and stains, so a vague word there must look like a number."""
+    if word.display > 0.5:
+        return True
+    return word.score > CLEAR / 2 and word.rubbish < (_NO_NUMBER if word.score > CLEAR else 0)
 
 
 def _least_step(nbest: NBest) -> float:
