@@ -10,7 +10,7 @@ from edge_runtime.arrays import read_arrays
 from edge_runtime.errors import Lenet5Error
 from edge_runtime.model.folder import FINDER_NETWORK, finder_content
 
-_READER = 3  # Raise it with any change to reading that can alter the text of a clear picture.
+_READER = 4  # Raise it with any change to reading that can alter the text of a clear picture.
 
 
 def this_reader() -> str:
