@@ -115,7 +115,7 @@ class Displays:
                 if self._kept is not None and own.row.posterior > _WELL_READ:
                     self._kept = {region: own.row.view}
                 return found
-        words = list(filter(_is_worth_reading, locate(picture, region)))
+        words = list(filter(_may_be_row, locate(picture, region)))
         groups = sorted(_groups(words), key=lambda group: -sum(w.box.area for w in group))
         found += [self._weighed(self._grown(picture, one, region)) for one in groups[:_MOST_ROWS]]
         kept: list[_Weighed] = []
@@ -146,8 +146,8 @@ class Displays:
         return row
 
 
-def _is_worth_reading(word: Word) -> bool:
-    """Round a display there are letters and stains, so a vague word there must look like a number."""
+def _may_be_row(word: Word) -> bool:
+    """Letters and stains surround a display. Off it, a vague word must look more like a number."""
     if word.display > 0.5:
         return True
     return word.score > CLEAR / 2 and word.rubbish < (_NO_NUMBER if word.score > CLEAR else 0)

@@ -32,7 +32,7 @@ _LEAST_SHARE = 0.004  # That either model leaves each digit, so that neither has
 _OPINION = 0.65  # The power of each model's shares. They err alike, so their product is too sure.
 _AGREED = 2.0  # The logit for a digit, if both models see the same one.
 _NOTCH = 0.15  # The depth between two arms of a cross, over its size.
-# LeNet-5 takes some hasty crosses for a 7 or a 1, and the glyph model's rubbish is too often a digit.
+# Notches are counted because LeNet-5 takes some hasty crosses for a 7 or a 1.
 # By a mark's notches, of which an X has four and a looped one three: what is added to the logit
 # that it is no digit, and the chance that it then is a filler and not a digit that went wrong.
 _BY_NOTCHES = {4: (2.5, 0.99), 3: (1.2, 0.93)}

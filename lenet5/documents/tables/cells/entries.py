@@ -144,9 +144,8 @@ def _tried(
     manifest, interpret = pipeline.manifest, pipeline.handwriting.interpret
     worth = [at for at, word in enumerate(words) if may_be_number(word, manifest)]
     patches = [cut_patch(sheet, replace(words[at], light=False)) for at in worth]
-    patches = [
-        patch._replace(covered=False) for patch in patches
-    ]  # The crops' edges cover nothing.
+    # A crop's edge is a step in the paper's level, but covers nothing.
+    patches = [patch._replace(covered=False) for patch in patches]
     turns = math.ceil(len(patches) / _AT_ONCE)
     ends = [len(patches) * turn // turns for turn in range(1, turns + 1)]
     tried = [one for start, end in pairwise([0, *ends]) for one in interpret(patches[start:end])]
